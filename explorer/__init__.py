@@ -1,0 +1,1 @@
+"""Run your own kernel on a simulated AMD GPU."""

@@ -1,0 +1,87 @@
+"""What the compiler hands on: assembly text, and how each kernel in it is called."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from explorer.errors import Diagnostic, InputError, did_you_mean
+
+ArgumentKind = Literal["buffer", "local", "value"]
+
+
+@dataclass(frozen=True)
+class Field:
+    """A member of a struct. Nested members are flattened, as `inner.x`."""
+
+    name: str
+    type_name: str
+    offset: int
+    element: str  # a NumPy dtype name
+    count: int = 1  # elements in a vector or an array
+    is_pointer: bool = False  # then `element` is the type pointed to
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    kind: ArgumentKind
+    type_name: str  # as the source spells it
+    offset: int  # in the argument segment; on r600, in constant buffer 0
+    size: int  # bytes of the value, or of the pointer
+    element: str  # the NumPy dtype name of the value's or pointee's scalars; "uint8" for a struct
+    element_size: int  # bytes of one whole value or pointee: 16 for float3
+    fields: tuple[Field, ...] = ()  # of a struct passed by value
+    read_only: bool = False
+    by_reference: bool = False  # the slot takes the address of a copy, as r600 wants for a struct
+
+
+@dataclass(frozen=True)
+class Signature:
+    name: str  # as the user would write it: `gemm<16>`
+    symbol: str  # its label in the listing
+    arguments: tuple[Argument, ...]
+    argument_bytes: int  # the whole segment, hidden arguments included
+    hidden: dict[str, tuple[int, int]] = field(default_factory=dict)  # `hidden_group_size_x`: offset, size
+    required_group_size: tuple[int, int, int] | None = None
+    max_group_size: int = 1024
+    line: int = 0
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A `__constant__` or `__device__` variable, which the host may set and read."""
+
+    name: str
+    symbol: str
+    element: str
+    size: int
+    initialised: bool
+    line: int = 0
+
+
+@dataclass(frozen=True)
+class Listing:
+    """`.loc` directives whose `.file` has the base name of `file_name` refer to the user's text."""
+
+    text: str
+    processor: str
+    file_name: str
+    kernels: tuple[Signature, ...]
+    variables: tuple[Variable, ...] = ()
+    warnings: tuple[Diagnostic, ...] = ()
+    from_assembly: bool = False
+
+    def kernel(self, name: str | None = None) -> Signature:
+        """The kernel of that name, or the only one."""
+        names = [kernel.name for kernel in self.kernels]
+        if not names:
+            raise InputError(f"{self.file_name} holds no kernel.")
+        if name is None:
+            if len(names) == 1:
+                return self.kernels[0]
+            raise InputError(f"{self.file_name} holds several kernels; choose one of {', '.join(names)}.")
+        for kernel in self.kernels:
+            if name.replace(" ", "") in (kernel.name.replace(" ", ""), kernel.symbol):
+                return kernel
+        raise InputError(
+            f"{self.file_name} has no kernel '{name}'; it has {', '.join(names)}.{did_you_mean(name, names)}"
+        )

@@ -1,0 +1,65 @@
+"""Every error that a user can cause."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+
+class ExplorerError(Exception):
+    """Base of every error that the user can cause."""
+
+
+class InputError(ExplorerError):
+    """A bad argument or a bad file. The command exits with 2."""
+
+
+class KernelError(ExplorerError):
+    """The kernel cannot be built or run. The command exits with 1."""
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """A message about a place in the user's text. Line and column count from 1; 0 is unknown."""
+
+    message: str
+    file: str = ""
+    line: int = 0
+    column: int = 0
+    severity: str = "error"
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.file, self.line, self.column) if part)
+        return f"{place}: {self.severity}: {self.message}" if place else f"{self.severity}: {self.message}"
+
+
+class LocatedError(KernelError):
+    """A kernel error that points at the user's text."""
+
+    def __init__(self, *diagnostics: Diagnostic) -> None:
+        super().__init__(*diagnostics)
+        self.diagnostics = diagnostics
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
+
+
+class CompileError(LocatedError):
+    """The compiler refused the source."""
+
+
+class CompilerLimitError(CompileError):
+    """The source is valid, but LLVM cannot build it for this chip."""
+
+
+class UnsupportedInstructionError(LocatedError):
+    """The listing holds an instruction that the engine cannot execute."""
+
+
+class KernelFaultError(LocatedError):
+    """The running kernel left its memory, deadlocked or used up its cycle budget."""
+
+
+def did_you_mean(name: str, choices: Iterable[str]) -> str:
+    """A sentence naming the choice nearest to a typo, with a leading space; empty if none is near."""
+    nearest = get_close_matches(name, list(choices), n=1)
+    return f" Did you mean '{nearest[0]}'?" if nearest else ""
