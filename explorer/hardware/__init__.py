@@ -1,0 +1,20 @@
+"""A GPU is data: model files, their validated description, and what follows from it."""
+
+from explorer.hardware.gpu import LEVEL_TITLES, Gpu
+from explorer.hardware.loading import MAIN_GPUS, bundled_gpus, load_gpu, model_keys
+from explorer.hardware.occupancy import Demand, Occupancy, occupancy
+from explorer.hardware.units import format_size, parse_size
+
+__all__ = [
+    "LEVEL_TITLES",
+    "MAIN_GPUS",
+    "Demand",
+    "Gpu",
+    "Occupancy",
+    "bundled_gpus",
+    "format_size",
+    "load_gpu",
+    "model_keys",
+    "occupancy",
+    "parse_size",
+]

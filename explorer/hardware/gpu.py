@@ -1,0 +1,134 @@
+"""A GPU's validated description, and the figures that follow from it."""
+
+from functools import cached_property
+from itertools import pairwise
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from explorer.hardware.compute import Alu, Chip, ComputeUnit, Dispatch, Issue, Lds, Matrix, Registers
+from explorer.hardware.memory import Cache, Memory, VectorMemory
+from explorer.hardware.product import Product
+from explorer.hardware.topology import Topology
+from explorer.hardware.units import Section
+
+DATA_LEVELS = ("l0", "l1", "l2", "infinity_cache")
+CACHE_LEVELS = (*DATA_LEVELS, "scalar_cache", "instruction_cache")
+LEVEL_TITLES = {
+    "lds": "LDS",
+    "l0": "L0",
+    "l1": "L1",
+    "l2": "L2",
+    "infinity_cache": "Infinity Cache",
+    "scalar_cache": "Scalar cache",
+    "instruction_cache": "Instruction cache",
+    "memory": "Memory",
+}
+
+
+class Gpu(Section):
+    key: str  # the model file's stem
+    name: str
+    short_name: str
+    validated: bool = False  # whether its timing was compared with a real card's
+    chip: Chip
+    cu: ComputeUnit
+    registers: Registers
+    issue: Issue
+    alu: Alu
+    matrix: Matrix | None = None
+    lds: Lds
+    vector_memory: VectorMemory
+    l0: Cache | None = None
+    l1: Cache
+    l2: Cache
+    infinity_cache: Cache | None = None
+    scalar_cache: Cache | None = None
+    instruction_cache: Cache | None = None
+    memory: Memory
+    dispatch: Dispatch
+    product: Product
+    provenance: dict[str, str] = Field(default_factory=dict, repr=False)  # `l2.size`: where it is from
+
+    @model_validator(mode="after")
+    def _parts_fit_together(self) -> Self:
+        levels = [(level, self.caches[level]) for level in self.data_levels]
+        if levels[0][1].shared_by != 1:
+            raise ValueError(f"{levels[0][0]}.shared_by must be 1: each CU has its own first cache")
+        if self.l2.shared_by != "chip":
+            raise ValueError('l2.shared_by must be "chip"')
+        pairs = list(pairwise(levels))
+        pairs += [(front, levels[1]) for front in self.caches.items() if front[0] not in DATA_LEVELS]
+        for (upper_name, upper), (lower_name, lower) in pairs:
+            if upper.line > lower.line:
+                raise ValueError(f"{upper_name}.line cannot exceed {lower_name}.line")
+        if self.is_vliw == (self.scalar_cache is not None):
+            raise ValueError("every family but terascale has a scalar_cache")
+        if self.registers.reserved_vgprs >= self.registers.vgprs:
+            raise ValueError("registers.reserved_vgprs leaves no registers")
+        return self
+
+    @property
+    def is_vliw(self) -> bool:
+        return self.chip.family == "terascale"
+
+    @property
+    def clock_hz(self) -> float:
+        return self.chip.clock_mhz * 1e6
+
+    @cached_property
+    def topology(self) -> Topology:
+        return Topology(self.chip, self.cu)
+
+    @property
+    def caches(self) -> dict[str, Cache]:
+        """The caches that this chip has, data levels first, nearest first."""
+        return {level: cache for level in CACHE_LEVELS if (cache := getattr(self, level))}
+
+    @property
+    def data_levels(self) -> tuple[str, ...]:
+        return tuple(level for level in DATA_LEVELS if getattr(self, level))
+
+    @property
+    def usable_wave_slots(self) -> int:
+        """Slots a SIMD, after an engine's own limit is shared out."""
+        if not self.cu.waves_per_engine:
+            return self.cu.wave_slots
+        simds = max(map(len, self.topology.engines)) * self.cu.simds
+        return max(1, min(self.cu.wave_slots, self.cu.waves_per_engine // simds))
+
+    def instances(self, level: str) -> int:
+        """How many copies, slices or channels a level has. `lds` and `memory` are levels too."""
+        if level == "lds":
+            return self.chip.compute_units
+        if level == "memory":
+            return self.memory.channels
+        cache = self.caches[level]
+        return cache.slices if cache.shared_by == "chip" else len(self.topology.sharers(cache.shared_by))
+
+    def peak_bytes_per_cycle(self, level: str) -> float:
+        """The whole chip's, at a cache level, `lds` or `memory`."""
+        if level == "memory":
+            return self.memory.bytes_per_second / self.clock_hz
+        each = self.lds.banks * 4 if level == "lds" else self.caches[level].bytes_per_cycle
+        return each * self.instances(level)
+
+    def peak_bandwidth(self, level: str) -> float:
+        """Bytes a second."""
+        return self.peak_bytes_per_cycle(level) * self.clock_hz
+
+    @property
+    def peak_rates(self) -> dict[str, float]:
+        """Operations a second, by type. A multiply-add counts as two; absent types are left out."""
+        lane_hertz = self.chip.compute_units * self.cu.simds * self.cu.wave_size * self.clock_hz
+        fp32 = 2 * lane_hertz / self.alu.cycles.simple
+        rates = {"fp32": fp32 * self.cu.vliw_slots * (2 if self.issue.dual_issue else 1)}
+        if self.alu.packed_fp16:
+            rates["fp16"] = 2 * fp32
+        if self.alu.cycles.fp64_fma:
+            rates["fp64"] = 2 * lane_hertz / self.alu.cycles.fp64_fma
+        if self.matrix:
+            for kind, operations in self.matrix.model_dump(exclude={"own_unit"}).items():
+                if operations:
+                    rates[f"matrix_{kind}"] = operations * self.chip.compute_units * self.clock_hz
+        return rates

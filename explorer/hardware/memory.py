@@ -1,0 +1,79 @@
+"""The sections of a model file that describe caches and DRAM."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from explorer.hardware.units import Count, Cycles, Nanoseconds, OptionalCount, Rate, Section, Size
+
+
+class Cache(Section):
+    """Either one copy for each `shared_by` CUs or each shader array, or one cache in `slices`."""
+
+    size: Annotated[Size, Field(le=1 << 31)]  # of one copy, or of all slices together
+    line: Size
+    ways: Annotated[int, Field(gt=0, le=512)]
+    shared_by: Count | Literal["array", "chip"]
+    slices: Annotated[int, Field(gt=0, le=256)] = 1
+    bytes_per_cycle: Rate  # of one copy or slice
+    latency: Cycles  # what this level adds to the round trip of a request that reaches it
+    writes: Literal["through", "back", "bypass"] = "bypass"
+    prefetch_lines: Annotated[int, Field(ge=0, le=8)] = 0  # for the instruction cache
+
+    @model_validator(mode="after")
+    def _holds_a_set(self) -> Self:
+        if self.line not in (32, 64, 128, 256):
+            raise ValueError("line must be 32, 64, 128 or 256 bytes")
+        if self.slices > 1 and self.shared_by != "chip":
+            raise ValueError('only a cache with shared_by = "chip" has slices')
+        if self.sets == 0:
+            least = self.line * self.ways * self.slices
+            raise ValueError(f"size must be at least line x ways x slices, which is {least} bytes")
+        return self
+
+    @property
+    def sets(self) -> int:
+        return self.size // (self.slices * self.line * self.ways)
+
+
+class VectorMemory(Section):
+    lanes_per_cycle: Count  # addresses that a CU's address unit takes
+    queue: Annotated[int, Field(gt=0, le=64)]  # instructions of one SIMD that may wait for it
+    lines_in_flight: Annotated[int, Field(gt=0, le=4096)]  # a CU's misses and stores
+    atomic_lanes_per_cycle: Rate  # of one L2 slice; on TeraScale, of the complete path
+
+
+class Memory(Section):
+    kind: str
+    size: Size
+    bus_bits: Count
+    gigabits_per_pin: Rate
+    channels: Annotated[int, Field(gt=0, le=256)]
+    controllers: Count  # as the vendor draws them: controllers, or HBM stacks
+    memory_dies: OptionalCount = 0
+    interleave: Size
+    channel_map: Literal["linear", "thirds", "hashed"]
+    banks: Annotated[int, Field(gt=0, le=256)]
+    row_size: Size
+    bank_interleave: Size
+    latency_ns: Nanoseconds  # what a read of an open row adds to a miss in the last cache
+    row_miss_ns: Nanoseconds  # to close one row and open another
+    row_cycle_ns: Nanoseconds  # between two openings in one bank
+    activate_ns: Nanoseconds  # between two openings in one channel
+    turnaround_ns: Nanoseconds  # between reading and writing
+    refresh_share: Annotated[float, Field(ge=0, le=0.5)]
+    queue: Annotated[int, Field(gt=0, le=256)]  # requests that a channel may reorder
+
+    @model_validator(mode="after")
+    def _maps_addresses(self) -> Self:
+        for key in ("interleave", "row_size", "bank_interleave"):
+            size = getattr(self, key)
+            if size < 256 or size & (size - 1):
+                raise ValueError(f"{key} must be a power of two of at least 256 bytes")
+        if self.bank_interleave > self.row_size:
+            raise ValueError("bank_interleave cannot exceed row_size")
+        return self
+
+    @property
+    def bytes_per_second(self) -> float:
+        return self.bus_bits / 8 * self.gigabits_per_pin * 1e9

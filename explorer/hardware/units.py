@@ -1,0 +1,39 @@
+"""Sizes as people write them, and the base of every section of a model file."""
+
+import re
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+_SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*(?:([kmgt])i?)?b?", re.IGNORECASE)
+_PREFIXES = ("", "k", "m", "g", "t")
+
+
+def parse_size(size: object) -> object:
+    """Bytes from `2 MiB`, `2MB` or `2097152`. As on a GPU's box, MB is binary too."""
+    if not isinstance(size, str):
+        return size
+    match = _SIZE.fullmatch(size.strip())
+    if not match:
+        raise ValueError(f"'{size}' is not a size; write it like '2 MiB' or 2097152")
+    return round(float(match[1]) * 1024 ** _PREFIXES.index((match[2] or "").lower()))
+
+
+def format_size(size: float) -> str:
+    power = 0
+    while size >= 1024 and power < len(_PREFIXES) - 1:
+        size /= 1024
+        power += 1
+    return f"{size:.4g} {_PREFIXES[power].upper()}iB" if power else f"{size:.4g} B"
+
+
+Size = Annotated[int, BeforeValidator(parse_size), Field(gt=0, le=1 << 40)]
+Count = Annotated[int, Field(gt=0, le=1 << 16)]
+OptionalCount = Annotated[int, Field(ge=0, le=1 << 16)]
+Cycles = Annotated[int, Field(ge=0, le=1 << 20)]
+Rate = Annotated[float, Field(ge=0.001, le=1e6)]
+Nanoseconds = Annotated[float, Field(ge=0, le=1e6)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
