@@ -1,0 +1,93 @@
+"""What a simulation is asked to run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
+
+from explorer.hardware import Demand, Gpu
+from explorer.isa.program import Program
+
+Size3 = tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """The address of one of the workload's buffers. A `buffer` of None is the null pointer."""
+
+    buffer: str | None
+    offset: int = 0
+
+
+@dataclass(frozen=True)
+class Local:
+    """The value of a `__local` pointer argument: this many bytes of LDS for each work-group."""
+
+    nbytes: int
+
+
+@dataclass(frozen=True)
+class Value:
+    """An argument's bytes. `pointers` are written over them, by byte offset, for a struct's fields."""
+
+    data: bytes
+    pointers: Mapping[int, Pointer] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Dispatch:
+    program: Program
+    global_size: Size3  # work-items; each a multiple of the local size
+    local_size: Size3
+    arguments: tuple[Pointer | Local | Value, ...]  # one for each of `program.signature.arguments`
+    dynamic_lds: int = 0
+    dimensions: int = 1
+
+    @property
+    def group_size(self) -> int:
+        return self.local_size[0] * self.local_size[1] * self.local_size[2]
+
+    @property
+    def grid(self) -> Size3:
+        """Work-groups in each dimension."""
+        x, y, z = (total // size for total, size in zip(self.global_size, self.local_size, strict=True))
+        return x, y, z
+
+    @property
+    def groups(self) -> int:
+        return self.grid[0] * self.grid[1] * self.grid[2]
+
+    @property
+    def lds_offsets(self) -> list[int]:
+        """Where each `Local` argument starts, and last, where the group's LDS ends."""
+        offsets = []
+        end = self.program.resources.lds_bytes + self.dynamic_lds
+        for argument in self.arguments:
+            if isinstance(argument, Local):
+                offsets.append(-(-end // 16) * 16)
+                end = offsets[-1] + argument.nbytes
+        return [*offsets, end]
+
+    @property
+    def demand(self) -> Demand:
+        needs = self.program.resources
+        return Demand(
+            group_size=self.group_size,
+            wave_size=needs.wave_size,
+            vgprs=needs.vgprs,
+            sgprs=needs.sgprs,
+            accumulation_vgprs=needs.accumulation_vgprs,
+            lds_bytes=self.lds_offsets[-1],
+            wgp_mode=needs.wgp_mode,
+        )
+
+
+@dataclass(frozen=True)
+class Workload:
+    """The dispatches run in order, sharing buffers and warm caches. The arrays are only read."""
+
+    gpu: Gpu
+    buffers: Mapping[str, NDArray[Any]]
+    dispatches: tuple[Dispatch, ...]
+    symbols: Mapping[str, bytes] = field(default_factory=dict)  # initial values, by `Variable.symbol`
