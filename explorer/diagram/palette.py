@@ -1,0 +1,175 @@
+"""Every colour of the app, as `#rrggbb`. A hue means the same thing in every view."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from explorer.engine.causes import Cause
+from explorer.isa.kinds import Kind
+
+
+class Unit(Enum):
+    """The kinds of hardware that have a colour of their own. The value is the legend's word."""
+
+    VECTOR = "Vector"
+    SCALAR = "Scalar"
+    MATRIX = "Matrix"
+    LDS = "LDS"
+    CACHE = "Cache"
+    MEMORY = "Memory"
+    CONTROL = "Control"
+    FIXED = "Fixed function"
+
+
+@dataclass(frozen=True, eq=False)
+class Palette:
+    name: str
+    window: str  # behind the panels
+    surface: str  # panels, editors, plots and the diagram
+    raised: str  # buttons, headers and tooltips
+    border: str
+    text: str
+    muted: str
+    faint: str  # disabled text, line numbers
+    accent: str
+    on_accent: str
+    selection: str
+    error: str
+    warning: str
+    success: str
+    units: dict[Unit, str]
+    causes: dict[Cause, str]
+    kinds: dict[Kind, str]
+    levels: dict[str, str]  # by the keys of `LEVEL_TITLES`
+    syntax: dict[str, str]  # keyword, type, function, number, string, comment, preprocessor
+    series: tuple[str, ...]  # for things with no colour of their own, such as the GPUs in a comparison
+
+    @property
+    def is_dark(self) -> bool:
+        return luminance(self.surface) < 0.5
+
+    def ink_on(self, fill: str) -> str:
+        """The text colour that reads best on this fill."""
+        return max((self.text, self.surface), key=lambda ink: contrast(ink, fill))
+
+
+def mix(start: str, end: str, share: float) -> str:
+    """The colour that lies `share` of the way from `start` to `end`."""
+    pairs = zip(bytes.fromhex(start[1:]), bytes.fromhex(end[1:]), strict=True)
+    return "#" + bytes(round(low + (high - low) * share) for low, high in pairs).hex()
+
+
+def luminance(colour: str) -> float:
+    """Relative luminance, as WCAG 2 defines it."""
+    red, green, blue = (
+        level / 3294.6 if level <= 10 else ((level / 255 + 0.055) / 1.055) ** 2.4
+        for level in bytes.fromhex(colour[1:])
+    )
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue
+
+
+def contrast(one: str, other: str) -> float:
+    darker, lighter = sorted((luminance(one), luminance(other)))
+    return (lighter + 0.05) / (darker + 0.05)
+
+
+def _palette(name: str, hues: str, syntax: dict[str, str], **chrome: str) -> Palette:
+    """`hues` are twelve colours that stay apart under each of the three kinds of colour blindness."""
+    orange, yellow, pink, green, sky, indigo, sand, slate, rust, pine, violet, olive = hues.split()
+    return Palette(
+        name=name,
+        units=dict(zip(Unit, (orange, yellow, pink, green, sky, indigo, sand, slate), strict=True)),
+        causes={
+            Cause.ISSUED: orange,
+            Cause.VECTOR_MEMORY: indigo,
+            Cause.SCALAR_MEMORY: yellow,
+            Cause.LDS: green,
+            Cause.DEPENDENCY: pink,
+            Cause.UNIT_BUSY: rust,
+            Cause.MEMORY_QUEUE: sky,
+            Cause.LDS_QUEUE: pine,
+            Cause.BARRIER: violet,
+            Cause.INSTRUCTION_FETCH: slate,
+            Cause.CLAUSE_SWITCH: olive,
+            Cause.BRANCH: sand,
+        },
+        kinds={
+            Kind.VECTOR: orange,
+            Kind.MATRIX: pink,
+            Kind.SCALAR: yellow,
+            Kind.SCALAR_MEMORY: olive,
+            Kind.LOAD: sky,
+            Kind.STORE: indigo,
+            Kind.ATOMIC: violet,
+            Kind.LDS: green,
+            Kind.BRANCH: sand,
+            Kind.CONTROL: slate,
+        },
+        levels={
+            "lds": green,
+            "l0": sand,
+            "l1": sky,
+            "l2": pine,
+            "infinity_cache": violet,
+            "memory": indigo,
+            "scalar_cache": olive,
+            "instruction_cache": slate,
+        },
+        syntax=syntax,
+        series=(orange, sky, green, violet, yellow, pink, indigo, sand, rust, pine, olive, slate),
+        **chrome,
+    )
+
+
+DARK = _palette(
+    "dark",
+    "#ff8047 #f5d94e #e575b5 #2fd898 #6eb7ff #6f78f7 #e5ddd0 #656d83 #a5593c #158269 #8a4bb8 #8c891e",
+    syntax={
+        "keyword": "#f08fc6",
+        "type": "#6eb7ff",
+        "function": "#f5d94e",
+        "number": "#ff9d70",
+        "string": "#5fdcab",
+        "comment": "#808a9f",
+        "preprocessor": "#b3a4ff",
+    },
+    window="#0b0d12",
+    surface="#12151c",
+    raised="#1d222d",
+    border="#2a3040",
+    text="#eceff5",
+    muted="#9aa3b6",
+    faint="#636c80",
+    accent="#ff8047",
+    on_accent="#16100c",
+    selection="#2b3a58",
+    error="#ff6b74",
+    warning="#f5c04e",
+    success="#2fd898",
+)
+LIGHT = _palette(
+    "light",
+    "#e4571e #d9a800 #c2408b #0ca27a #39b6f5 #4547cf #7c694d #a8b3bd #8a3a1e #0a5a4e #b07ac9 #bfbf68",
+    syntax={
+        "keyword": "#a82873",
+        "type": "#1668b8",
+        "function": "#826200",
+        "number": "#bd430f",
+        "string": "#087456",
+        "comment": "#6b7486",
+        "preprocessor": "#5b45c4",
+    },
+    window="#eceef3",
+    surface="#ffffff",
+    raised="#f4f5f8",
+    border="#d3d8e2",
+    text="#161a23",
+    muted="#566074",
+    faint="#949cad",
+    accent="#cf4712",
+    on_accent="#ffffff",
+    selection="#d3e4fb",
+    error="#c9242f",
+    warning="#946200",
+    success="#087a5b",
+)
+PALETTES = {palette.name: palette for palette in (DARK, LIGHT)}
