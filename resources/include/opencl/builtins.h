@@ -1,0 +1,29 @@
+// The OpenCL C 1.2 library, images aside, for r600 and amdgcn.
+#pragma once
+
+// The order matters: each part builds on those above it.
+#include "../math/core.h"
+
+#ifdef cl_khr_fp16
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#endif
+
+#include "overloads.h"
+#include "types.h"
+#include "constants.h"
+
+#include "work_items.h"
+#include "synchronization.h"
+#include "atomics.h"
+#include "conversions.h"
+#include "memory.h"
+#include "integer.h"
+#include "relational.h"
+#include "math.h"
+#include "common.h"
+#include "geometric.h"
+#include "media.h"
+
+#ifdef cl_khr_fp16
+#pragma OPENCL EXTENSION cl_khr_fp16 : disable
+#endif
