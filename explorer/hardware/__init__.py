@@ -1,7 +1,14 @@
 """A GPU is data: model files, their validated description, and what follows from it."""
 
 from explorer.hardware.gpu import LEVEL_TITLES, Gpu
-from explorer.hardware.loading import MAIN_GPUS, bundled_gpus, load_gpu, model_keys
+from explorer.hardware.loading import (
+    MAIN_GPUS,
+    bundled_gpus,
+    load_gpu,
+    load_specs,
+    model_keys,
+    specs_only_gpus,
+)
 from explorer.hardware.occupancy import Demand, Occupancy, occupancy
 from explorer.hardware.units import format_size, parse_size
 
@@ -14,7 +21,9 @@ __all__ = [
     "bundled_gpus",
     "format_size",
     "load_gpu",
+    "load_specs",
     "model_keys",
     "occupancy",
     "parse_size",
+    "specs_only_gpus",
 ]

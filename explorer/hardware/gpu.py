@@ -31,6 +31,7 @@ class Gpu(Section):
     name: str
     short_name: str
     validated: bool = False  # whether its timing was compared with a real card's
+    specs_only: bool = False  # it fills a column of the spec table, but runs no kernels
     chip: Chip
     cu: ComputeUnit
     registers: Registers

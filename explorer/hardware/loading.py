@@ -15,7 +15,9 @@ from explorer.textfiles import read_toml
 
 FORMAT = 1
 MAIN_GPUS = ("hd5870", "hd7970", "mi100", "rx7900xtx")
+_SPECS_ONLY = MODELS / "specs_only"
 
+Citations = dict[str, object]  # abbreviation: what it stands for
 Figures = dict[str, tuple[Any, str]]  # dotted key: value, source
 
 
@@ -24,8 +26,23 @@ def bundled_gpus() -> list[str]:
     return [*MAIN_GPUS, *sorted({path.stem for path in MODELS.glob("*.toml")} - set(MAIN_GPUS))]
 
 
+def specs_only_gpus() -> list[str]:
+    return sorted(path.stem for path in _SPECS_ONLY.glob("*.toml"))
+
+
 def load_gpu(gpu: str | PathLike[str] | Gpu, overrides: Mapping[str, object] | None = None) -> Gpu:
     """A bundled GPU by name, a model file, or a loaded GPU, with `overrides` by dotted key."""
+    loaded = load_specs(gpu, overrides)
+    if loaded.specs_only:
+        raise InputError(
+            f"The {loaded.short_name} is only in the spec table and runs no kernels. "
+            f"Choose one of {', '.join(bundled_gpus())}."
+        )
+    return loaded
+
+
+def load_specs(gpu: str | PathLike[str] | Gpu, overrides: Mapping[str, object] | None = None) -> Gpu:
+    """As `load_gpu`, but it also takes the cards that run no kernels."""
     if isinstance(gpu, Gpu):
         if not overrides:
             return gpu
@@ -34,8 +51,8 @@ def load_gpu(gpu: str | PathLike[str] | Gpu, overrides: Mapping[str, object] | N
         figures = {key: (value, gpu.provenance.get(key, "")) for key, value in _flatten(values)}
     else:
         path = _locate(gpu, Path())
-        origin = str(path) if path.parent != MODELS else path.stem
-        figures = _read_figures(path, ()) | {"key": (path.stem, "")}
+        origin = str(path) if not path.is_relative_to(MODELS) else path.stem
+        figures = _read_figures(path, (), {}) | {"key": (path.stem, "")}
     if overrides:
         figures |= {key: (value, "changed by you") for key, value in overrides.items()}
         origin += " as changed"
@@ -55,10 +72,12 @@ def model_keys(section: type[BaseModel] = Gpu) -> list[str]:
 def _locate(gpu: str | PathLike[str], folder: Path) -> Path:
     if not isinstance(gpu, str | PathLike):
         raise InputError(f"A GPU is a name or a model file's path, not {gpu!r}.")
-    name = re.sub(r"[\s_-]|^radeon|^instinct", "", str(gpu).lower())
+    name = re.sub(r"[\s_-]|^radeon|^instinct|edition$", "", str(gpu).lower())
     names = bundled_gpus()
     if name in names:
         return MODELS / f"{name}.toml"
+    if name in specs_only_gpus():
+        return _SPECS_ONLY / f"{name}.toml"
     path = folder / gpu
     if path.suffix.lower() == ".toml" or path.is_file():
         return path
@@ -76,7 +95,8 @@ def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield prefix + key, value
 
 
-def _read_figures(path: Path, children: tuple[Path, ...]) -> Figures:
+def _read_figures(path: Path, children: tuple[Path, ...], citations: Citations) -> Figures:
+    """Adds the file's abbreviations to `citations`, so that its children can use them."""
     if path.resolve() in children:
         raise InputError(f"{path} extends itself.")
     table = read_toml(path)
@@ -87,11 +107,14 @@ def _read_figures(path: Path, children: tuple[Path, ...]) -> Figures:
         raise InputError(f"{path} {cause} (format {version!r}); this one reads format {FORMAT}.")
     figures: Figures = {}
     if "extends" in table:
-        figures = _read_figures(_locate(table.pop("extends"), path.parent), (*children, path.resolve()))
-        figures.pop("validated", None)
-    citations = table.pop("sources", {})
-    if not isinstance(citations, dict):
+        parent = _read_figures(
+            _locate(table.pop("extends"), path.parent), (*children, path.resolve()), citations
+        )
+        figures = _inherit(parent, table.pop("without", []), path)
+    sources = table.pop("sources", {})
+    if not isinstance(sources, dict):
         raise InputError(f"{path}: sources must be a table of citations.")
+    citations |= sources
     for key, value in _flatten(table):
         if not isinstance(value, dict):
             figures[key] = (value, "")
@@ -100,6 +123,23 @@ def _read_figures(path: Path, children: tuple[Path, ...]) -> Figures:
         else:
             figures[key] = (value["value"], _cite(str(value.get("source", "")), citations))
     return figures
+
+
+def _inherit(parent: Figures, without: object, path: Path) -> Figures:
+    """The parent's figures, less the keys and sections in `without`. Their sources spoke of the parent."""
+    if not isinstance(without, list):
+        raise InputError(f'{path}: without must be a list of keys or sections, such as ["matrix"].')
+    figures = {key: figure for key, figure in parent.items() if key != "validated"}
+    for name in without:
+        dropped = [key for key in parent if f"{key}.".startswith(f"{name}.")]
+        if not dropped:
+            raise InputError(f"{path}: without names '{name}', which its parent does not have.")
+        figures = {key: figure for key, figure in figures.items() if key not in dropped}
+    note = f" (as on the {parent.get('short_name', ('parent',))[0]})"
+    return {
+        key: (value, source + note if source and "(as on the " not in source else source)
+        for key, (value, source) in figures.items()
+    }
 
 
 def _cite(source: str, citations: Mapping[str, object]) -> str:
