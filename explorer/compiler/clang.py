@@ -1,0 +1,110 @@
+"""Running clang, within limits of time, memory and output."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import IO
+
+from explorer.errors import CompileError, Diagnostic, ExplorerError
+
+MAX_SECONDS = 60.0
+MAX_MEMORY_BYTES = 4 * 2**30
+MAX_OUTPUT_BYTES = 128 * 2**20
+_POLL_SECONDS = 0.2
+_DRIVER_FLAGS = (
+    "--no-default-config",
+    "-fno-crash-diagnostics",
+    "-fno-caret-diagnostics",
+    "-fno-color-diagnostics",
+    "-fno-diagnostics-show-option",
+    "-Wno-unused-command-line-argument",
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    succeeded: bool
+    output: str
+    messages: str
+
+
+@cache
+def zig_folder() -> Path:
+    spec = find_spec("ziglang")
+    if spec is None or not spec.submodule_search_locations:
+        raise ExplorerError("The compiler is missing. Install it with: pip install ziglang")
+    return Path(spec.submodule_search_locations[0])
+
+
+def zig_program() -> Path:
+    return zig_folder() / ("zig.exe" if sys.platform == "win32" else "zig")
+
+
+def run_clang(arguments: Sequence[str], text: str, folder: Path | None = None) -> Outcome:
+    """Gives `text` to clang as its standard input, with `folder` as its working directory."""
+    flags = () if arguments[0] == "-cc1as" else _DRIVER_FLAGS
+    command = [str(zig_program()), "clang", *arguments, *flags, "-", "-o", "-"]
+    try:
+        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
+            given.write(text.encode(errors="replace"))
+            given.seek(0)
+            succeeded, messages = _run(command, given, output, folder)
+            output.seek(0)
+            return Outcome(succeeded, _decoded(output.read()), _decoded(messages))
+    except OSError as error:
+        raise ExplorerError(f"Cannot run the compiler: {error.strerror}.") from error
+
+
+def _run(command: list[str], given: IO[bytes], output: IO[bytes], folder: Path | None) -> tuple[bool, bytes]:
+    deadline = time.monotonic() + MAX_SECONDS
+    with subprocess.Popen(
+        command,
+        stdin=given,
+        stdout=output,
+        stderr=subprocess.PIPE,
+        cwd=folder,
+        # CPATH, CCC_OVERRIDE_OPTIONS and their like would change the listing.
+        env={name: value for name, value in os.environ.items() if name in ("SYSTEMROOT", "TEMP", "TMPDIR")},
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    ) as process:
+        try:
+            _limit_memory(process.pid)
+            messages = None
+            while messages is None:
+                with suppress(subprocess.TimeoutExpired):
+                    messages = process.communicate(timeout=_POLL_SECONDS)[1]
+                if os.fstat(output.fileno()).st_size > MAX_OUTPUT_BYTES:
+                    raise _over_limit(f"{MAX_OUTPUT_BYTES >> 20} MiB of output")
+                if messages is None and time.monotonic() > deadline:
+                    raise _over_limit(f"{MAX_SECONDS:g} seconds")
+        finally:
+            process.kill()
+    if process.returncode and (b"bad_alloc" in messages or b"LLVM ERROR: out of memory" in messages):
+        raise _over_limit(f"{MAX_MEMORY_BYTES >> 20} MiB of memory")
+    return process.returncode == 0, messages
+
+
+def _limit_memory(pid: int) -> None:
+    if sys.platform == "linux":
+        import resource
+
+        with suppress(OSError):  # it has ended already, or the user's own limit is lower
+            resource.prlimit(pid, resource.RLIMIT_CORE, (0, 0))
+            resource.prlimit(pid, resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
+
+
+def _over_limit(limit: str) -> CompileError:
+    advice = "Look for a runaway macro, template or #pragma unroll."
+    return CompileError(Diagnostic(f"the compiler passed its limit of {limit}. {advice}"))
+
+
+def _decoded(data: bytes) -> str:
+    return data.decode(errors="replace").replace("\r\n", "\n")

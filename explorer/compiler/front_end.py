@@ -1,0 +1,82 @@
+"""Source text to unoptimised IR, with the debug metadata from which signatures are read."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from explorer.compiler.clang import run_clang
+from explorer.compiler.diagnostics import HEADERS, parse_messages
+from explorer.compiler.includes import Includes, read_includes
+from explorer.compiler.ir import Module
+from explorer.compiler.options import Options
+from explorer.compiler.source import Source
+from explorer.compiler.target import Target
+from explorer.errors import Diagnostic
+
+_TO_IR = (
+    *("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"),
+    *("-g", "-fstandalone-debug", "-fdebug-compilation-dir=.", "-ferror-limit=200"),
+)
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Source
+    target: Target
+    options: Options
+    scratch: Path  # an empty folder of its own
+
+    @property
+    def folder(self) -> Path:
+        """clang's working directory, from which includes are found."""
+        folder = self.source.folder
+        return folder if folder and folder.is_dir() else self.scratch
+
+    @property
+    def include_flags(self) -> list[str]:
+        return [f"-I{folder}" for folder in self.search_path]
+
+    @property
+    def search_path(self) -> list[Path]:
+        return [self.folder, *(self.folder / name for name in self.options.include_folders)]
+
+    def write(self, name: str, text: str) -> str:
+        path = self.scratch / name
+        path.write_bytes(text.encode(errors="replace"))
+        return str(path)
+
+
+@dataclass(frozen=True)
+class Translation:
+    module: Module | None  # None if there were errors
+    diagnostics: list[Diagnostic]
+    includes: Includes
+    names: dict[str, str] = field(default_factory=dict)  # the user's own spelling of a kernel, by symbol
+    templates: tuple[str, ...] = ()
+
+
+def translate(job: Job, flags: Sequence[str], prelude: str, edited: Mapping[str, str] = {}) -> Translation:
+    """`prelude` comes before the user's macros and text. `edited` stands in for files, by name.
+
+    A missing header is skipped, and listed in the result.
+    """
+    source, options = job.source, job.options
+    rule = job.write("includes.d", "")
+    text = f'#line 1 "<command line>"\n{prelude}{options.directives}'
+    arguments = [*flags, *job.target.macros, *_TO_IR, options.level, *options.front_end, *job.include_flags]
+    arguments += ["-isystem", str(HEADERS), "-include", job.write("prelude.h", text)]
+    for word in ("-dependency-file", rule, "-MT", "kernel", "-MG", "-sys-header-deps"):
+        arguments += ["-Xclang", word]
+    for index, (name, content) in enumerate(edited.items()):
+        if name != source.name:
+            arguments += ["-Xclang", "-remap-file", "-Xclang", f"{name};{job.write(f'{index}.h', content)}"]
+    outcome = run_clang(arguments, edited.get(source.name, source.text), job.folder)
+    rule_text = Path(rule).read_text(encoding="utf-8", errors="replace")
+    includes = read_includes(rule_text, source, job.search_path, job.scratch)
+    module = Module(outcome.output, source.name) if outcome.succeeded else None
+    return Translation(module, parse_messages(outcome.messages, source), includes)
+
+
+def identifiers(text: str) -> set[str]:
+    return set(re.findall(r"\b[A-Za-z_]\w*", text, re.ASCII))

@@ -1,0 +1,74 @@
+"""The user's files that a compile read, and which of them it may read."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from explorer.compiler.diagnostics import is_ours, line_at
+from explorer.compiler.source import Source
+from explorer.errors import CompileError, Diagnostic
+
+_CODE_EXTENSIONS = frozenset(
+    ".h .hh .hpp .hxx .inc .inl .ipp .tpp .def .c .cc .cpp .cxx .cl .clh .ocl .cu .cuh .hip".split()  # noqa: SIM905
+)
+
+
+@dataclass(frozen=True)
+class Includes:
+    watched: tuple[Path, ...] = ()  # files whose change, or arrival, would change the listing
+    missing: tuple[str, ...] = ()
+
+
+def read_includes(rule: str, source: Source, search: list[Path], scratch: Path) -> Includes:
+    """From the makefile rule that clang wrote. `search` starts with clang's working directory."""
+    watched: list[Path] = []
+    missing: list[str] = []
+    for name in _prerequisites(rule):
+        path = search[0] / name
+        if is_ours(name) or path.is_relative_to(scratch):
+            if path.exists():
+                continue
+        elif path.exists():
+            _check_allowed(path, source)
+            watched.append(path)
+        if not path.exists():
+            missing.append(name)
+        spellings = [path.relative_to(folder) for folder in search if path.is_relative_to(folder)]
+        watched += [folder / spelling for folder in search for spelling in spellings]
+    kept = (path for path in dict.fromkeys(watched) if not path.is_relative_to(scratch))
+    return Includes(tuple(kept), tuple(missing))
+
+
+def not_found(names: Iterable[str], source: Source, severity: str, remark: str = "") -> list[Diagnostic]:
+    return [
+        Diagnostic(f"'{name}' file not found{remark}", source.name, *_place(name, source), severity)
+        for name in names
+    ]
+
+
+def _prerequisites(rule: str) -> list[str]:
+    words = re.findall(r"(?:\\[ #]|\S)+", rule.replace("\\\n", " ").partition(":")[2])
+    return [re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in words]
+
+
+def _check_allowed(path: Path, source: Source) -> None:
+    """Messages quote what they read, so someone else's kernel must not reach the user's private files."""
+    real = path.resolve()
+    if real.suffix.lower() in _CODE_EXTENSIONS:
+        return
+    if source.folder and real.is_relative_to(source.folder.resolve()):
+        parts = real.relative_to(source.folder.resolve()).parts
+        if len(parts) == 1 and not parts[0].startswith("."):
+            return
+    message = (
+        f"'{path.name}' may not be included: a file that is not beside the source needs "
+        "a source extension, such as .h, .inc, .cl or .cuh"
+    )
+    raise CompileError(Diagnostic(message, source.name, *_place(path.name, source)))
+
+
+def _place(name: str, source: Source) -> tuple[int, int]:
+    """The line and column of the directive that names the file; zeros if another header does."""
+    match = re.search(rf'(?m)^([ \t]*#[ \t]*\w+[ \t]*)["<][^\n]*{re.escape(name)}[">]', source.text)
+    return (line_at(source.text, match.start()), len(match[1]) + 1) if match else (0, 0)
