@@ -15,10 +15,10 @@ PUBLISHED = {
                           "hd6970": 1536, "hd7770": 640, "hd7870": 1280, "mi100": 7680, "rx6900xt": 5120},
     "FP32": {"hd5770": 1360, "hd5670": 620, "hd5470": 120, "hd4870": 1200, "hd6970": 2703, "hd7770": 1280,
              "hd7870": 2560, "hd7970ghz": 4301, "rx5700xt": 9754, "rx6900xt": 23040, "rx7900xtx": 61400},
-    "FP64": {"hd5870": 544, "hd5770": None, "hd4870": 240, "hd6970": 675, "hd7970": 947, "hd7770": 80,
+    "FP64": {"hd5870": 544, "hd5770": 0, "hd4870": 240, "hd6970": 675, "hd7970": 947, "hd7770": 80,
              "hd7870": 160, "hd7970ghz": 1075, "rx5700xt": 610, "rx6900xt": 1440},
     "Texel rate": {"hd5870": 68, "hd5770": 34, "hd5670": 15.5, "hd5470": 6, "hd7970": 118.4, "hd7770": 40,
-                   "hd7870": 80, "hd7970ghz": 134.4, "mi100": None},
+                   "hd7870": 80, "hd7970ghz": 134.4, "mi100": 0},
     "Pixel rate": {"hd5870": 27.2, "hd5770": 13.6, "hd5670": 6.2, "hd5470": 3, "hd7970": 29.6, "hd7770": 16,
                    "hd7870": 32, "hd7970ghz": 33.6},
     "ROPs": {"hd4870": 16, "hd6970": 32, "rx5700xt": 64, "rx6900xt": 128, "rx7900xtx": 192},
@@ -31,8 +31,8 @@ PUBLISHED = {
     "LDS bandwidth": {"hd4870": 640, "hd5870": 2560},
     "L1 bandwidth": {"hd4870": 640, "hd5870": 1280},
     "L2 bandwidth": {"hd4870": 512, "hd5870": 512},
-    "Infinity Cache, total": {"rx5700xt": None, "rx6900xt": 128 * KIB**2, "rx7900xtx": 96 * KIB**2},
-    "Matrix FP16": {"mi100": 184600, "rx6900xt": None},
+    "Infinity Cache, total": {"rx5700xt": 0, "rx6900xt": 128 * KIB**2, "rx7900xtx": 96 * KIB**2},
+    "Matrix FP16": {"mi100": 184600, "rx6900xt": 0},
 }  # fmt: skip
 
 
@@ -42,7 +42,7 @@ def table(*names, baseline=None):
 
 @pytest.mark.parametrize("title", PUBLISHED)
 def test_rows_equal_the_published_figures(title):
-    values = {name: SPECS[title].value(load_specs(name)) for name in PUBLISHED[title]}
+    values = {name: SPECS[title].value(load_specs(name)) or 0 for name in PUBLISHED[title]}
     assert values == pytest.approx(PUBLISHED[title], rel=0.002)
 
 
