@@ -1,35 +1,46 @@
-// Scalar math for OpenCL C and HIP.
+// Scalar math for OpenCL C and HIP: `__math_<name>`, overloaded for float and double, within OpenCL's ULP
+// limits and with C's special values. They assume that exp2, log2, rcp, rsq and sqrt are good to 1 ULP.
 #pragma once
 
 #ifdef __OPENCL_C_VERSION__
 #define __MATH static inline __attribute__((overloadable, always_inline, nodebug))
+#define __MATH_TABLE static __constant
 #else
 #define __MATH static inline __attribute__((device, always_inline, nodebug))
+#define __MATH_TABLE static constexpr
 #endif
 
-__MATH unsigned long __math_high_product(unsigned long x, unsigned long y) {
-    unsigned long x0 = (unsigned)x, x1 = x >> 32, y0 = (unsigned)y, y1 = y >> 32;
-    unsigned long middle = x1 * y0 + (x0 * y0 >> 32);
-    return x1 * y1 + (middle >> 32) + ((x0 * y1 + (unsigned)middle) >> 32);
-}
+// Opens a function that relies on each of its roundings, whatever the compiler's options allow elsewhere.
+#define __MATH_AS_WRITTEN _Pragma("clang fp reassociate(off) contract(off)")
 
-#define __LOWERED(T, name, builtin) __MATH T __math_##name(T x) { return __builtin_elementwise_##builtin(x); }
-#define __EXACT(T)                                                                                     \
-    __LOWERED(T, sqrt, sqrt) __LOWERED(T, fabs, abs) __LOWERED(T, floor, floor) __LOWERED(T, ceil, ceil) \
-    __LOWERED(T, rint, rint) __LOWERED(T, trunc, trunc) __LOWERED(T, round, round)                     \
-    __MATH T __math_rsqrt(T x) { return 1 / __math_sqrt(x); }                                          \
-    __MATH T __math_fma(T x, T y, T z) { return __builtin_elementwise_fma(x, y, z); }                  \
-    __MATH T __math_ldexp(T x, int n) { return __builtin_elementwise_ldexp(x, n); }                    \
-    __MATH T __math_copysign(T x, T y) { return __builtin_elementwise_copysign(x, y); }
-__EXACT(float)
-#ifndef __R600__
-__EXACT(double)
+// Defines `real name(real x)` by Horner's rule.
+#define __MATH_POLYNOMIAL(name, ...)                                     \
+    __MATH real name(real x) {                                           \
+        const real coefficients[] = {__VA_ARGS__};                       \
+        real sum = coefficients[0];                                      \
+        _Pragma("unroll") for (unsigned i = 1; i < sizeof(coefficients) / sizeof(real); i++) \
+            sum = __math_mad(sum, x, coefficients[i]);                   \
+        return sum;                                                      \
+    }
+
+// Each algorithm is written once, for the type `real`, whose bits are a `word`.
+#define real float
+#define word unsigned int
+#define pair __math_float_pair
+#define __BY_TYPE(for_float, for_double) for_float
+#define __REAL(constant) constant##f
+#include "float_primitives.h"
+#include "float_tables.h"
+#include "algorithms.h"
+
+// HIP has doubles on every chip; the compiler reports those that r600 is then left with.
+#if defined(cl_khr_fp64) || defined(__HIP__)
+#define real double
+#define word __UINT64_TYPE__
+#define pair __math_double_pair
+#define __BY_TYPE(for_float, for_double) for_double
+#define __REAL(constant) constant
+#include "double_primitives.h"
+#include "double_tables.h"
+#include "algorithms.h"
 #endif
-__LOWERED(float, exp, exp) __LOWERED(float, exp2, exp2) __LOWERED(float, log, log) __LOWERED(float, log2, log2)
-__LOWERED(float, native_sin, sin) __LOWERED(float, native_cos, cos) __LOWERED(float, native_sqrt, sqrt)
-__LOWERED(float, native_exp, exp) __LOWERED(float, native_log, log)
-__MATH float __math_native_rsqrt(float x) { return __math_rsqrt(x); }
-__MATH float __math_fract(float x, float *whole) {
-    *whole = __math_floor(x);
-    return __builtin_elementwise_min(x - *whole, 0x1.fffffep-1f);
-}

@@ -24,11 +24,14 @@ __REALS(__REAL_TO_WHOLE)
     __BUILTIN D __saturate_##D(T x) {                                                           \
         T low = (long)__LOWEST(D) > (long)__LOWEST(T) ? (T)__LOWEST(D) : __LOWEST(T);           \
         T high = (ulong)__HIGHEST(D) < (ulong)__HIGHEST(T) ? (T)__HIGHEST(D) : __HIGHEST(T);    \
-        return x < low ? low : x > high ? high : x;                                             \
+        return __builtin_elementwise_min(__builtin_elementwise_max(x, low), high);              \
     }
-#define __SATURATE_REAL(T, S, U, D)                                                                      \
-    __BUILTIN D __saturate_##D(T x) {                                                                    \
-        return x >= __BEYOND(D) ? __HIGHEST(D) : x > (float)__LOWEST(D) ? (D)x : x == x ? __LOWEST(D) : 0; \
+#define __SATURATE_REAL(T, S, U, D)                                   \
+    __BUILTIN D __saturate_##D(T x) {                                 \
+        D result = x;                                                 \
+        result = x > (float)__LOWEST(D) ? result : __LOWEST(D);       \
+        result = x >= __BEYOND(D) ? __HIGHEST(D) : result;            \
+        return x == x ? result : 0;                                   \
     }
 #define __SATURATIONS(D) __INTEGERS(__SATURATE_INTEGER, D) __REALS(__SATURATE_REAL, D)
 __SATURATIONS(char) __SATURATIONS(uchar) __SATURATIONS(short) __SATURATIONS(ushort)

@@ -10,7 +10,7 @@ __NARROW_INTEGERS(__NARROW_PRODUCTS)
 
 __BUILTIN ulong __high_product(ulong x, ulong y) { return __math_high_product(x, y); }
 __BUILTIN long __high_product(long x, long y) {
-    return __math_high_product(x, y) - (x < 0 ? y : 0) - (y < 0 ? x : 0);
+    return __math_high_product((ulong)x, (ulong)y) - (x < 0 ? y : 0) - (y < 0 ? x : 0);
 }
 
 __BUILTIN ulong __saturated_mad(ulong x, ulong y, ulong z) {

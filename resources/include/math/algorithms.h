@@ -1,0 +1,28 @@
+// Every function for the type `real`. core.h includes this once for each type.
+
+#define __FRACTION_BITS __BY_TYPE(23, 52)
+#define __WORD_BITS __BY_TYPE(32, 64)
+#define __EPSILON __BY_TYPE(0x1p-23f, 0x1p-52)
+#define __INFINITY ((real)__builtin_inff())
+#define __NOT_A_NUMBER ((real)__builtin_nanf(""))
+#define __PI __REAL(3.14159265358979323846)
+#define __INVERSE_PI __REAL(0.31830988618379067154)
+#define __TWO_OVER_PI_DIGITS __BY_TYPE(__math_two_over_pi_float, __math_two_over_pi_double)
+
+// The order matters: each part builds on those above it.
+#include "basic.h"
+#include "pairs.h"
+#include "remainders.h"
+#include "exponentials.h"
+#include "logarithms.h"
+#include "powers.h"
+#include "trigonometric.h"
+#include "inverse_trigonometric.h"
+#include "hyperbolic.h"
+#include "special.h"
+
+#undef real
+#undef word
+#undef pair
+#undef __BY_TYPE
+#undef __REAL
