@@ -2,20 +2,29 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from explorer.compiler.clang import Outcome, run_clang
 from explorer.compiler.diagnostics import errors_in, parse_messages
 from explorer.compiler.front_end import Job
 from explorer.compiler.ir import Module, unescape
 from explorer.compiler.limits import CALL, kernel_limits, limit_message
-from explorer.compiler.retarget import to_r600, with_global_pointers
+from explorer.compiler.retarget import (
+    has_dynamic_lds,
+    to_r600,
+    with_dynamic_lds_at,
+    with_global_pointers,
+    with_volatile_hidden,
+    with_volatile_restored,
+)
 from explorer.compiler.rewrite import with_everything_inlined, without_functions
 from explorer.compiler.target import Target
 from explorer.errors import CompileError, CompilerLimitError, Diagnostic
 
 _NO_PASSES = ("-Xclang", "-disable-llvm-passes")
 _FILE_DIRECTIVE = re.compile(r"^.*\basm\b.*\.(?:incbin|include)\b.*", re.M | re.I)
+_FIXED_LDS = ("-mllvm", "-disable-promote-alloca-to-lds")
+_R600_LDS_DWORDS = re.compile(r"\.long\t166120\n\t\.long\t(\d+)\n.*?\.type\t([^,]+),@function", re.S)
 # Each avoids a crash in LLVM's r600 back end. They are tried in turn, as each costs speed.
 _R600_RETRIES = (
     "-disable-promote-alloca-to-vector",
@@ -30,21 +39,19 @@ class Generated:
     unbuilt: dict[str, list[Diagnostic]] = field(default_factory=dict)  # by symbol
 
 
-def generate(job: Job, ir: str) -> Generated:
+def generate(job: Job, ir: str, refuse_doubles: bool) -> Generated:
     """Kernels that meet a known limit of LLVM's are left out, so that the file's others still run."""
     target = job.target
     if match := _FILE_DIRECTIVE.search(ir):
         place = Module(ir, job.source.name).debug_node(match[0])
         message = "inline assembly may not read files"
         raise CompileError(Diagnostic(message, job.source.name, int(place.get("line", 0))))
-    if target.is_r600 or (job.source.language == "hip" and not target.has_flat_addresses):
-        ir = with_everything_inlined(ir)
-    optimised_for = target.nearest_amdgcn if job.source.language == "hip" else target
-    optimised = _clang(job, optimised_for, ir, ["-emit-llvm", "-mllvm", "-amdgpu-internalize-symbols"])
-    module = Module(_checked(job, optimised), job.source.name)
+    module = _optimise(job, ir)
     ir, unbuilt = module.text, {}
     if not target.has_flat_addresses:
-        limits = {kernel.symbol: kernel_limits(module, kernel, target) for kernel in module.kernels}
+        limits = {
+            kernel.symbol: kernel_limits(module, kernel, target, refuse_doubles) for kernel in module.kernels
+        }
         unbuilt = {symbol: found for symbol, found in limits.items() if found}
         if unbuilt and len(unbuilt) == len(limits):
             return Generated("", unbuilt)
@@ -54,7 +61,23 @@ def generate(job: Job, ir: str) -> Generated:
     _check_calls(Module(ir, job.source.name))
     if not target.is_r600:
         return Generated(_checked(job, _clang(job, target, ir, _NO_PASSES)), unbuilt)
-    return Generated(_generate_r600(job, to_r600(ir) if optimised_for != target else ir, module), unbuilt)
+    ir = to_r600(ir) if job.source.language == "hip" else ir
+    if has_dynamic_lds(ir):  # a first pass tells how much static LDS it must follow
+        job = replace(job, options=replace(job.options, back_end=(*job.options.back_end, *_FIXED_LDS)))
+        static = _R600_LDS_DWORDS.findall(_generate_r600(job, ir, module))
+        ir = with_dynamic_lds_at(ir, {symbol: 4 * int(dwords) for dwords, symbol in static})
+    return Generated(_generate_r600(job, ir, module), unbuilt)
+
+
+def _optimise(job: Job, ir: str) -> Module:
+    target = job.target
+    lacks_flat = job.source.language == "hip" and not target.has_flat_addresses
+    if target.is_r600 or lacks_flat:
+        ir = with_everything_inlined(ir)
+    if lacks_flat:
+        ir, target = with_volatile_hidden(ir), target.nearest_amdgcn
+    ir = _checked(job, _clang(job, target, ir, ["-emit-llvm", "-mllvm", "-amdgpu-internalize-symbols"]))
+    return Module(with_volatile_restored(ir) if lacks_flat else ir, job.source.name)
 
 
 def _clang(job: Job, target: Target, ir: str, flags: Sequence[str]) -> Outcome:

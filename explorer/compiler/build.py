@@ -5,19 +5,26 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from explorer.compiler.assembly import assemble
 from explorer.compiler.back_end import generate
 from explorer.compiler.cache import cache_key, load_listing, store_listing
 from explorer.compiler.diagnostics import warnings_in
-from explorer.compiler.front_end import Job
+from explorer.compiler.front_end import Job, Translation
+from explorer.compiler.hip import template_instance, translate_hip
+from explorer.compiler.limits import DOUBLES
 from explorer.compiler.listing import Listing
 from explorer.compiler.opencl import translate_opencl
 from explorer.compiler.options import parse_options
-from explorer.compiler.rewrite import DEFAULT_GROUP_SIZE, with_large_groups, with_lines_only
-from explorer.compiler.signatures import read_signatures
+from explorer.compiler.printf import lower_printf
+from explorer.compiler.rewrite import DEFAULT_GROUP_SIZE, LARGEST_GROUP_SIZE, with_group_size, with_lines_only
+from explorer.compiler.signatures import kernel_names, read_signatures
 from explorer.compiler.source import Source
 from explorer.compiler.target import Target
 from explorer.compiler.tidy import tidy
-from explorer.errors import CompilerLimitError
+from explorer.compiler.variables import read_variables, with_variables_kept
+from explorer.errors import CompileError, CompilerLimitError, Diagnostic
+
+_FLOAT_LITERALS = ("-Xclang", "-cl-single-precision-constant")
 
 
 def compile_source(
@@ -27,27 +34,98 @@ def compile_source(
     group_size: int | None = None,
     kernel: str | None = None,
 ) -> Listing:
-    """Compiles every kernel in the source for one of LLVM's processors, such as cypress or gfx908."""
+    """Compiles every kernel in the source for one of LLVM's processors, such as cypress or gfx908.
+
+    `group_size` is the launch's work-items a group. `kernel` matters only if it instantiates a template.
+    """
     target = Target(processor)
     parsed = parse_options(options, source.language, target)
-    large_groups = source.language == "opencl" and (group_size or 0) > DEFAULT_GROUP_SIZE
-    key = cache_key(source, target, parsed, large_groups)
-    listing = load_listing(key)
-    if listing is None:
-        with tempfile.TemporaryDirectory(prefix="gpu-explorer-") as scratch:
-            job = Job(source, target, parsed, Path(scratch))
-            translation = translate_opencl(job)
-            module = translation.module
-            assert module
-            if large_groups:
-                module = replace(module, text=with_large_groups(module.text))
-            generated = generate(job, with_lines_only(module))
-            if not generated.assembly:
-                raise CompilerLimitError(*(d for found in generated.unbuilt.values() for d in found))
-            text = tidy(generated.assembly, source.name)
-            kernels = tuple(read_signatures(module, text, target.is_r600))
-            listing = Listing(
-                text, processor, source.name, kernels, (), tuple(warnings_in(translation.diagnostics))
-            )
-        store_listing(key, listing, translation.includes.watched)
+    instance = template_instance(kernel) if source.language == "hip" else None
+    most_threads = _most_threads(source, target, group_size)
+    key = cache_key(source, target, parsed, instance, most_threads)
+    if listing := load_listing(key):
+        return listing
+    included: tuple[Path, ...] = ()
+    if source.language == "assembly":
+        listing = assemble(source, target, parsed)
+    else:
+        with tempfile.TemporaryDirectory(prefix="gpu-explorer-", ignore_cleanup_errors=True) as scratch:
+            listing, included = _compile(Job(source, target, parsed, Path(scratch), most_threads), instance)
+    if listing.unbuilt and not listing.kernels:
+        raise CompilerLimitError(
+            *dict.fromkeys(error for errors in listing.unbuilt.values() for error in errors)
+        )
+    store_listing(key, listing, included)
     return listing
+
+
+def _most_threads(source: Source, target: Target, group_size: int | None) -> int:
+    """One of two sizes, so that a change of launch seldom needs another compile."""
+    if source.language == "opencl":
+        small = (group_size or 0) <= DEFAULT_GROUP_SIZE
+    else:  # HIP allows the largest anyway; only the array behind emulated shuffles depends on it
+        emulates = not target.has_shuffles and "shfl" in source.text
+        small = emulates and (group_size or LARGEST_GROUP_SIZE) <= DEFAULT_GROUP_SIZE
+    return DEFAULT_GROUP_SIZE if small else LARGEST_GROUP_SIZE
+
+
+def _compile(job: Job, instance: str | None) -> tuple[Listing, tuple[Path, ...]]:
+    is_hip = job.source.language == "hip"
+    raised = job.options.level == "-O0" and (
+        job.target.is_r600 or (is_hip and not job.target.has_flat_addresses)
+    )
+    if raised:
+        job = replace(job, options=replace(job.options, level="-O1"))
+    translation = translate_hip(job, instance) if is_hip else translate_opencl(job)
+    listing = _listing(job, translation)
+    if is_hip and any(DOUBLES in error.message for errors in listing.unbuilt.values() for error in errors):
+        listing = _with_float_literals(job, instance, listing)
+    if raised:
+        listing = _noted(
+            listing, f"LLVM cannot build this for {job.target.processor} with -O0, so -O1 was used"
+        )
+    return listing, translation.includes.watched
+
+
+def _with_float_literals(job: Job, instance: str | None, listing: Listing) -> Listing:
+    """In C++ a literal such as 0.5 is a double, which r600 lacks. OpenCL's front end sees to this itself."""
+    job = replace(job, options=replace(job.options, front_end=(*job.options.front_end, *_FLOAT_LITERALS)))
+    try:
+        retried = _listing(job, translate_hip(job, instance), refuse_doubles=True)
+    except CompileError:
+        return listing
+    if not set(retried.unbuilt) < set(listing.unbuilt):
+        return listing
+    return _noted(
+        retried, f"literals such as 0.5 were taken as floats: LLVM has no doubles for {listing.processor}"
+    )
+
+
+def _listing(job: Job, translation: Translation, refuse_doubles: bool = False) -> Listing:
+    assert translation.module
+    sized = with_group_size(translation.module.text, job.source.language, job.most_threads)
+    described = module = replace(translation.module, text=sized)
+    is_hip = job.source.language == "hip"
+    if is_hip:
+        module = replace(module, text=with_variables_kept(module))
+    if not job.target.is_r600:
+        module = replace(module, text=lower_printf(module))
+    generated = generate(job, with_lines_only(module), refuse_doubles)
+    names = kernel_names(described) | translation.names
+    text = tidy(generated.assembly, job.source.name)
+    return Listing(
+        text=text,
+        processor=job.target.processor,
+        file_name=job.source.name,
+        kernels=read_signatures(described, names, text, job.target.is_r600),
+        variables=read_variables(described) if is_hip else (),
+        warnings=(*warnings_in(translation.diagnostics), *translation.notes),
+        templates=translation.templates,
+        unbuilt={names[symbol]: tuple(errors) for symbol, errors in generated.unbuilt.items()},
+    )
+
+
+def _noted(listing: Listing, message: str) -> Listing:
+    return replace(
+        listing, warnings=(*listing.warnings, Diagnostic(message, listing.file_name, severity="warning"))
+    )

@@ -26,6 +26,7 @@ class Job:
     target: Target
     options: Options
     scratch: Path  # an empty folder of its own
+    most_threads: int  # in a group
 
     @property
     def folder(self) -> Path:
@@ -54,6 +55,7 @@ class Translation:
     includes: Includes
     names: dict[str, str] = field(default_factory=dict)  # the user's own spelling of a kernel, by symbol
     templates: tuple[str, ...] = ()
+    notes: tuple[Diagnostic, ...] = ()  # warnings of our own
 
 
 def translate(job: Job, flags: Sequence[str], prelude: str, edited: Mapping[str, str] = {}) -> Translation:

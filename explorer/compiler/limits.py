@@ -14,9 +14,9 @@ _ATOMIC = re.compile(r"^ *(%\S+) = (?:atomicrmw|cmpxchg) [a-z_ ]*ptr addrspace\(
 _R600_LIMITS = (
     (DOUBLES, r"^ *%\S+ = (?!load|phi|select|bitcast|getelementptr|alloca|\w+element|shuffle).*\bdouble\b.*"),
     ("an atomic operation on floats", r"^.* atomicrmw (?:volatile )?f.*"),
-    ("printf", r"^.*call .*@(?:printf|__printf_alloc)\(.*"),
+    ("printf", r"^.*call .*@printf\(.*"),
     ("a ballot or a vote across the wave", r"^.*call .*@llvm\.amdgcn\.ballot.*"),
-    ("a builtin of later GPUs", r"^.*call .*@llvm\.amdgcn\.(?!ballot).*"),
+    ("a builtin of later GPUs", r"^.*call .*@llvm\.amdgcn\.(?!ballot|(?:s|wave)\.barrier).*"),
 )
 _FLAT_ACCESS = re.compile(
     r"^.*\b(?:load|store|atomicrmw|cmpxchg|llvm\.mem\w+)\b.*\bptr (?!addrspace).*", re.M
@@ -43,11 +43,16 @@ def front_end_limits(errors: list[Diagnostic], target: Target) -> list[Diagnosti
     return [replace(error, message=limit_message(what, target)) for what, error in first.items()]
 
 
-def kernel_limits(module: Module, kernel: Function, target: Target) -> list[Diagnostic]:
-    """The first use of each thing that stops this kernel. Its calls must have been inlined."""
+def kernel_limits(module: Module, kernel: Function, target: Target, refuse_doubles: bool) -> list[Diagnostic]:
+    """The first use of each thing that stops this kernel. Its calls must have been inlined.
+
+    Doubles may be copied, unless `refuse_doubles`.
+    """
     first: dict[str, str] = {}
     for what, instruction in _obstacles(module, kernel, target):
         first.setdefault(what, instruction)
+    if refuse_doubles and (match := re.search(r".*\bdouble\b.*", kernel.body)):
+        first.setdefault(DOUBLES, match[0])
     return [module.diagnostic(limit_message(what, target), kernel, line) for what, line in first.items()]
 
 

@@ -1,9 +1,10 @@
 """What the compiler hands on: assembly text, and how each kernel in it is called."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from explorer.errors import Diagnostic, InputError, did_you_mean
+from explorer.errors import CompilerLimitError, Diagnostic, InputError, did_you_mean
 
 ArgumentKind = Literal["buffer", "local", "value"]
 
@@ -32,6 +33,7 @@ class Argument:
     fields: tuple[Field, ...] = ()  # of a struct passed by value
     read_only: bool = False
     by_reference: bool = False  # the slot takes the address of a copy, as r600 wants for a struct
+    typed: bool = True  # False if assembly gives only a size; `element` is then unsigned, and a guess
 
 
 @dataclass(frozen=True)
@@ -69,19 +71,36 @@ class Listing:
     variables: tuple[Variable, ...] = ()
     warnings: tuple[Diagnostic, ...] = ()
     from_assembly: bool = False
+    templates: tuple[str, ...] = ()  # kernels that `compile_source(kernel="gemm<16>")` can instantiate
+    unbuilt: dict[str, tuple[Diagnostic, ...]] = field(default_factory=dict)  # kernels beyond LLVM, and why
 
     def kernel(self, name: str | None = None) -> Signature:
-        """The kernel of that name, or the only one."""
-        names = [kernel.name for kernel in self.kernels]
-        if not names:
+        """The kernel of that name, or the only one. Namespaces and template arguments may be left out."""
+        built = {kernel.name: kernel for kernel in self.kernels}
+        names = [*built, *self.unbuilt]
+        found = names if name is None else [kernel.name for kernel in self.kernels if kernel.symbol == name]
+        found = found or _matching(name or "", names)
+        if len(found) == 1:
+            if found[0] in self.unbuilt:
+                raise CompilerLimitError(*self.unbuilt[found[0]])
+            return built[found[0]]
+        if found:
+            raise InputError(f"{self.file_name} holds several kernels; choose one of {', '.join(found)}.")
+        if self.templates and (name is None or name in self.templates):
+            template = name or self.templates[0]
+            raise InputError(
+                f"{template} is a template. Name the kernel with its arguments, like {template}<16>."
+            )
+        names += [f"{template}<...>" for template in self.templates]
+        if name is None or not names:
             raise InputError(f"{self.file_name} holds no kernel.")
-        if name is None:
-            if len(names) == 1:
-                return self.kernels[0]
-            raise InputError(f"{self.file_name} holds several kernels; choose one of {', '.join(names)}.")
-        for kernel in self.kernels:
-            if name.replace(" ", "") in (kernel.name.replace(" ", ""), kernel.symbol):
-                return kernel
         raise InputError(
             f"{self.file_name} has no kernel '{name}'; it has {', '.join(names)}.{did_you_mean(name, names)}"
         )
+
+
+def _matching(wanted: str, names: list[str]) -> list[str]:
+    wanted = wanted.replace(" ", "")
+    shortened = re.compile(rf"(\w+::)*{re.escape(wanted)}([<(].*)?")
+    exact = [name for name in names if name.replace(" ", "") == wanted]
+    return exact or [name for name in names if shortened.fullmatch(name.replace(" ", ""))]

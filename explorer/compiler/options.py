@@ -23,7 +23,6 @@ _ANY_LANGUAGE = (
     "-munsafe-fp-atomics",
     "-mno-unsafe-fp-atomics",
     *(f"-ffp-contract={mode}" for mode in ("on", "off", "fast")),
-    *(f"-mcode-object-version={version}" for version in (4, 5, 6)),
 )
 _BY_LANGUAGE = {
     "opencl": (

@@ -20,10 +20,11 @@ def with_lines_only(module: Module) -> str:
     return text.replace("emissionKind: FullDebug", "emissionKind: DebugDirectivesOnly")
 
 
-def with_large_groups(text: str) -> str:
-    """Lifts clang's assumption. A kernel with a required size has that as its minimum too, and keeps it."""
+def with_group_size(text: str, language: str, most_threads: int) -> str:
+    """Replaces the size that clang assumes. A required size is also the kernel's minimum, and so is kept."""
     attribute = '"amdgpu-flat-work-group-size"="1,{}"'
-    return text.replace(attribute.format(DEFAULT_GROUP_SIZE), attribute.format(LARGEST_GROUP_SIZE))
+    assumed = DEFAULT_GROUP_SIZE if language == "opencl" else LARGEST_GROUP_SIZE
+    return text.replace(attribute.format(assumed), attribute.format(most_threads))
 
 
 def with_everything_inlined(text: str) -> str:

@@ -16,7 +16,8 @@ _R600_POINTER_BYTES = 4
 def kernel_names(module: Module) -> dict[str, str]:
     """Each kernel's name as the user would write it, by symbol. Overloads also list their types."""
     names = {
-        kernel.symbol: plain_numbers(module.qualified_name(module.debug_node(kernel.header))) or kernel.symbol
+        kernel.symbol: _plain_numbers(module.qualified_name(module.debug_node(kernel.header)))
+        or kernel.symbol
         for kernel in module.kernels
     }
     uses = Counter(names.values())
@@ -27,15 +28,16 @@ def kernel_names(module: Module) -> dict[str, str]:
     return names
 
 
-def plain_numbers(name: str) -> str:
+def _plain_numbers(name: str) -> str:
     """`gemm<16>` for `gemm<16U>`."""
     return re.sub(r"\b(\d+)[uUlL]+\b", r"\1", name)
 
 
-def read_signatures(module: Module, assembly: str, is_r600: bool) -> list[Signature]:
+def read_signatures(
+    module: Module, names: dict[str, str], assembly: str, is_r600: bool
+) -> tuple[Signature, ...]:
     """Of the kernels in `module`, the front end's, that reached the assembly."""
     entries = {} if is_r600 else kernel_entries(assembly)
-    names = kernel_names(module)
     signatures = []
     for kernel in module.kernels:
         arguments = _arguments(module, kernel)
@@ -53,7 +55,7 @@ def read_signatures(module: Module, assembly: str, is_r600: bool) -> list[Signat
         node = module.debug_node(kernel.header)
         line = int(node.get("line", 0)) if module.file_of(node) == module.file_name else 0
         signatures.append(replace(signature, name=names[kernel.symbol], line=line))
-    return sorted(signatures, key=lambda signature: signature.line)
+    return tuple(sorted(signatures, key=lambda signature: signature.line))
 
 
 def _arguments(module: Module, kernel: Function) -> list[Argument]:

@@ -36,6 +36,10 @@ class Target:
         return self.generation >= 7
 
     @property
+    def has_shuffles(self) -> bool:
+        return self.generation >= 8
+
+    @property
     def has_wave32(self) -> bool:
         return self.generation >= 10
 

@@ -4,9 +4,14 @@ import re
 
 from explorer.compiler.diagnostics import STANDARD_INPUT
 
+DEBUG_SECTION = re.compile(
+    r"^[ \t]*\.section\s+\"?\.debug_.*\n(?:(?![ \t]*\.(?:section|text|data|rodata|amdgpu_metadata)\b).*\n)*",
+    re.M,
+)
 _NOISE = re.compile(
     r"^(?:\t\.(?:cfi_\w+|ident|addrsig\w*)\b.*|\t\.section\t\"?\.note\.GNU-stack.*|\t\.file\t0 .*"
-    r"|\t\.type\t\.L\S+\$local,.*|\t\.size\t\.L\S+\$local,.*)\n",
+    r"|\t\.type\t\.L\S+\$local,.*|\t\.size\t\.L\S+\$local,.*"
+    r"|\t\.(?:type|comm)\tllvm\.amdgcn\.\S+\.lds,.*)\n",
     re.M,
 )
 
@@ -22,7 +27,10 @@ def tidy(assembly: str, file_name: str) -> str:
     def renamed(match: re.Match[str]) -> str:
         return file_directive(match[1], file_name if match[2] in (STANDARD_INPUT, "-") else match[2])
 
-    text = re.sub(r'(?m)^\t\.file\t(\d+) (?:"[^"\n]*" )?"([^"\n]*)".*', renamed, _NOISE.sub("", assembly))
+    assembly = _NOISE.sub("", DEBUG_SECTION.sub("", assembly))
+    text = re.sub(r'(?m)^\t\.file\t(\d+) (?:"[^"\n]*" )?"([^"\n]*)".*', renamed, assembly)
     text = re.sub(r"(?m)^(\t\.loc\t\d+ \d+ \d+).*", r"\1", text)
+    located = set(re.findall(r"\t\.loc\t(\d+)", text))
+    text = re.sub(r"(?m)^\t\.file\t(\d+) .*\n", lambda match: match[0] if match[1] in located else "", text)
     used = set(re.findall(r"(?<!\n)\.Ltmp\d+", text))
     return re.sub(r"(?m)^(\.Ltmp\d+):\n", lambda match: match[0] if match[1] in used else "", text)

@@ -1,0 +1,151 @@
+"""Assembly text as a source: checked by LLVM's assembler, and called as its own metadata says."""
+
+import re
+from dataclasses import replace
+
+from explorer.compiler.assembly_signatures import declared_signatures, declared_variables
+from explorer.compiler.clang import run_clang
+from explorer.compiler.diagnostics import errors_in, line_at, parse_messages, warnings_in
+from explorer.compiler.listing import Listing
+from explorer.compiler.metadata import METADATA
+from explorer.compiler.options import Options
+from explorer.compiler.source import Source, blank
+from explorer.compiler.target import Target
+from explorer.compiler.tidy import DEBUG_SECTION, file_directive, tidy
+from explorer.errors import CompileError, Diagnostic
+
+_COMMENT = re.compile(r'"(?:\\.|[^"\\\n])*"|(/\*.*?\*/|(?:;|//|^[ \t]*#)[^\n]*)', re.S | re.M)
+_DEBUG_DIRECTIVE = re.compile(r"^[ \t]*\.(?:loc|file|cfi_\w+|addrsig\w*)\b.*", re.M)
+_LABELS = r"[ \t]*(?:[\w.$]+:(?!:)[ \t]*)*+"
+_STATEMENT = re.compile(rf"({_LABELS})([A-Za-z_][\w.$]*+)(?![ \t]*=)")
+_R600 = re.compile(r"^\s*(?:CF_END|ALU clause starting)\b", re.M)
+
+
+def assemble(source: Source, target: Target, options: Options) -> Listing:
+    code = _without_comments(source.text)
+    _check_target(source, code, target)
+    if target.is_r600:
+        raise _error(
+            source,
+            "an r600 listing does not list its arguments. Open the kernel's source and edit its ISA",
+        )
+    text, warnings = _normalise(source, code, target, options)
+    kernels = declared_signatures(source, text)
+    return Listing(
+        text, target.processor, source.name, kernels, declared_variables(text), warnings, from_assembly=True
+    )
+
+
+def edit_listing(listing: Listing, text: str, name: str | None = None) -> Listing:
+    """The listing with `text` in place of its own. Its lines are now those of `text`, called `name`."""
+    target = Target(listing.processor)
+    source = Source(text, "assembly", name or f"{listing.file_name.removesuffix('.s')}.s")
+    code = _without_comments(source.text)
+    if target.is_r600:  # LLVM cannot assemble these; the reader checks them
+        edited = replace(listing, text=_with_r600_lines(source), warnings=())
+    else:
+        _check_target(source, code, target)
+        normal, warnings = _normalise(source, code, target, Options())
+        edited = replace(listing, text=normal, warnings=warnings)
+    kernels = []
+    for kernel in listing.kernels:
+        if label := re.search(rf'(?m)^[ \t]*"?{re.escape(kernel.symbol)}"?:', code):
+            kernels.append(replace(kernel, line=line_at(code, label.start())))
+    if not kernels:
+        labels = ", ".join(f"'{kernel.symbol}:'" for kernel in listing.kernels)
+        raise _error(source, f"the kernel's label is missing: expected {labels}")
+    return replace(edited, file_name=source.name, kernels=tuple(kernels), from_assembly=True)
+
+
+def _without_comments(text: str) -> str:
+    """The metadata is YAML, with comments of its own, and stays as it is."""
+    parts = re.split(f"(?ms)({METADATA.pattern})", text)
+    del parts[2::3]
+    parts[::2] = [
+        _COMMENT.sub(lambda match: blank(match[0]) if match[1] else match[0], part) for part in parts[::2]
+    ]
+    return "".join(parts)
+
+
+def _check_target(source: Source, code: str, target: Target) -> None:
+    named = re.search(r"(?m)^\s*(?:\.amdgcn_target|amdhsa\.target:)[ \t]+\S*-(gfx[\w-]+)", code)
+    if named and named[1] != target.processor:
+        message = f"this assembly is for {named[1]}, and the chosen GPU is {target.processor}"
+        raise _error(source, f"{message}. Assembly runs only on its own GPU", line_at(code, named.start(1)))
+    if bool(_R600.search(code)) != target.is_r600:
+        family = "amdgcn" if target.is_r600 else "r600"
+        raise _error(source, f"this is {family} assembly, which {target.processor} cannot run")
+
+
+def _normalise(
+    source: Source, code: str, target: Target, options: Options
+) -> tuple[str, tuple[Diagnostic, ...]]:
+    """Expands macros and symbols, and respells each instruction as LLVM prints it."""
+    for pattern, message in (
+        (r"\.(?:include|incbin)\b", "assembly may not read other files; paste their text in"),
+        (
+            r"\.(?:amd_kernel_code_t|hsa_code_object_version)\b",
+            "code object version 2 is too old; use 4 to 6",
+        ),
+    ):
+        # A macro could build a directive's name from pieces, so escapes and their separators do not hide one.
+        if match := re.search(pattern, plain := code.replace("\\()", ""), re.I):
+            raise _error(source, message, line_at(plain, match.start()))
+    marked, origins = _with_line_marks(
+        _DEBUG_DIRECTIVE.sub("", DEBUG_SECTION.sub(lambda m: blank(m[0]), code + "\n"))
+    )
+    arguments = ["-cc1as", "-triple", target.triple, "-target-cpu", target.processor, "-filetype", "asm"]
+    for feature in _features(code, target):
+        arguments += ["-target-feature", feature]
+    for name, value in dict(options.macros).items():
+        arguments += ["--defsym", f"{name}={value}"] if value else []
+    outcome = run_clang(arguments, marked)
+    diagnostics = [
+        replace(found, file=source.name, line=origins[min(found.line, len(origins) - 1)])
+        for found in parse_messages(outcome.messages, replace(source, text=marked))
+    ]
+    if not outcome.succeeded:
+        raise CompileError(*errors_in(diagnostics, source))
+    return tidy(outcome.output, source.name), tuple(warnings_in(diagnostics))
+
+
+def _features(code: str, target: Target) -> list[str]:
+    """What a compiler would have been told on its command line."""
+    features = [f"{sign}{name}" for name, sign in dict(re.findall(r":(xnack|sramecc)([+-])", code)).items()]
+    if target.has_wave32 and re.search(r"\.amdhsa_wavefront_size32\s+0|\.wavefront_size:\s*64", code):
+        features.append("+wavefrontsize64")
+    if target.generation >= 11:
+        features.append("+real-true16" if re.search(r"\bv\d+\.[lh]\b", code) else "-real-true16")
+    return features
+
+
+def _with_line_marks(code: str) -> tuple[str, list[int]]:
+    """A `.loc` before each instruction, and for each line of the result the line that it came from."""
+    lines, origins = [file_directive(1, "-")], [0, 0]
+    block_end = None
+    for number, line in enumerate(code.split("\n"), 1):
+        statement = None if block_end else _STATEMENT.match(line)
+        if statement:  # labels stay ahead of the mark, and the instruction keeps its column
+            lines += [statement[1], f".loc 1 {number} 0"]
+            origins += [number, number]
+            line = blank(statement[1]) + line[statement.end(1) :]
+        lines.append(line)
+        origins.append(number)
+        if block_end and block_end in line:
+            block_end = None
+        elif not block_end and (block := re.match(r"\s*\.(amdgpu_metadata|amdhsa_kernel)\b", line)):
+            block_end = f".end_{block[1]}"
+    return "\n".join(lines) + "\n", origins
+
+
+def _with_r600_lines(source: Source) -> str:
+    lines = [file_directive(1, source.name)]
+    for number, line in enumerate(_DEBUG_DIRECTIVE.sub("", source.text).split("\n"), 1):
+        if re.match(r"\s*[A-Z]\w*+(?!:)", line):
+            lines.append(f"\t.loc\t1 {number} 0")
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def _error(source: Source, message: str, line: int = 0) -> CompileError:
+    return CompileError(Diagnostic(message, source.name, line))

@@ -1,0 +1,92 @@
+"""Finding the host's declarations in a HIP program, so that those which do not compile can be left out."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from explorer.compiler.diagnostics import line_at
+from explorer.compiler.source import blank, code_only
+
+_DIRECTIVE = re.compile(r"^[ \t]*#(?:\\\n|.)*", re.M)
+_HOST_HEADER = re.compile(
+    r"^[ \t]*#[ \t]*include[ \t]*<(?:\w*stream|iomanip|string|vector|list|deque|queue|(?:unordered_)?(?:map|set)"
+    r"|chrono|random|thread|mutex|future|memory|filesystem|regex|stdexcept|numeric)>",
+    re.M,
+)
+_DEVICE_WORDS = ("__global__", "__device__", "__constant__", "__shared__")
+_OPENS_SCOPE = re.compile(r"\s*(?:(?:inline\s+)?namespace\b[\w\s:]*|extern\s*)\Z")
+_FUNCTION_HEAD = re.compile(r"\)[^()=]*\Z")
+_TYPE_HEAD = re.compile(r"\s*(?:template\s*<.*?>\s*)?(?:typedef\s+)?(?:struct|class|union|enum)\b", re.S)
+_TEMPLATE_KERNEL = re.compile(r"\btemplate\s*<[^;{}]*?\b__global__\b([^;{}]*)")
+_ATTRIBUTE = re.compile(r"\b(?:__launch_bounds__|__attribute__)\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)")
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """One at file or namespace scope."""
+
+    start: int
+    end: int
+    lines: range
+    is_function: bool
+    on_device: bool
+
+
+def declarations(text: str) -> Iterator[Declaration]:
+    code = code_only(text)
+    words = "|".join(_DEVICE_WORDS)
+    macros = re.findall(rf"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+).*\b(?:{words})", code.replace("\\\n", ""))
+    device = re.compile(rf"\b(?:{'|'.join([words, *macros])})\b")
+    code = _DIRECTIVE.sub(lambda match: blank(match[0]), code)
+    start, depth, is_function, line = 0, 0, False, 1
+    for mark in re.finditer(r"[{};]", code):
+        ended = skipped = False
+        if mark[0] == ";":
+            ended = depth == 0
+        elif mark[0] == "}":
+            skipped, depth = depth == 0, max(depth - 1, 0)
+            ended = depth == 0 and is_function
+        elif depth == 0 and _OPENS_SCOPE.match(head := code[start : mark.start()]):
+            skipped = True
+        else:
+            if depth == 0:
+                is_function = bool(_FUNCTION_HEAD.search(head)) and not _TYPE_HEAD.match(head)
+            depth += 1
+        if ended or skipped:
+            part = code[start : mark.end()]
+            first = line + line_at(part, len(part) - len(part.lstrip())) - 1
+            line += part.count("\n")
+            if ended:
+                yield Declaration(
+                    start, mark.end(), range(first, line + 1), is_function, bool(device.search(part))
+                )
+            start, is_function = mark.end(), False
+
+
+def without(text: str, declaration: Declaration) -> str:
+    """Directives stay, as do all line numbers."""
+    part = text[declaration.start : declaration.end]
+    code = code_only(part)
+    kept = list(blank(part))
+    for directive in _DIRECTIVE.finditer(code):
+        # A comment that starts on the directive's line may end after it, so comments go too.
+        content = re.sub(r"/\*(?:(?!\*/).)*\Z", "", part[directive.start() : directive.end()], flags=re.S)
+        kept[directive.start() : directive.start() + len(content)] = content
+    return text[: declaration.start] + "".join(kept) + text[declaration.end :]
+
+
+def without_host_headers(text: str) -> str:
+    """Blanks the includes of standard headers that are slow to parse, and of no use to a kernel."""
+    return _HOST_HEADER.sub(lambda match: blank(match[0]), text)
+
+
+def template_kernels(text: str) -> list[str]:
+    heads = (_ATTRIBUTE.sub("", head) for head in _TEMPLATE_KERNEL.findall(code_only(text)))
+    return list(dict.fromkeys(match[1] for head in heads if (match := re.search(r"(\w+)\s*\(", head))))
+
+
+def template_uses(text: str, templates: list[str]) -> list[str]:
+    """Spellings such as `gemm<16>`, wherever they are."""
+    use = rf"(?:\w+::)*\b(?:{'|'.join(templates)})\s*<(?!<)(?:[^<>;{{}}]|<[^<>;{{}}]*>)+>"
+    found = re.findall(use, code_only(text)) if templates else []
+    return list(dict.fromkeys(" ".join(spelling.split()) for spelling in found))
