@@ -1,1 +1,33 @@
-"""Run your own kernel on a simulated AMD GPU."""
+"""Run your own kernel on a simulated AMD GPU. Start with `explorer.run`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from explorer.errors import ExplorerError
+
+if TYPE_CHECKING:
+    from explorer.compiler import Source
+    from explorer.engine.workload import Local
+    from explorer.experiment import Result, WrongResultError, run
+
+__version__ = "0.1.0"
+__all__ = ["ExplorerError", "Local", "Result", "Source", "WrongResultError", "run"]
+
+# Imported on first use, so that importing the package or any one part of it stays quick.
+_HOMES = {
+    "Local": "explorer.engine.workload",
+    "Result": "explorer.experiment",
+    "Source": "explorer.compiler",
+    "WrongResultError": "explorer.experiment",
+    "run": "explorer.experiment",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'explorer' has no attribute '{name}'")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

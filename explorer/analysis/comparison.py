@@ -1,0 +1,67 @@
+"""Whether two arrays agree, and where they first do not."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+# By a float's bytes. Chips differ in fusing, denormals and the order of sums, so floats seldom match exactly.
+RELATIVE_TOLERANCE = {2: 1e-2, 4: 1e-4, 8: 1e-10}
+
+
+@dataclass(frozen=True)
+class Difference:
+    index: tuple[int, ...]  # the first that differs
+    actual: Any
+    expected: Any
+    count: int
+    size: int
+
+    def describe(self, name: str) -> str:
+        index = ", ".join(map(str, self.index))
+        return (
+            f"{name}[{index}] is {self.actual!s}, not {self.expected!s}; "
+            f"{self.count:,} of {self.size:,} elements differ"
+        )
+
+
+def first_difference(
+    actual: NDArray[Any], expected: NDArray[Any], rtol: float | None = None, atol: float | None = None
+) -> Difference | None:
+    """The arrays have one shape. Integers must be equal unless a tolerance is given; NaN equals NaN.
+
+    With no tolerance given, floats may differ by `RELATIVE_TOLERANCE` of the element or of the
+    array's median size, since a sum that cancels keeps the rounding error of its terms.
+    """
+    actual, expected = np.atleast_1d(actual, expected)
+    differs = actual != expected
+    is_float = actual.dtype.kind in "fc"
+    if differs.any() and actual.dtype.kind in "fciu" and (is_float or rtol or atol):
+        if rtol is None and atol is None:
+            rtol = RELATIVE_TOLERANCE.get(actual.real.dtype.itemsize, 0.0)
+            finite = np.abs(expected[np.isfinite(expected)])
+            atol = rtol * float(np.median(finite)) if finite.size else 0.0
+        wide = np.result_type(actual, np.float64)
+        with np.errstate(all="ignore"):
+            close = np.isclose(
+                actual.astype(wide), expected.astype(wide), rtol or 0, atol or 0, equal_nan=True
+            )
+        differs &= ~close
+    if not differs.any():
+        return None
+    index = tuple(map(int, np.unravel_index(np.argmax(differs), differs.shape)))
+    return Difference(index, actual[index], expected[index], int(differs.sum()), differs.size)
+
+
+def disagreements(first: Mapping[str, NDArray[Any]], second: Mapping[str, NDArray[Any]]) -> list[str]:
+    """A sentence for each buffer of the second run that differs from the first's. Empty if all agree."""
+    sentences = []
+    for name, expected in first.items():
+        actual = second.get(name)
+        if actual is None or (actual.shape, actual.dtype) != (expected.shape, expected.dtype):
+            sentences.append(f"{name} differs in size or type")
+        elif difference := first_difference(actual, expected):
+            sentences.append(difference.describe(name))
+    return sentences

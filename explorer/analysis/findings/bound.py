@@ -1,0 +1,73 @@
+"""A run's headline: its time, and the unit that was busiest."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from explorer.engine.activity import Activity
+from explorer.hardware import LEVEL_TITLES, Gpu
+
+if TYPE_CHECKING:
+    from explorer.engine import Simulation
+
+SATURATED = 0.5  # below this share of its time, the busiest unit is not what the waves wait for
+
+_UNITS = {
+    "vector": ("compute-bound", "vector ALUs"),
+    "matrix": ("matrix-bound", "matrix units"),
+    "scalar": ("scalar-bound", "scalar units"),
+    "address": ("address-bound", "load and store units"),
+    "lds": ("LDS-bound", "LDS"),
+    "memory": ("memory-bound", "memory channels"),
+}
+
+
+@dataclass(frozen=True)
+class Headline:
+    bound: str  # such as "memory-bound"
+    detail: str  # its evidence
+    text: str  # the time, the bound and the evidence
+
+
+def format_seconds(seconds: float) -> str:
+    scale, unit = next(
+        pair for pair in ((1, "s"), (1e3, "ms"), (1e6, "µs")) if seconds * pair[0] >= 1 or pair[0] == 1e6
+    )
+    value = seconds * scale
+    return f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f} {unit}"
+
+
+def launch_cycles(gpu: Gpu) -> float:
+    return gpu.dispatch.launch_ns * 1e-9 * gpu.clock_hz
+
+
+def working_activity(simulation: "Simulation") -> Activity:
+    """The run's totals, over its time without the launches' overhead."""
+    workload = simulation.workload
+    totals = simulation.activity()
+    overhead = round(launch_cycles(workload.gpu) * len(workload.dispatches))
+    return Activity(totals.layout, max(1, totals.cycles - overhead), totals.values)
+
+
+def busy_shares(activity: Activity) -> dict[str, float]:
+    """For each kind of unit, the mean over the chip."""
+    units = (*_UNITS, *activity.layout.gpu.data_levels)
+    return {unit: float(activity.utilisation(unit).mean()) for unit in units}
+
+
+def headline(simulation: "Simulation") -> Headline:
+    gpu = simulation.workload.gpu
+    working = working_activity(simulation)
+    shares = busy_shares(working)
+    unit = max(shares, key=shares.__getitem__)
+    bound, title = _UNITS.get(unit) or (f"{LEVEL_TITLES[unit]}-bound", LEVEL_TITLES[unit])
+    overhead = 1 - working.cycles / max(simulation.cycle, 1)
+    if overhead > 0.5:
+        bound, detail = "launch-bound", f"starting the kernel takes {overhead:.0%} of the time"
+    elif shares[unit] < SATURATED:
+        bound, detail = "latency-bound", f"no unit is more than {shares[unit]:.0%} busy"
+    elif unit == "memory":
+        rate = simulation.activity().bandwidth("memory")
+        detail = f"{rate / 1e9:,.0f} of {gpu.peak_bandwidth('memory') / 1e9:,.0f} GB/s"
+    else:
+        detail = f"{title} {shares[unit]:.0%} busy"
+    return Headline(bound, detail, f"{format_seconds(simulation.cycle / gpu.clock_hz)}, {bound}: {detail}")

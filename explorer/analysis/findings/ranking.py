@@ -1,0 +1,52 @@
+"""Applies every rule to every dispatch, and keeps what matters."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from explorer.analysis.findings import compute_rules, memory_rules
+from explorer.analysis.findings.bound import busy_shares, launch_cycles, working_activity
+from explorer.analysis.findings.evidence import Evidence, Finding
+
+if TYPE_CHECKING:
+    from explorer.engine import Simulation
+
+RULES = (
+    memory_rules.uncoalesced_access,
+    memory_rules.bank_conflicts,
+    memory_rules.channel_camping,
+    memory_rules.spills,
+    compute_rules.divergence,
+    compute_rules.partial_waves,
+    compute_rules.empty_vliw_slots,
+    compute_rules.too_few_groups,
+    compute_rules.low_occupancy,
+)
+LEAST_WEIGHT = 0.05
+LEAST_SHARE_OF_RUN = 0.2  # of all of a kernel's dispatches together
+MAX_FINDINGS = 8
+
+
+def find(simulation: "Simulation") -> list[Finding]:
+    """What the engine saw go wrong, such as LDS races; then what costs time, most costly first."""
+    hazards = [Finding("hazard", each.message, each.line or None, 1.0) for each in simulation.warnings]
+    return hazards + (_costs(simulation) if simulation.timed else [])
+
+
+def _costs(simulation: "Simulation") -> list[Finding]:
+    workload = simulation.workload
+    activity = working_activity(simulation)
+    busy = busy_shares(activity)
+    cycles = [max(1.0, end - start - launch_cycles(workload.gpu)) for start, end in simulation.dispatch_spans]
+    merged: dict[tuple[str, str, int | None], tuple[Finding, float]] = {}
+    for index, dispatch in enumerate(workload.dispatches):
+        evidence = Evidence(dispatch, simulation.profile(index), cycles[index], activity, busy)
+        share = cycles[index] / sum(cycles)
+        for finding in (each for rule in RULES for each in rule(evidence)):
+            key = (dispatch.program.signature.name, finding.text.partition(":")[0], finding.line)
+            earlier, earlier_share = merged.get(key, (replace(finding, weight=0.0), 0.0))
+            weight = earlier.weight + float(finding.weight) * share
+            merged[key] = (replace(earlier, weight=weight), earlier_share + share)
+    kept = [
+        each for each, share in merged.values() if share >= LEAST_SHARE_OF_RUN and each.weight >= LEAST_WEIGHT
+    ]
+    return sorted(kept, key=lambda finding: -finding.weight)[:MAX_FINDINGS]

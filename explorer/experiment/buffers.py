@@ -1,0 +1,158 @@
+"""From a buffer's description to its first contents."""
+
+import math
+import zlib
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.errors import InputError, did_you_mean
+from explorer.experiment.datafiles import has_own_type, read_array
+from explorer.experiment.elements import ElementType, convert, element_type
+from explorer.experiment.expressions import Names, evaluate, evaluate_integer, evaluate_number
+from explorer.experiment.limits import MAX_BUFFER_BYTES
+from explorer.experiment.messages import describe, located
+from explorer.experiment.model import Buffer
+from explorer.hardware import format_size
+
+FILLS = ("zeros", "random", "iota")
+MAX_DIMENSIONS = 8
+RANDOM_INTEGERS = 100  # a random fill of integers stays below this, unless it has a range
+
+
+def make_array(name: str, buffer: Buffer, parameters: Names, default: ElementType | None) -> NDArray[Any]:
+    """`default` is the type that the kernel gives the buffer, if a kernel uses it."""
+    element = element_type(buffer.type) if buffer.type else default
+    shape = buffer_shape(buffer, parameters)
+    if sum(origin is not None for origin in (buffer.fill, buffer.file, buffer.values)) > 1:
+        raise InputError("give only one of fill, file and values.")
+    if buffer.fill != "random" and (buffer.range is not None or buffer.seed is not None):
+        raise InputError('range and seed go with fill = "random".')
+    if buffer.file is not None or buffer.values is not None:
+        return _given(buffer, element, shape)
+    if shape is None:
+        raise InputError("give a count, a shape, a file or values.")
+    if element is None:
+        raise InputError("give a type.")
+    check_bytes(math.prod(shape) * element.size)
+    shape = (*shape, element.lanes) if element.lanes > 1 else shape
+    with located("fill"):
+        if buffer.fill == "random":
+            return _random(name, buffer, parameters, element.dtype, shape)
+        return _filled(buffer, parameters, element.dtype, shape)
+
+
+def count_elements(buffer: Buffer, parameters: Names, element: ElementType) -> int:
+    """How many of a kernel's `element` the buffer holds."""
+    shape = buffer_shape(buffer, parameters)
+    if shape is None:
+        return make_array("", buffer, parameters, element).nbytes // element.size
+    return math.prod(shape) * (element_type(buffer.type) if buffer.type else element).size // element.size
+
+
+def buffer_shape(buffer: Buffer, parameters: Names) -> tuple[int, ...] | None:
+    if buffer.shape is None:
+        with located("count"):
+            return None if buffer.count is None else (evaluate_integer(buffer.count, parameters, least=0),)
+    if buffer.count is not None:
+        raise InputError("give a count or a shape, not both.")
+    with located("shape"):
+        if not 1 <= len(buffer.shape) <= MAX_DIMENSIONS:
+            raise InputError(f"give 1 to {MAX_DIMENSIONS} sizes.")
+        return tuple(evaluate_integer(size, parameters, least=1) for size in buffer.shape)
+
+
+def check_bytes(size: int) -> None:
+    if size > MAX_BUFFER_BYTES:
+        raise InputError(f"{format_size(size)} is more than the limit of {format_size(MAX_BUFFER_BYTES)}.")
+
+
+def device_layout(array: NDArray[Any]) -> NDArray[Any]:
+    """Row after row in native byte order, as a kernel reads it. Copied only if it is not so already."""
+    if array.dtype.hasobject:
+        raise InputError("an array of Python objects cannot go into a GPU's memory.")
+    check_bytes(array.nbytes)
+    return np.asarray(array, array.dtype.newbyteorder("="), order="C")
+
+
+def index_names(shape: tuple[int, ...]) -> dict[str, Callable[[], NDArray[Any]]]:
+    """`i` counts through the whole array; `row` and `col` run along its first two axes."""
+
+    def along(axis: int) -> NDArray[Any]:
+        return np.indices(shape, np.int64, sparse=True)[axis]
+
+    axes = {name: partial(along, axis) for axis, name in enumerate(("row", "col")[: len(shape)])}
+    return {"i": lambda: np.arange(math.prod(shape), dtype=np.int64).reshape(shape), **axes}
+
+
+def spread(values: Any, shape: tuple[int, ...]) -> NDArray[Any]:
+    """An expression's value, for each element of an array of this shape."""
+    values = np.asarray(values)
+    try:
+        return np.broadcast_to(values, shape)
+    except ValueError:
+        return _reshaped(values, shape)
+
+
+def _reshaped(array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    if array.size != math.prod(shape):
+        raise InputError(f"it has {array.size:,} numbers, where {math.prod(shape):,} are needed.")
+    return array.reshape(shape)
+
+
+def _given(buffer: Buffer, element: ElementType | None, shape: tuple[int, ...] | None) -> NDArray[Any]:
+    values = buffer.values if buffer.file is None else read_array(buffer.file)
+    typed = isinstance(values, np.ndarray) and (buffer.file is None or has_own_type(buffer.file))
+    if buffer.type or not typed:
+        if element is None:
+            raise InputError("give a type.")
+        values = convert(values, element.dtype)
+    array = device_layout(values)
+    if shape is None:
+        return array
+    lanes = element.lanes if element and element.dtype == array.dtype else 1
+    return _reshaped(array, (*shape, lanes) if lanes > 1 else shape)
+
+
+def _filled(buffer: Buffer, parameters: Names, dtype: np.dtype[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    if buffer.fill in (None, "zeros"):
+        return np.zeros(shape, dtype)
+    names = {**index_names(shape), **parameters}
+    if buffer.fill == "iota":
+        return index_names(shape)["i"]().astype(dtype)
+    if str(buffer.fill) not in names and str(buffer.fill).isalpha():
+        hint = did_you_mean(str(buffer.fill), FILLS)
+        if hint:
+            raise InputError(f"there is no fill '{buffer.fill}'.{hint}")
+    values = evaluate(buffer.fill, names, whole=dtype.kind != "f")
+    if isinstance(values, np.ndarray) and dtype.kind in "iu":
+        # As in C, an index's arithmetic wraps, and a fraction is dropped.
+        with np.errstate(invalid="ignore"):
+            return spread(values.astype(np.int64), shape).astype(dtype, order="C")
+    return np.array(spread(convert(values, dtype), shape), order="C")
+
+
+def _random(
+    name: str, buffer: Buffer, parameters: Names, dtype: np.dtype[Any], shape: tuple[int, ...]
+) -> NDArray[Any]:
+    seed = zlib.crc32(name.encode()) if buffer.seed is None else evaluate_integer(buffer.seed, parameters)
+    generator = np.random.RandomState(seed % 2**32)  # NumPy promises that its numbers never change
+    ends = buffer.range
+    if ends is None:
+        ends = (0, {"f": 1, "b": 2}.get(dtype.kind, RANDOM_INTEGERS))
+    if len(ends) != 2:
+        raise InputError(f"a range is [low, high], not {describe(ends)}.")
+    read = evaluate_number if dtype.kind == "f" else evaluate_integer
+    low, high = (read(end, parameters) for end in ends)
+    if not low < high or not math.isfinite(high - low):
+        raise InputError(f"the range {low} to {high} must rise, and be finite.")
+    if dtype.kind != "f":
+        convert([low, high - 1], dtype)
+        drawn: NDArray[Any] = generator.randint(int(low), int(high), shape, dtype)
+        return drawn
+    bottom, top = convert([low, high], dtype)
+    drawn = generator.uniform(low, high, shape).astype(dtype)
+    return drawn.clip(max=np.nextafter(top, bottom))  # rounding may have reached the upper end

@@ -1,0 +1,192 @@
+"""Arithmetic on parameters, indices and buffers. The text is parsed and walked, never executed."""
+
+import ast
+import math
+import operator
+import re
+from collections.abc import Callable, Mapping
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from explorer.errors import InputError, did_you_mean
+from explorer.experiment import limits
+from explorer.experiment.messages import describe, located, require_known
+from explorer.hardware import parse_size
+
+Names = Mapping[str, Any]
+Parameters = dict[str, int | float]
+
+_OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
+    **{ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv},
+    **{ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.Pow: operator.pow},
+    **{ast.LShift: operator.lshift, ast.RShift: operator.rshift, ast.MatMult: operator.matmul},
+    **{ast.BitAnd: operator.and_, ast.BitOr: operator.or_, ast.BitXor: operator.xor},
+    **{ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge},
+    **{ast.Eq: operator.eq, ast.NotEq: operator.ne},
+    **{ast.USub: operator.neg, ast.UAdd: operator.pos, ast.Invert: operator.invert},
+}
+_CONSTANTS = {"pi": math.pi, "inf": math.inf, "nan": math.nan, "true": 1, "false": 0}
+
+
+def _unary(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """NumPy would take a second argument as the array to write into."""
+    return lambda value: function(value)
+
+
+def _bincount(values: Any, bins: int) -> Any:
+    _check_size(bins)
+    values = np.ravel(values)
+    return np.bincount(values[(values >= 0) & (values < bins)], minlength=bins)
+
+
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **{
+        name: _unary(getattr(np, name))
+        for name in ("abs", "sqrt", "exp", "log", "log2", "sin", "cos", "tanh", "floor", "ceil")
+    },
+    **{name: _unary(getattr(np, name)) for name in ("sum", "cumsum", "sort", "transpose")},
+    "min": lambda first, *others: reduce(np.minimum, others, first) if others else np.min(first),
+    "max": lambda first, *others: reduce(np.maximum, others, first) if others else np.max(first),
+    "clamp": lambda value, low, high: np.clip(value, low, high),
+    "where": lambda condition, chosen, other: np.where(condition, chosen, other),
+    "ceil_div": lambda value, divisor: -(-value // divisor),
+    "round_up": lambda value, step: -(-value // step) * step,
+    "bincount": _bincount,
+}
+
+
+def evaluate(quantity: object, names: Names, *, whole: bool = False) -> Any:
+    """A number as it is, or an expression's value. With `whole`, `/` on two integers rounds down."""
+    if isinstance(quantity, np.generic):
+        quantity = quantity.item()
+    if isinstance(quantity, int | float):
+        return quantity
+    if not isinstance(quantity, str):
+        raise InputError(f"{describe(quantity)} is neither a number nor an expression.")
+    if len(quantity) > limits.MAX_EXPRESSION_LENGTH:
+        raise InputError(f"an expression may have at most {limits.MAX_EXPRESSION_LENGTH} characters.")
+    try:
+        tree = ast.parse(_python_spelling(quantity), mode="eval")
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        raise InputError(f"'{quantity}' is not a valid expression.") from error
+    try:
+        with np.errstate(all="ignore"):
+            return _Walker({**_CONSTANTS, **names}, whole).value(tree.body, 0)
+    except ZeroDivisionError as error:
+        raise InputError(f"'{quantity}' divides by zero.") from error
+    except (ArithmeticError, IndexError, TypeError, ValueError, MemoryError) as error:
+        raise InputError(f"'{quantity}' cannot be worked out: {error}.") from error
+
+
+def evaluate_number(quantity: object, names: Names, *, whole: bool = False) -> int | float:
+    value = evaluate(quantity, names, whole=whole)
+    if not isinstance(value, int | float):
+        raise InputError(f"{describe(quantity)} is not a single real number.")
+    return value + 0  # a bool becomes an int
+
+
+def evaluate_integer(quantity: object, names: Names, *, least: int | None = None) -> int:
+    value = evaluate_number(quantity, names, whole=True)
+    given = f"'{quantity}' is {value}, which" if isinstance(quantity, str) else f"{value}"
+    if isinstance(value, float) and not value.is_integer():
+        raise InputError(f"{given} is not a whole number.")
+    if least is not None and value < least:
+        raise InputError(f"{given} is less than {least}.")
+    return int(value)
+
+
+def resolve_parameters(declared: Mapping[str, object], changes: Mapping[str, object]) -> Parameters:
+    """Each parameter's value. One may be an expression on those before it."""
+    require_known(changes, declared, "parameter")
+    values: Parameters = {}
+    for name, quantity in {**declared, **changes}.items():
+        with located(f"parameters.{name}"):
+            values[name] = evaluate_number(quantity, values, whole=True)
+    return values
+
+
+def substitute(text: str, names: Names) -> str:
+    """The text with each `${expression}` replaced by its value."""
+    return re.sub(r"\$\{([^}]*)\}", lambda match: str(evaluate_number(match[1], names, whole=True)), text)
+
+
+def _python_spelling(text: str) -> str:
+    """Takes in sizes such as `2 MiB`, C's `2.0f`, and line breaks."""
+    text = re.sub(r"(?<![\w.])\d+(\.\d+)?\s*[KMGk]i?B\b", lambda match: str(parse_size(match[0])), text)
+    text = re.sub(r"(?<![\w.])(\d*\.\d*(?:[eE][-+]?\d+)?)[fF]\b", r"\1", text)
+    return " ".join(text.split())
+
+
+def _check_size(elements: int) -> None:
+    if elements > limits.MAX_ELEMENTS:
+        raise ValueError(f"it needs more than {limits.MAX_ELEMENTS:,} elements")
+
+
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, int) or (isinstance(value, np.ndarray) and value.dtype.kind in "biu")
+
+
+class _Walker:
+    def __init__(self, names: Names, whole: bool) -> None:
+        self.names = names
+        self.whole = whole
+
+    def value(self, node: ast.expr, depth: int) -> Any:
+        if depth > limits.MAX_EXPRESSION_DEPTH:
+            raise ValueError(f"it is nested more than {limits.MAX_EXPRESSION_DEPTH} deep")
+        value = self._visit(node, lambda child: self.value(child, depth + 1))
+        if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+            value = value.item()
+        if isinstance(value, int) and value.bit_length() > limits.MAX_INTEGER_BITS:
+            raise OverflowError("the number is too large")
+        return value
+
+    def _visit(self, node: ast.expr, value: Callable[[ast.expr], Any]) -> Any:
+        match node:
+            case ast.Constant(int() | float() as number):
+                return number
+            case ast.Name(name):
+                return self._look_up(name)
+            case ast.UnaryOp(sign, operand) if type(sign) in _OPERATORS:
+                return _OPERATORS[type(sign)](value(operand))
+            case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]) if (
+                type(sign) in _OPERATORS
+            ):
+                return self._combine(type(sign), value(left), value(right))
+            case ast.Call(ast.Name(name), arguments, []):
+                require_known([name], _FUNCTIONS, "function")
+                try:
+                    return _FUNCTIONS[name](*self._broadcastable([value(each) for each in arguments]))
+                except TypeError as error:
+                    raise TypeError(f"{name} does not take these arguments") from error
+            case ast.Subscript(array, ast.Tuple(indices)):
+                return value(array)[tuple(self._broadcastable([value(index) for index in indices]))]
+            case ast.Subscript(array, index):
+                return np.ravel(value(array))[value(index)]
+        raise InputError(f"'{ast.unparse(node)}' is not allowed in an expression.")
+
+    def _look_up(self, name: str) -> Any:
+        if name not in self.names:
+            raise InputError(f"'{name}' is not defined.{did_you_mean(name, self.names)}")
+        found = self.names[name]
+        return found() if callable(found) else found  # large arrays are made only when named
+
+    def _combine(self, sign: type[ast.AST], left: Any, right: Any) -> Any:
+        if sign is ast.MatMult:
+            _check_size(math.prod(np.shape(left)[:-1]) * math.prod(np.shape(right)[1:]))
+        else:
+            self._broadcastable([left, right])
+        if sign in (ast.Pow, ast.LShift) and isinstance(right, int) and right > limits.MAX_INTEGER_BITS:
+            raise OverflowError("the number is too large")
+        if sign is ast.Div and self.whole and _is_whole(left) and _is_whole(right):
+            sign = ast.FloorDiv
+        if sign in (ast.FloorDiv, ast.Mod) and not np.all(right):
+            raise ZeroDivisionError
+        return _OPERATORS[sign](left, right)
+
+    @staticmethod
+    def _broadcastable(values: list[Any]) -> list[Any]:
+        _check_size(math.prod(np.broadcast_shapes(*map(np.shape, values))))
+        return values

@@ -1,0 +1,79 @@
+"""An experiment as data: what to compile, what to put in memory, what to launch and what to expect."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from explorer.compiler import Source
+
+Quantity = int | float | str  # a str is an expression on the parameters
+
+DEFAULT_GPU = "hd7970"
+
+
+@dataclass(frozen=True)
+class Buffer:
+    """An array's first contents: a `file`, `values`, or else `count` (or `shape`) elements of a `fill`."""
+
+    type: str | None = None  # by default, the type that the kernel points to
+    count: Quantity | None = None
+    shape: Sequence[Quantity] | None = None
+    fill: Quantity | None = None  # "zeros" (the default), "random", "iota", or an expression of the index
+    range: Sequence[Quantity] | None = None  # of a random fill; the upper end is left out
+    seed: Quantity | None = None
+    file: Path | None = None
+    values: Any = None  # a list or an array
+
+
+@dataclass(frozen=True)
+class Launch:
+    """One dispatch, as the user wrote it."""
+
+    kernel: str | None = None
+    global_size: Sequence[Quantity] | Quantity | None = None
+    local_size: Sequence[Quantity] | Quantity | None = None
+    args: Sequence[Any] | Mapping[str, Any] = ()
+    dynamic_lds: Quantity = 0
+    guessed: frozenset[str] = frozenset()  # such as `global_size`, `args.n` and `buffers.x`; never saved
+
+
+@dataclass(frozen=True)
+class ExpectedOutput:
+    """What a buffer should hold after the run. Exactly one of the first four says what."""
+
+    file: Path | None = None
+    values: Any = None
+    expression: Quantity | None = None  # of the index, the parameters and the buffers' first contents
+    reference: Path | None = None  # a kernel file to run in place of the source
+    rtol: float | None = None
+    atol: float | None = None
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """The range that a counter should lie in, ends included."""
+
+    min: Quantity | None = None
+    max: Quantity | None = None
+
+
+@dataclass(frozen=True)
+class Experiment:
+    source: Source
+    dispatches: tuple[Launch, ...] = ()
+    buffers: Mapping[str, Buffer] = field(default_factory=dict)
+    parameters: Mapping[str, Quantity] = field(default_factory=dict)
+    options: Sequence[str] = ()  # `${tile}` stands for an expression's value, here and in a kernel's name
+    symbols: Mapping[str, Buffer] = field(default_factory=dict)
+    overrides: Mapping[str, object] = field(default_factory=dict)
+    expect: Mapping[str, ExpectedOutput | Bounds] = field(default_factory=dict)
+    title: str = ""
+    description: str = ""
+    gpu: str | None = None  # used when the user names none
+    path: Path | None = None  # the file that it was read from
+
+    @property
+    def origin(self) -> str:
+        """What messages about the experiment start with."""
+        return self.path.name if self.path else ""

@@ -1,0 +1,151 @@
+"""From an experiment and a GPU to what the engine runs."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any
+
+from numpy.typing import NDArray
+
+from explorer.compiler import compile_source
+from explorer.compiler.listing import Listing, Signature, Variable
+from explorer.engine.workload import Dispatch, Workload
+from explorer.errors import Diagnostic, InputError
+from explorer.experiment.arguments import pack_arguments
+from explorer.experiment.expressions import Parameters, evaluate_integer, resolve_parameters, substitute
+from explorer.experiment.memory import Memory
+from explorer.experiment.messages import located
+from explorer.experiment.model import DEFAULT_GPU, Experiment, Launch
+from explorer.experiment.sizes import check_group, check_sizes, choose_local_size, evaluate_size, three
+from explorer.experiment.symbols import make_symbols, unset_symbol_warnings
+from explorer.hardware import Gpu, load_gpu
+from explorer.isa import read_program
+
+GpuChoice = str | PathLike[str] | Gpu | None
+
+
+@dataclass(frozen=True)
+class Prepared:
+    experiment: Experiment  # with the changed parameters
+    parameters: Parameters
+    workload: Workload
+    given: Mapping[str, NDArray[Any]]  # the caller's own arrays, by buffer name
+    variables: Mapping[str, Variable]
+    symbols: Mapping[str, NDArray[Any]]  # first values, by the variable's name
+    warnings: tuple[Diagnostic, ...]
+
+
+def choose_gpu(experiment: Experiment, gpu: GpuChoice, overrides: Mapping[str, object] | None = None) -> Gpu:
+    """The GPU with the experiment's overrides, and the caller's on top."""
+    chosen = (experiment.gpu or DEFAULT_GPU) if gpu is None else gpu
+    return load_gpu(chosen, {**experiment.overrides, **(overrides or {})})
+
+
+def compile_experiment(experiment: Experiment, gpu: GpuChoice = None, dispatch: int = 0) -> Listing:
+    """The listing that a dispatch would run. It needs no launch, and a bad one does not stop it."""
+    launch = experiment.dispatches[dispatch] if experiment.dispatches else Launch()
+    with located(experiment.origin):
+        parameters = resolve_parameters(experiment.parameters, {})
+    chip = choose_gpu(experiment, gpu)
+    try:
+        local_size = evaluate_size("local_size", launch.local_size, parameters)
+        check_sizes(local_size, local_size, chip)
+    except InputError:
+        return _compile(experiment, launch, chip, parameters, None)
+    return _compile(experiment, launch, chip, parameters, local_size)
+
+
+def first_signature(experiment: Experiment, gpu: GpuChoice) -> Signature:
+    """Of the kernel that the first dispatch names, or of the source's only one."""
+    listing = compile_experiment(experiment, gpu)
+    launch = experiment.dispatches[0] if experiment.dispatches else Launch()
+    return listing.kernel(_kernel_name(launch, resolve_parameters(experiment.parameters, {})))
+
+
+def prepare(
+    experiment: Experiment,
+    gpu: GpuChoice = None,
+    *,
+    parameters: Mapping[str, Any] | None = None,
+    overrides: Mapping[str, object] | None = None,
+    listing: Listing | None = None,
+) -> Prepared:
+    """Compiles the source, unless an edited `listing` stands in for it, and makes the buffers."""
+    chip = choose_gpu(experiment, gpu, overrides)
+    with located(experiment.origin):
+        values = resolve_parameters(experiment.parameters, parameters or {})
+        if not experiment.dispatches:
+            raise InputError("there is nothing to run: add a [[dispatch]].")
+        memory = Memory(experiment.buffers, values)
+        dispatches = []
+        for number, launch in enumerate(experiment.dispatches, 1):
+            with located(f"dispatch {number}" if len(experiment.dispatches) > 1 else ""):
+                dispatches.append(_dispatch(experiment, launch, chip, memory, listing))
+        memory.make_the_unused()
+        programs = [dispatch.program for dispatch in dispatches]
+        variables = {each.name: each for program in programs for each in program.listing.variables}
+        symbols = make_symbols(experiment.symbols, variables, values)
+    warnings = [Diagnostic(message, severity="warning") for message in memory.warnings]
+    for program in programs:
+        warnings += [*program.listing.warnings, *program.warnings]
+        warnings += unset_symbol_warnings(program.listing, experiment.symbols)
+    initial = {
+        variables[name].symbol: array.tobytes().ljust(variables[name].size, b"\0")
+        for name, array in symbols.items()
+    }
+    return Prepared(
+        experiment=replace(experiment, parameters={**experiment.parameters, **(parameters or {})}),
+        parameters=values,
+        workload=Workload(chip, memory.arrays, tuple(dispatches), initial),
+        given=memory.given,
+        variables=variables,
+        symbols=symbols,
+        warnings=tuple(dict.fromkeys(warnings)),
+    )
+
+
+def _kernel_name(launch: Launch, parameters: Parameters) -> str | None:
+    return substitute(launch.kernel, parameters) if launch.kernel else None
+
+
+def _compile(
+    experiment: Experiment,
+    launch: Launch,
+    gpu: Gpu,
+    parameters: Parameters,
+    local_size: tuple[int, ...] | None,
+) -> Listing:
+    with located("options"):
+        options = [substitute(option, parameters) for option in experiment.options]
+    return compile_source(
+        experiment.source,
+        gpu.chip.processor,
+        options=options,
+        kernel=_kernel_name(launch, parameters),
+        group_size=math.prod(local_size) if local_size else None,
+    )
+
+
+def _dispatch(
+    experiment: Experiment, launch: Launch, gpu: Gpu, memory: Memory, listing: Listing | None
+) -> Dispatch:
+    parameters = memory.parameters
+    name = _kernel_name(launch, parameters)
+    if launch.global_size is None:
+        raise InputError("global_size is missing: give the number of work-items in each dimension.")
+    global_size = evaluate_size("global_size", launch.global_size, parameters)
+    if launch.local_size is None:
+        signature = (listing or _compile(experiment, launch, gpu, parameters, None)).kernel(name)
+        local_size = choose_local_size(global_size, signature)
+    else:
+        local_size = evaluate_size("local_size", launch.local_size, parameters)
+    check_sizes(global_size, local_size, gpu)
+    listing = listing or _compile(experiment, launch, gpu, parameters, local_size)
+    signature = listing.kernel(name)
+    check_group(local_size, signature)
+    arguments = pack_arguments(signature, launch.args, memory)
+    with located("dynamic_lds"):
+        dynamic_lds = evaluate_integer(launch.dynamic_lds, parameters, least=0)
+    program = read_program(listing, signature.name)
+    return Dispatch(program, three(global_size), three(local_size), arguments, dynamic_lds, len(global_size))
