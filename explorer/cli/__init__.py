@@ -1,0 +1,84 @@
+"""The `gpu-explorer` command."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+
+from explorer.errors import ExplorerError, InputError, did_you_mean
+
+# Each is a typer function in the module of its name here, which is imported only when it is needed.
+COMMANDS = ("run", "compare", "examples")
+
+_HELP = """Run your own kernel on a simulated AMD GPU.
+
+With no command, it opens the window: on a kernel, an experiment or an example, if you name one.
+
+Exit status: 0 done; 1 the kernel failed to build, faulted or was wrong; 2 bad usage or a bad file.
+"""
+_INTERRUPTED = 130  # as shells report Ctrl-C
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Returns the exit status."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # a Windows code page or the C locale lacks some characters
+            stream.reconfigure(errors="replace")
+    try:
+        if words and (words[0] in COMMANDS or words[0].startswith("-")):
+            _run_command(words)
+        return _open_window(words)
+    except SystemExit as finished:
+        return finished.code if isinstance(finished.code, int) else int(finished.code is not None)
+    except ExplorerError as error:
+        from explorer.cli.terminal import exit_status, show_error
+
+        show_error(error)
+        return exit_status(error)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:  # as with `| head`; Python would complain again when it flushes
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+
+
+def _run_command(words: list[str]) -> NoReturn:
+    import typer
+
+    app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+
+    def show_version(wanted: bool) -> None:
+        if wanted:
+            print(f"gpu-explorer {import_module('explorer').__version__}")
+            raise typer.Exit
+
+    @app.callback(help=_HELP)
+    def options(
+        version: bool = typer.Option(False, "--version", callback=show_version, help="Show the version."),
+    ) -> None: ...
+
+    for name in words[:1] if words[0] in COMMANDS else COMMANDS:
+        app.command(name)(getattr(import_module(f"explorer.cli.{name}"), name))
+    typer.main.get_command(app).main(words, prog_name="gpu-explorer")
+    raise SystemExit
+
+
+def _open_window(words: list[str]) -> int:
+    if words and not Path(words[0]).suffix:
+        from explorer.experiment.opening import example_names
+
+        if words[0].lower() not in example_names():
+            hint = did_you_mean(words[0], [*COMMANDS, *example_names()]) or " See gpu-explorer --help."
+            raise InputError(f"'{words[0]}' is not a command, an example or a kernel file.{hint}")
+    elif words and not os.path.isfile(words[0]):  # noqa: PTH113 - unlike Path's, it never raises
+        raise InputError(f"There is no file {words[0]}.")
+    if len(words) > 1:
+        raise InputError(
+            f"The window takes one file and no options. Did you mean: gpu-explorer run {' '.join(words)}"
+        )
+    from explorer import gui
+
+    return gui.main(words[0] if words else None)

@@ -1,0 +1,194 @@
+"""One run's report, for a terminal."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from explorer.analysis.findings import format_seconds
+from explorer.cli.terminal import console, plain
+from explorer.engine.causes import Cause
+from explorer.engine.workload import Dispatch, Local, Pointer
+from explorer.experiment import Launch, Result
+from explorer.experiment.elements import ElementType
+from explorer.experiment.sizes import format_dimensions
+from explorer.hardware import LEVEL_TITLES, format_size, occupancy
+
+BAR_WIDTH = 20
+SHOWN_ELEMENTS = 4
+_UNITS = {
+    "vector": "Vector ALUs",
+    "matrix": "Matrix units",
+    "scalar": "Scalar units",
+    "address": "Load/store units",
+}
+
+
+def report(result: Result) -> RenderableType:
+    experiment = result.prepared.experiment
+    title = Text.assemble(
+        plain(experiment.title or experiment.source.name, "bold"), " on the ", plain(result.gpu.name, "bold")
+    )
+    if experiment.overrides:
+        title.append(
+            plain(f" with {', '.join(f'{key} = {value}' for key, value in experiment.overrides.items())}")
+        )
+    parts: list[RenderableType] = [title, _summary(result)]
+    parts += _section("Launch", *_launches(result))
+    if result.timed:
+        parts += _section("Units", _units(result))
+        parts += _section("Where the waves' time went", _stalls(result))
+    parts += _section("Findings", *_findings(result))
+    parts += _section("Warnings", *(plain(each, "yellow") for each in result.prepared.warnings))
+    parts += _section("Printed", *([plain(result.printed.removesuffix("\n"))] if result.printed else []))
+    parts += _section("Outputs", *_outputs(result))
+    verdicts = {True: ("right  ", "bold green"), False: ("WRONG  ", "bold red")}
+    parts += _section(
+        "Checks", *(Text.assemble(verdicts[each.passed], plain(each.text)) for each in result.checks)
+    )
+    return Group(*parts)
+
+
+def _section(title: str, *rows: RenderableType) -> list[RenderableType]:
+    return ["", Text(title, "bold"), Padding(Group(*rows), (0, 0, 0, 2), expand=False)] if rows else []
+
+
+def _grid(*justifications: str) -> Table:
+    grid = Table.grid(padding=(0, 2))
+    for mark in justifications:
+        grid.add_column(justify="right" if mark == ">" else "left", overflow="fold")
+    return grid
+
+
+def _bar(share: float, colour: str) -> Text:
+    filled = round(share * BAR_WIDTH)
+    full, empty = "━·" if console().encoding.startswith("utf") else "#."
+    return Text.assemble((full * filled, colour), (empty * (BAR_WIDTH - filled), "dim"))
+
+
+def _summary(result: Result) -> RenderableType:
+    work = f"{result.instructions:,} wave-instructions"
+    if not result.timed:
+        return Text(f"A functional run, not timed: {work}")
+    headline = result.headline
+    return Text.assemble(
+        (f"{format_seconds(result.seconds)}, {headline.bound}", "bold cyan"),
+        f": {headline.detail}\n",
+        (f"{result.cycles:,} cycles at {result.gpu.chip.clock_mhz:g} MHz, {work}", "dim"),
+    )
+
+
+def _launches(result: Result) -> Iterator[RenderableType]:
+    pairs = zip(result.prepared.experiment.dispatches, result.prepared.workload.dispatches, strict=True)
+    for index, (launch, dispatch) in enumerate(pairs):
+        sizes = [
+            format_dimensions(size[: dispatch.dimensions])
+            for size in (dispatch.global_size, dispatch.local_size)
+        ]
+        line = Text.assemble(
+            plain(dispatch.program.signature.name, "cyan"), f": {sizes[0]} work-items in groups of {sizes[1]}"
+        )
+        if result.timed and len(result.prepared.workload.dispatches) > 1:
+            start, end = result.simulation.dispatch_spans[index]
+            line.append(f", {format_seconds((end - start) / result.gpu.clock_hz)}")
+        yield line
+        fit, demand = occupancy(result.gpu, dispatch.demand), dispatch.demand
+        needs = [f"{demand.vgprs} VGPRs", *[f"{demand.sgprs} SGPRs"] * bool(demand.sgprs)]
+        needs += [f"{format_size(demand.lds_bytes)} of LDS"] * bool(demand.lds_bytes)
+        room = f"room for {fit.waves_per_cu:g} of {fit.max_waves_per_cu} waves a CU"
+        yield f"  {', '.join(needs)}; {room}, limited by {fit.limiter}"
+        if launch.guessed:
+            yield from _guesses(result, launch, dispatch)
+
+
+def _guesses(result: Result, launch: Launch, dispatch: Dispatch) -> Iterator[RenderableType]:
+    guesses: list[str] = [key for key in ("global_size", "local_size") if key in launch.guessed]
+    guesses += [f"dynamic_lds = {dispatch.dynamic_lds}"] * bool(
+        dispatch.dynamic_lds and "dynamic_lds" in launch.guessed
+    )
+    for (name, value), packed in zip(dict(launch.args).items(), dispatch.arguments, strict=True):
+        if isinstance(packed, Pointer) and f"buffers.{value}" in launch.guessed:
+            array, fill = (
+                result.prepared.workload.buffers[value],
+                result.prepared.experiment.buffers[value].fill,
+            )
+            guesses.append(f"{name} = {array.size:,} {ElementType(array.dtype).name} ({fill})")
+        elif not isinstance(packed, Pointer) and f"args.{name}" in launch.guessed:
+            guesses.append(f"{name} = {value}{' bytes' * isinstance(packed, Local)}")
+    if guesses:
+        yield plain(f"Guessed: {'; '.join(guesses)}", "yellow")
+        yield Text(
+            "Change one with --set NAME=VALUE, or write them all to a file with --save FILE.toml.", "dim"
+        )
+
+
+def _units(result: Result) -> Table:
+    gpu, activity = result.gpu, result.simulation.activity()
+    grid = _grid("<", "<", ">", ">", ">")
+    grid.add_row(*(Text(title, "dim") for title in ("", "busy", "", "GB/s of peak", "hits")))
+    for unit in (*_UNITS, "lds", *gpu.data_levels, "memory"):
+        share = float(activity.utilisation(unit).mean())
+        if share == 0 and unit in ("matrix", "scalar", "lds"):
+            continue
+        rate = (
+            ""
+            if unit in _UNITS
+            else f"{activity.bandwidth(unit) / 1e9:,.0f} of {gpu.peak_bandwidth(unit) / 1e9:,.0f}"
+        )
+        hits = f"{result.hit_rates[unit]:.0%}" if unit in result.hit_rates else ""
+        grid.add_row(_UNITS.get(unit) or LEVEL_TITLES[unit], _bar(share, "cyan"), f"{share:.0%}", rate, hits)
+    return grid
+
+
+def _stalls(result: Result) -> Table:
+    cycles = result.simulation.activity().count("cause", "wave_cycles")
+    shares = cycles / max(cycles.sum(), 1)
+    grid = _grid("<", "<", ">")
+    for cause in sorted(Cause, key=lambda cause: -shares[cause]):
+        if shares[cause] >= 0.01:
+            colour = "green" if cause is Cause.ISSUED else "magenta"
+            label = "issuing" if cause is Cause.ISSUED else cause.label
+            grid.add_row(
+                label.ljust(len(_UNITS["address"])), _bar(shares[cause], colour), f"{shares[cause]:.0%}"
+            )
+    return grid
+
+
+def _findings(result: Result) -> Iterator[RenderableType]:
+    if not result.findings:
+        yield from ["Nothing stands out."] * result.timed
+        return
+    source = result.prepared.experiment.source
+    lines = source.text.split("\n")
+    grid = _grid(">", "<")
+    for rank, finding in enumerate(result.findings, 1):
+        text = plain(finding.text, "red" if finding.kind == "hazard" else "")
+        text.highlight_regex("^[^:]{1,30}:", "bold")
+        if finding.line and finding.line <= len(lines):
+            text.append(
+                plain(f"\n{source.name}:{finding.line}  {lines[finding.line - 1].strip()[:200]}", "cyan")
+            )
+        grid.add_row(f"{rank}.", text)
+    yield grid
+
+
+def _outputs(result: Result) -> Iterator[RenderableType]:
+    """The buffers that the run changed."""
+    grid = _grid("<", "<", "<")
+    for name, before in result.prepared.workload.buffers.items():
+        after = result.outputs[name]
+        if not np.array_equal(after.reshape(-1).view(np.uint8), before.reshape(-1).view(np.uint8)):
+            first = [
+                f"{each:.6g}" if isinstance(each, float) else str(each)
+                for each in after.flat[:SHOWN_ELEMENTS].tolist()
+            ]
+            kind = f"{ElementType(after.dtype).name}[{format_dimensions(after.shape)}]"
+            grid.add_row(
+                plain(name),
+                plain(kind, "dim"),
+                plain(", ".join(first) + ", ..." * (after.size > SHOWN_ELEMENTS)),
+            )
+    yield grid if grid.row_count else "No buffer changed."

@@ -1,0 +1,73 @@
+"""`gpu-explorer run`."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from explorer.cli import options
+from explorer.cli.terminal import console, print_json, progress_bar
+from explorer.errors import InputError
+from explorer.paths import write_atomically
+
+
+def run(
+    file: options.File,
+    gpu: options.GpuName = None,
+    settings: options.Settings = None,
+    source: options.SourceFile = None,
+    kernel: options.Kernel = None,
+    defines: options.Defines = None,
+    compiler_options: options.CompilerOptions = None,
+    mode: options.Mode = "timed",
+    max_cycles: options.MaxCycles = None,
+    lds_check: options.LdsCheck = True,
+    as_json: options.Json = False,
+    csv: Annotated[Path | None, typer.Option(help="Write the counters here, as rocprofv3 does.")] = None,
+    outputs: Annotated[Path | None, typer.Option(help="Write each buffer into this folder, as .npy.")] = None,
+    save: Annotated[Path | None, typer.Option(help="Write the launch here as an experiment to edit.")] = None,
+) -> None:
+    """Run a kernel on one GPU, and report its time, what bounds it and what to change."""
+    # Imported here, so that --help and a mistyped option answer at once.
+    from explorer.cli.report import report
+    from explorer.cli.settings import configure
+    from explorer.experiment import prepare, save_experiment, simulate
+    from explorer.experiment.datafiles import npy_bytes
+    from explorer.experiment.running import check_mode
+
+    check_mode(mode)
+    if csv and mode != "timed":
+        raise InputError("--csv needs a timed run.")
+    with progress_bar() as on_progress:
+        experiment = configure(
+            file, gpu, settings, source=source, kernel=kernel, defines=defines, options=compiler_options
+        )
+        if save:
+            if save.suffix.lower() != ".toml":
+                raise InputError(f"--save writes an experiment, so its name ends in .toml, not {save.name}.")
+            save_experiment(experiment, save)
+        prepared = prepare(experiment, gpu)
+        result = simulate(
+            prepared, mode=mode, max_cycles=max_cycles, check_lds=lds_check, on_progress=on_progress
+        )
+        is_right = all(check.passed for check in result.checks)
+    if as_json:
+        print_json(result.as_dict())
+    else:
+        console().print(report(result))
+    if csv:
+        from explorer.analysis.counter_csv import counter_csv
+
+        _write(csv, counter_csv(result.simulation).encode())
+    if outputs:
+        for name, array in result.outputs.items():
+            _write(outputs / f"{re.sub(r'[^-_0-9A-Za-z]', '_', name)}.npy", npy_bytes(array))
+    raise typer.Exit(0 if is_right else 1)
+
+
+def _write(path: Path, content: bytes) -> None:
+    try:
+        write_atomically(path, content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
