@@ -1,0 +1,97 @@
+"""The small set of micro-ops that every instruction set is lowered to."""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum, auto
+
+from explorer.isa.operations import Operation
+
+
+class Space(IntEnum):
+    VECTOR = 0  # the wave's vector registers; an index is a row of lanes
+    SCALAR = 1  # the wave's scalar registers; an index is a dword
+    TEMPORARY = 2  # rows that last for one instruction; a row can also hold one scalar
+    CONSTANT = 3  # the program's rows; a 64-bit scalar is the first two dwords of one
+
+
+@dataclass(frozen=True)
+class Place:
+    space: Space
+    index: int
+
+    def __add__(self, registers: int) -> "Place":
+        return replace(self, index=self.index + registers)
+
+
+# The scalar file starts with the registers that nearly every instruction touches.
+EXEC, VCC, NULL, FLAT_SCRATCH = (Place(Space.SCALAR, index) for index in (0, 2, 4, 6))
+SCC, M0, MODE = (Place(Space.SCALAR, index) for index in (8, 9, 10))
+S0 = Place(Space.SCALAR, 12)
+NUMBERED_SGPRS = 106
+SCALAR_DWORDS = S0.index + NUMBERED_SGPRS + 2
+TEMPORARY_ROWS = 128
+MAX_OPERANDS = 8
+
+# Bits of MODE that keep denormals, in results and sources alike.
+KEEP_F32_DENORMALS, KEEP_F16_F64_DENORMALS = 0x30, 0xC0
+# The high dwords that send a flat address to LDS or to private memory.
+SHARED_APERTURE, PRIVATE_APERTURE = 0x1_0000, 0x2_0000
+
+
+class Special(IntEnum):
+    """Micro-ops that are more than a formula in each lane. The comments list the operands."""
+
+    SPLAT = auto()  # row, scalar
+    GATHER = auto()  # row, mask of lanes that found a source; source row, row of lane numbers, readable mask
+    SCATTER = auto()  # row; source row, row of lane numbers
+    READ_LANE = auto()  # scalar; row, lane number
+    READ_FIRST_LANE = auto()  # scalar; row
+    READ_INDEXED = auto()  # value; first register, index. Reads register `index * stride`, if below `limit`
+    WRITE_INDEXED = auto()  # first register; value, index
+    MATRIX = auto()  # first row of D; first rows of A, B and C, and of the layout's tables
+    SCALAR_LOAD = auto()  # first scalar; base address, offset
+    MEMORY = auto()  # first row loaded; first row of data, address row, its second row, base, offset
+    LDS = auto()  # first row loaded; first row of data, address row, row of data to compare
+
+
+class Addressing(IntEnum):
+    GLOBAL = 0  # the two address rows, the base and the offsets add up
+    FLAT = 1  # likewise, but the high dword may choose LDS or private memory
+    PRIVATE = 2  # an offset into the work-item's scratch
+    BUFFER = 3  # the base is a descriptor; the rows are an offset and an index
+    BUFFER_64 = 4  # the base is a descriptor; the rows are an address
+
+
+class Access(IntEnum):
+    LOAD = 0
+    LOAD_SIGNED = auto()
+    STORE = auto()
+    SWAP = auto()  # this and all below are atomic
+    COMPARE_SWAP = auto()
+    ADD = auto()
+    SUBTRACT = auto()
+    SUBTRACT_FROM = auto()
+    MIN_SIGNED = auto()
+    MIN_UNSIGNED = auto()
+    MAX_SIGNED = auto()
+    MAX_UNSIGNED = auto()
+    AND = auto()
+    OR = auto()
+    XOR = auto()
+    INCREMENT = auto()
+    DECREMENT = auto()
+    MASKED_OR = auto()
+    ADD_FLOAT = auto()
+    MIN_FLOAT = auto()
+    MAX_FLOAT = auto()
+
+
+@dataclass(frozen=True)
+class MicroOp:
+    operation: Operation | Special
+    operands: tuple[Place, ...]  # results, then sources
+    mask: Place = EXEC
+    access: Access = Access.LOAD
+    addressing: Addressing = Addressing.GLOBAL
+    size: int = 0  # bytes a lane; for indexed moves, the lanes moved; for MATRIX, the rows of D
+    offset: int = 0  # bytes added to an address; for indexed moves, the stride; for MATRIX, the depth
+    limit: int = 0  # for indexed moves; for MATRIX, 1 if it works on integers

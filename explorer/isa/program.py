@@ -1,0 +1,132 @@
+"""A kernel, ready for the engine: each instruction with its text, its micro-ops and its timing needs."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum, auto
+from typing import Literal
+
+from explorer.compiler.listing import Listing, Signature
+from explorer.errors import Diagnostic
+from explorer.isa.kinds import Kind
+from explorer.isa.microcode import MicroOp, Place
+
+
+class Action(IntEnum):
+    """What an instruction does besides its micro-ops."""
+
+    NONE = 0
+    JUMP = auto()
+    JUMP_IF_ZERO = auto()
+    JUMP_IF_NOT_ZERO = auto()
+    JUMP_TO_ADDRESS = auto()
+    BARRIER = auto()
+    END = auto()
+    TRAP = auto()
+    INVALIDATE = auto()  # empties the CU's first cache
+
+
+class Tally(IntEnum):
+    """A wave's counts of memory operations under way, each of which completes in order."""
+
+    VECTOR_MEMORY = 0
+    STORES = 1  # RDNA counts stores apart
+    LDS = 2
+    SCALAR_MEMORY = 3
+
+
+@dataclass
+class Instruction:
+    """What a wave issues at once: one instruction, a dual-issue pair or a VLIW bundle."""
+
+    text: str
+    mnemonic: str
+    listing_line: int
+    source_line: int  # 0: unknown
+    address: int = 0
+    kind: Kind = Kind.CONTROL
+    slots: dict[str, str] = field(default_factory=dict)  # VLIW slot letter: its text
+    micro_ops: list[MicroOp] = field(default_factory=list)
+    reads: set[Place] = field(default_factory=set)
+    writes: set[Place] = field(default_factory=set)
+
+    action: Action = Action.NONE
+    target: int = 0  # an instruction's index
+    condition: Place | None = None  # what a jump tests, or the address that it takes
+    condition_dwords: int = 1
+    waits: dict[Tally, int] = field(default_factory=dict)  # it issues once no more than these are under way
+    tally: Tally | None = None
+
+    timing: str = "simple"  # a key of the model's `alu.cycles`, or of its `matrix`
+    matrix_operations: int = 0
+    dual_rate: bool = False  # both ALUs of an RDNA 3 SIMD can take it, so a wave64 needs one pass
+    vector_sources: tuple[tuple[int, int], ...] = ()  # operand position, register
+    idle_turns: int = 0  # of a no-op or a sleep; -1: it takes no turn of its own
+    idle_cycles: int = 0
+    skips_first_cache: bool = False
+    is_flat: bool = False  # in the flat, global or scratch encoding
+    starts_clause: bool = False  # it sends the wave to another clause
+    enters_alu: bool = False
+    leaves_alu: bool = False
+
+
+@dataclass(frozen=True)
+class Resources:
+    vgprs: int
+    sgprs: int = 0
+    accumulation_vgprs: int = 0
+    lds_bytes: int = 0
+    scratch_bytes: int = 0  # a work-item
+    wave_size: int = 64
+    wgp_mode: bool = False
+
+
+@dataclass(frozen=True)
+class Entry:
+    """How a wave finds its registers when it starts."""
+
+    instruction: int
+    mode: int
+    scalars: Mapping[str, Place]  # by meaning: `kernarg_segment_ptr`, `workgroup_id_x`, ...
+    local_id_rows: int = 3
+    packed_local_ids: bool = False
+    group_id_row: int | None = None  # TeraScale keeps the group's id in a vector register
+
+
+@dataclass(frozen=True)
+class Links:
+    """What is known only once a dispatch is laid out in memory."""
+
+    address_of: Callable[[str], int]  # of a label, a variable, `name@got`, or "." for the code's start
+    argument_dword: Callable[[int], int]
+
+
+Late = Callable[[Links], int]
+ConstantRow = tuple[int, ...] | tuple[Late, Literal["splat", "scalar"]]
+
+
+@dataclass(frozen=True)
+class Data:
+    """A table or variable that the listing defines."""
+
+    content: bytes
+    pointers: Mapping[int, tuple[int, Late]] = field(default_factory=dict)  # byte offset: size, value
+
+
+@dataclass(frozen=True)
+class Program:
+    listing: Listing
+    signature: Signature
+    instructions: tuple[Instruction, ...]
+    resources: Resources
+    entry: Entry
+    vector_rows: int
+    constants: tuple[ConstantRow, ...]
+    data: Mapping[str, Data]
+    labels: Mapping[str, int]  # byte addresses in the code
+    address_bits: Literal[32, 64]
+    warnings: tuple[Diagnostic, ...] = ()
+
+    def locate(self, pc: int, message: str, severity: str = "error") -> Diagnostic:
+        """A message at an instruction's source line, or at that of the nearest one before it."""
+        line = next((each.source_line for each in self.instructions[pc::-1] if each.source_line), 0)
+        return Diagnostic(message, self.listing.file_name, line or self.signature.line, severity=severity)
