@@ -1,0 +1,17 @@
+"""Assembly text to a Program that the engine can run."""
+
+from explorer.compiler.listing import Listing
+from explorer.isa.amdgcn.reader import read_amdgcn
+from explorer.isa.assembly import Assembly
+from explorer.isa.kinds import Kind
+from explorer.isa.program import Instruction, Program
+from explorer.isa.r600.reader import read_r600
+
+__all__ = ["Instruction", "Kind", "Program", "read_program"]
+
+
+def read_program(listing: Listing, kernel: str | None = None) -> Program:
+    """Raises UnsupportedInstructionError, naming every line that cannot run."""
+    signature = listing.kernel(kernel)
+    read = read_amdgcn if listing.processor.startswith("gfx") else read_r600
+    return read(Assembly(listing), signature)

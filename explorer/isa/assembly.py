@@ -68,6 +68,9 @@ class Assembly:
             if content
         }
 
+    def is_data(self, name: str) -> bool:
+        return bool(self._contents.get(name))
+
     def refusal(self, problems: list[tuple[Statement, str]]) -> UnsupportedInstructionError:
         return UnsupportedInstructionError(
             *(

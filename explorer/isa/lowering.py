@@ -52,7 +52,9 @@ class Lowering:
         return self.rows(*((value >> 32 * part & DWORD,) * self.wave_size for part in range(dwords)))
 
     def scalar_constant(self, value: int | Late) -> Place:
-        return self.rows((value & DWORD, value >> 32 & DWORD) if isinstance(value, int) else (value, "scalar"))
+        return self.rows(
+            (value & DWORD, value >> 32 & DWORD) if isinstance(value, int) else (value, "scalar")
+        )
 
     @property
     def all_lanes(self) -> Place:

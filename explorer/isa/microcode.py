@@ -49,8 +49,9 @@ class Special(IntEnum):
     WRITE_INDEXED = auto()  # first register; value, index
     MATRIX = auto()  # first row of D; first rows of A, B and C, and of the layout's tables
     SCALAR_LOAD = auto()  # first scalar; base address, offset
-    MEMORY = auto()  # first row loaded; first row of data, address row, its second row, base, offset
-    LDS = auto()  # first row loaded; first row of data, address row, row of data to compare
+    LDS = auto()  # first row loaded; first rows of the data and of the data to compare, address row
+    MEMORY = auto()  # as LDS, then the address's second row, a scalar base and a scalar offset
+    CLOCK = auto()  # 64-bit scalar
 
 
 class Addressing(IntEnum):

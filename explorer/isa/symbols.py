@@ -12,7 +12,12 @@ _TOKEN = re.compile(r'\s*(0[xX][0-9a-fA-F]+|0[bB][01]+|\d+|(?:"[^"]+"|[\w.$]+)(?
 _LEVELS: tuple[dict[str, Callable[[int, int], int]], ...] = (
     {"+": operator.add, "-": operator.sub},
     {"|": operator.or_, "&": operator.and_, "^": operator.xor},
-    {"*": operator.mul, "/": lambda a, b: a // b if b else 0, "<<": lambda a, n: a << (n & 63), ">>": lambda a, n: a >> (n & 63)},
+    {
+        "*": operator.mul,
+        "/": lambda a, b: a // b if b else 0,
+        "<<": lambda a, n: a << (n & 63),
+        ">>": lambda a, n: a >> (n & 63),
+    },
 )
 _MAX_TOKENS = 200
 

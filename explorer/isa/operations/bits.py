@@ -23,7 +23,9 @@ def _permute_bytes(high: Expr, low: Expr, selectors: Expr) -> Expr:
     def byte_at(selector: Expr) -> Expr:
         word = where(where(selector < 8, selector & 4, selector & 2) == 0, low, high)
         sign = 0 - (word >> (selector & 1) * 16 + 15 & 1)
-        return cases((selector > 12, 255), (selector == 12, 0), (selector > 7, sign), default=word >> selector * 8)
+        return cases(
+            (selector > 12, 255), (selector == 12, 0), (selector > 7, sign), default=word >> selector * 8
+        )
 
     return reduce(or_, [(byte_at(selectors >> start & 255) & 255) << start for start in (0, 8, 16, 24)])
 

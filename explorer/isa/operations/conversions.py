@@ -44,7 +44,9 @@ def _to_bfloat(value: Expr) -> Expr:
 
 
 define("v_cvt_flr_i32_f32", "f32 -> i32", lambda a: to_integer(a.call("floor"), I32), "convert")
-define("v_cvt_rpi_i32_f32", "f32 -> i32", lambda a: to_integer((a.to(F64) + 0.5).call("floor"), I32), "convert")
+define(
+    "v_cvt_rpi_i32_f32", "f32 -> i32", lambda a: to_integer((a.to(F64) + 0.5).call("floor"), I32), "convert"
+)
 define("v_cvt_off_f32_i4", "i32 -> f32", lambda a: (a << 28 >> 28).to(F32) / 16.0, "convert")
 define("v_cvt_i32_i16", "i16 -> i32", lambda a: a.to(I32))
 define("v_cvt_u32_u16", "u16 -> u32", lambda a: a.to(U32))
@@ -53,13 +55,17 @@ define("v_cvt_pk_u8_f32", "f32 u32 u32 -> u32", _insert_byte)
 define("v_cvt_pk_u16_u32", "u32 u32 -> u32", lambda *halves: pack(*(clip(h, 0, 65535) for h in halves)))
 define("v_cvt_pk_i16_i32", "i32 i32 -> u32", lambda *halves: pack(*(clip(h, -32768, 32767) for h in halves)))
 define(
-    "v_cvt_pkrtz_f16_f32", "f32 f32 -> u32", lambda *halves: pack(*(to_half(h.to(F64), "trunc") for h in halves))
+    "v_cvt_pkrtz_f16_f32",
+    "f32 f32 -> u32",
+    lambda *halves: pack(*(to_half(h.to(F64), "trunc") for h in halves)),
 )
 define("v_pack_b32_f16", "f16 f16 -> u32", lambda a, b: pack(to_half(a), to_half(b)))
 define("v_pack_b32_b16", "u16 u16 -> u32", pack)
 define("v_sat_pk_u8_i16", "i32 -> u16", lambda a: clip(a << 16 >> 16, 0, 255) | clip(a >> 16, 0, 255) << 8)
 for _t in (I16, U16):
-    define(f"v_cvt_pk_{_t}_f32", "f32 f32 -> u32", lambda a, b, t=_t: pack(to_integer(a, t), to_integer(b, t)))
+    define(
+        f"v_cvt_pk_{_t}_f32", "f32 f32 -> u32", lambda a, b, t=_t: pack(to_integer(a, t), to_integer(b, t))
+    )
     define(f"v_cvt_norm_{_t}_f16", f"f16 -> {_t}", lambda a, t=_t: _normalised(a, t))
     for _source in ("f16", "f32"):
         define(

@@ -48,7 +48,9 @@ def _define_products(t: Type) -> None:
     define(f"v_mul_hi_{t}", uniform(t, 2), lambda a, b: a.to(wide) * b.to(wide) >> 32, "integer_multiply")
     define(f"v_mad_{wide}_{t}", f"{t} {t} {wide} -> {wide} bool", wide_mad, "integer_multiply")
     define(f"v_mul_{t}_{t.kind}24", uniform(t, 2), lambda a, b: _low24(a) * _low24(b))
-    define(f"v_mul_hi_{t}_{t.kind}24", uniform(t, 2), lambda a, b: _low24(a).to(wide) * _low24(b).to(wide) >> 32)
+    define(
+        f"v_mul_hi_{t}_{t.kind}24", uniform(t, 2), lambda a, b: _low24(a).to(wide) * _low24(b).to(wide) >> 32
+    )
     define(f"v_mad_{t}_{t.kind}24", uniform(t, 3), lambda a, b, c: _low24(a) * _low24(b) + c)
     define(f"v_mad_{t}_{t.kind}24_clamp", uniform(t, 3), mad24_clamped)
     _define_with_clamp(f"v_mad_{half}", uniform(half, 3), lambda a, b, c: a * b + c, half)

@@ -46,7 +46,9 @@ def _define_exec_forms(name: str, logic: Callable[[Expr, Expr], Expr], t: Type) 
     signature = f"{t} exec:{t} -> {t} exec:{t} scc:bool"
     define(f"s_{name}_saveexec_b{t.bits}", signature, lambda a, old: (old, logic(a, old), logic(a, old) != 0))
     if name.startswith("andn"):
-        define(f"s_{name}_wrexec_b{t.bits}", signature, lambda *both: (*[logic(*both)] * 2, logic(*both) != 0))
+        define(
+            f"s_{name}_wrexec_b{t.bits}", signature, lambda *both: (*[logic(*both)] * 2, logic(*both) != 0)
+        )
 
 
 def _any_in_quads(a: Expr) -> Expr:

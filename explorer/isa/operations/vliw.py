@@ -7,7 +7,9 @@ from explorer.isa.operations.table import define, uniform
 SET_TESTS = {"E": ORDERINGS["eq"], "GT": ORDERINGS["gt"], "GE": ORDERINGS["ge"], "NE": lambda a, b: a != b}
 
 for _name, _test in SET_TESTS.items():
-    define(f"v_set{_name}_one_f32", "f32 f32 -> u32", lambda a, b, test=_test: where(test(a, b), 0x3F800000, 0))
+    define(
+        f"v_set{_name}_one_f32", "f32 f32 -> u32", lambda a, b, test=_test: where(test(a, b), 0x3F800000, 0)
+    )
     for _t in (F32, I32, U32):
         define(f"v_set{_name}_{_t}", f"{_t} {_t} -> u32", lambda a, b, test=_test: where(test(a, b), -1, 0))
     for _t in (F32, I32):

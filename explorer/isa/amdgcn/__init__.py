@@ -1,0 +1,1 @@
+"""The reader for GCN, CDNA and RDNA assembly."""

@@ -1,0 +1,78 @@
+"""A kernel's descriptor: what it needs, and how its waves start. See LLVM's AMDGPUUsage."""
+
+from collections.abc import Mapping
+
+from explorer.isa.amdgcn.scalar import ROUNDING_REFUSAL
+from explorer.isa.lowering import UnreadableError
+from explorer.isa.microcode import NUMBERED_SGPRS, S0
+from explorer.isa.program import Entry, Resources
+from explorer.isa.symbols import Expression
+
+_USER_SGPRS = {
+    "private_segment_buffer": 4,
+    "dispatch_ptr": 2,
+    "queue_ptr": 2,
+    "kernarg_segment_ptr": 2,
+    "dispatch_id": 2,
+    "flat_scratch_init": 2,
+    "private_segment_size": 1,
+}
+_SYSTEM_SGPRS = (
+    *("workgroup_id_x", "workgroup_id_y", "workgroup_id_z"),
+    *("workgroup_info", "private_segment_wavefront_offset"),
+)
+DYNAMIC_STACK_BYTES = 1024  # a work-item, as HIP's default stack limit
+
+
+class Descriptor:
+    def __init__(self, fields: Mapping[str, str], assigned: Mapping[str, int], generation: int) -> None:
+        self._fields, self._assigned, self._generation = fields, assigned, generation
+        if self._number("float_round_mode_32") or self._number("float_round_mode_16_64"):
+            raise UnreadableError(ROUNDING_REFUSAL)
+
+    def _number(self, field: str, default: int = 0) -> int:
+        """The default also stands in for an expression over the call graph, which only a linker resolves."""
+        try:
+            value = Expression(self._fields[field], assigned=self._assigned).value
+        except (KeyError, UnreadableError):
+            return default
+        return value if isinstance(value, int) and value >= 0 else default
+
+    def resources(self, highest: Mapping[str, int]) -> Resources:
+        """`highest` counts the v, s and a registers in use, so that an edited listing gets what it needs."""
+        rdna = self._generation >= 10
+        frames = sum(size for name, size in self._assigned.items() if name.endswith(".private_seg_size"))
+        scratch = self._number("private_segment_fixed_size", frames + DYNAMIC_STACK_BYTES)
+        extra_sgprs = 2 * self._number("reserve_vcc", 1)
+        if self._generation == 9:
+            extra_sgprs = 6 if self._number("reserve_flat_scratch", 1) else 4 if extra_sgprs else 0
+        return Resources(
+            vgprs=max(min(self._number("next_free_vgpr"), 256), highest["v"], 1),
+            sgprs=max(self._number("next_free_sgpr"), highest["s"]) + extra_sgprs,
+            accumulation_vgprs=highest["a"],
+            lds_bytes=self._number("group_segment_fixed_size"),
+            scratch_bytes=scratch + DYNAMIC_STACK_BYTES * bool(self._number("uses_dynamic_stack")),
+            wave_size=32 if rdna and self._number("wavefront_size32", 1) else 64,
+            wgp_mode=rdna and bool(self._number("workgroup_processor_mode", 1)),
+        )
+
+    def entry(self, instruction: int) -> Entry:
+        scalars = {}
+        used = 0
+        for name, dwords in _USER_SGPRS.items():
+            if self._number(f"user_sgpr_{name}"):
+                scalars[name] = S0 + used
+                used += dwords
+        used = max(used, min(self._number("user_sgpr_count"), NUMBERED_SGPRS - len(_SYSTEM_SGPRS)))
+        for name in _SYSTEM_SGPRS:
+            if self._number(f"system_sgpr_{name}", name == "workgroup_id_x"):
+                scalars[name] = S0 + used
+                used += 1
+        packed = self._generation >= 11
+        return Entry(
+            instruction,
+            mode=self._number("float_denorm_mode_32") << 4 | self._number("float_denorm_mode_16_64", 3) << 6,
+            scalars=scalars,
+            local_id_rows=1 if packed else 1 + min(self._number("system_vgpr_workitem_id"), 2),
+            packed_local_ids=packed,
+        )

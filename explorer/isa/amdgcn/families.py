@@ -1,0 +1,76 @@
+"""Which lowering each mnemonic gets. The first pattern that matches the whole name wins."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from re import Match
+
+from explorer.isa.amdgcn import control, cross_lane, matrix, memory, packed, scalar, vector
+from explorer.isa.amdgcn.operands import Context
+from explorer.isa.amdgcn.syntax import Line
+from explorer.isa.lowering import UnreadableError
+
+Lower = Callable[[Context, Line], None]
+
+_HINTS = (
+    "s_delay_alu|s_clause|s_waitcnt_depctr|s_set_inst_prefetch_distance|s_inst_prefetch|s_setprio|s_sendmsg"
+    "|s_dcache_inv(_vol)?|s_icache_inv|s_gl1_inv|buffer_gl1_inv|s_wakeup|s_(in|de)cperflevel|s_ttracedata|v_nop"
+)
+_BY_NAME: dict[str, Lower] = {
+    _HINTS: control.lower_hint,
+    "s_nop|s_sleep": control.lower_idle,
+    "s_barrier|s_endpgm|s_trap|s_sethalt": control.lower_action,
+    "buffer_(wbinvl1(_vol|_sc)?|gl0_inv)": control.lower_invalidate,
+    "s_waitcnt(_(vm|vs|lgkm|exp)cnt)?": control.lower_wait,
+    "s_branch|s_cbranch_(scc[01]|(vcc|exec)n?z)": control.lower_branch,
+    "s_(getpc|setpc|swappc|call)_b64": control.lower_call,
+    r"s_(c?mov|add|mul|cmp)k_\w+": scalar.lower_short_immediate,
+    "s_movrel[sd]_b(32|64)": scalar.lower_relative_scalar_move,
+    "s_set_gpr_idx_(on|off|idx)": scalar.lower_register_indexing,
+    "s_setreg(_imm32)?_b32|s_denorm_mode|s_round_mode": scalar.lower_set_register,
+    "s_getreg_b32": scalar.lower_get_register,
+    "s_memtime": scalar.lower_clock,
+    "ds_(swizzle|b?permute)_b32": cross_lane.lower_lds_crossbar,
+    "v_permlane(x?16|64)_b32": cross_lane.lower_permute_lanes,
+    "v_(read|readfirst|write)lane_b32": cross_lane.lower_single_lane,
+    "v_swap_b(16|32)": cross_lane.lower_swap,
+    "v_movrel(s|d|sd)_b32": cross_lane.lower_relative_move,
+    r"v_pk_\w+16": packed.lower_packed,
+    "v_(fma|mad)_mix(_f32|lo_f16|hi_f16)": packed.lower_mixed,
+    r"v_dot\dc_i32_i\d+|v_dot\d_i32_iu\d": packed.lower_integer_dot,
+}
+_BY_PARTS: dict[str, Callable[[Context, Line, Match[str]], None]] = {
+    memory.SCALAR_LOAD: memory.lower_scalar_load,
+    memory.VECTOR_MEMORY: memory.lower_vector_memory,
+    memory.LDS_TRANSFER: memory.lower_lds_transfer,
+    memory.LDS_ATOMIC: memory.lower_lds_atomic,
+    matrix.MFMA: matrix.lower_mfma,
+    matrix.WMMA: matrix.lower_wmma,
+}
+
+
+@cache
+def _family(name: str) -> Lower:
+    for pattern, lower in _BY_NAME.items():
+        if re.fullmatch(pattern, name):
+            return lower
+    for pattern, lower_parts in _BY_PARTS.items():
+        if match := re.fullmatch(pattern, name):
+            return _with_match(lower_parts, match)
+    if name.startswith(("v_", "s_")):
+        return vector.lower_vector if name[0] == "v" else scalar.lower_scalar
+    raise UnreadableError(f"{name} is not supported")
+
+
+def _with_match(lower: Callable[[Context, Line, Match[str]], None], match: Match[str]) -> Lower:
+    return lambda context, line: lower(context, line, match)
+
+
+def lower(context: Context, lines: list[Line]) -> None:
+    """One instruction, or the two halves of a dual issue."""
+    if len(lines) == 1:
+        _family(lines[0].name)(context, lines[0])
+    else:
+        vector.lower_dual(context, *lines)
+    for line in lines:
+        line.check_modifiers()

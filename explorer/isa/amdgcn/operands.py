@@ -1,0 +1,136 @@
+"""Registers and constants in amdgcn assembly."""
+
+import re
+import struct
+from collections.abc import Mapping
+from math import tau
+
+from explorer.isa.formula import U32, U64, Type
+from explorer.isa.lowering import DWORD, Lowering, UnreadableError
+from explorer.isa.microcode import (
+    EXEC,
+    FLAT_SCRATCH,
+    M0,
+    NULL,
+    NUMBERED_SGPRS,
+    PRIVATE_APERTURE,
+    S0,
+    SCC,
+    SHARED_APERTURE,
+    VCC,
+    Place,
+    Space,
+)
+from explorer.isa.program import Late
+from explorer.isa.symbols import Expression
+
+REGISTER = re.compile(r"\b([vsa])(?:(\d+)|\[(\d+)(?::(\d+))?\])(?:\.[lh])?(?![\w@.$])")
+_FLOAT = re.compile(r"-?\d+\.\d*(?:e[-+]?\d+)?")
+_NAMED = {"m0": M0, "scc": SCC, "src_scc": SCC} | {
+    name + suffix: place + half
+    for name, place in (("vcc", VCC), ("exec", EXEC), ("flat_scratch", FLAT_SCRATCH))
+    for suffix, half in (("", 0), ("_lo", 0), ("_hi", 1))
+}
+_FIXED = {
+    "null": 0,
+    "off": 0,
+    "src_shared_base": SHARED_APERTURE << 32,
+    "src_shared_limit": SHARED_APERTURE << 32 | DWORD,
+    "src_private_base": PRIVATE_APERTURE << 32,
+    "src_private_limit": PRIVATE_APERTURE << 32 | DWORD,
+}
+
+
+class Context(Lowering):
+    """Turns operands into places, and notes which registers the instruction reads and writes."""
+
+    def __init__(
+        self, generation: int, wave_size: int, vgprs: int, rows: int, assigned: Mapping[str, int]
+    ) -> None:
+        super().__init__(wave_size)
+        self.generation = generation
+        self.vgprs = vgprs  # accumulation registers follow these
+        self.vector_rows = rows
+        self.assigned = assigned
+        self.symbols: set[str] = set()
+        self.branch_label = ""
+        self.next_address = 0
+        self.indexed_operands = ""  # set between s_set_gpr_idx_on and _off
+
+    @property
+    def mask_type(self) -> Type:
+        return U64 if self.wave_size == 64 else U32
+
+    def register(self, text: str, dwords: int = 1) -> Place | None:
+        if text in _NAMED:
+            return _NAMED[text]
+        if not (match := REGISTER.fullmatch(text)):
+            return None
+        first = int(match[2] or match[3])
+        if int(match[4] or first) - first + 1 != dwords:
+            raise UnreadableError(f"'{text}' should be {dwords} register{'s' * (dwords > 1)} wide")
+        if first + dwords > (NUMBERED_SGPRS if match[1] == "s" else 256):
+            raise UnreadableError(f"there is no register '{text}'")
+        return S0 + first if match[1] == "s" else Place(Space.VECTOR, first + self.vgprs * (match[1] == "a"))
+
+    def reads(self, place: Place, dwords: int = 1) -> Place:
+        self.instruction.reads.update(place + part for part in range(dwords))
+        return place
+
+    def writes(self, place: Place, dwords: int = 1) -> Place:
+        self.instruction.writes.update(place + part for part in range(dwords))
+        return place
+
+    def constant(self, text: str, type_: Type) -> int | Late:
+        if text in _FIXED:
+            return _FIXED[text]
+        if _FLOAT.fullmatch(text):
+            value = 1 / tau if text.startswith("0.15915494") else float(text)
+            try:
+                return int.from_bytes(
+                    struct.pack({16: "<e", 32: "<f", 64: "<d"}[type_.bits], value), "little"
+                )
+            except OverflowError:
+                raise UnreadableError(f"{text} is too large for its operand") from None
+        expression = Expression(text, self.instruction.address + 4, self.assigned)
+        self.symbols.update(expression.symbols)
+        bits = expression.value
+        if isinstance(bits, int) and type_.bits == 64 and text.startswith("0x") and bits <= DWORD:
+            # A 32-bit literal fills the high half of a double, and is sign-extended for a signed integer.
+            if type_.is_float:
+                return bits << 32
+            if type_.kind == "i" and bits >> 31:
+                return bits - (1 << 32)
+        return bits
+
+    def scalar(self, text: str, type_: Type = U32, dwords: int = 0) -> Place:
+        dwords = dwords or type_.dwords
+        place = self.register(text, dwords)
+        if place is None:
+            return self.scalar_constant(self.constant(text, type_))
+        if place.space != Space.SCALAR:
+            raise UnreadableError(f"'{text}' should be a scalar")
+        return self.reads(place, dwords)
+
+    def vector(self, text: str, type_: Type = U32) -> Place:
+        """Rows that hold the operand in every lane, whatever sort it is."""
+        place = self.register(text, type_.dwords)
+        if place is None:
+            return self.vector_constant(self.constant(text, type_), type_.dwords)
+        self.reads(place, type_.dwords)
+        return place if place.space == Space.VECTOR else self.splat(place, type_.dwords)
+
+    def vgpr(self, text: str, dwords: int = 1) -> Place:
+        return self.reads(self._of_space(text, dwords, Space.VECTOR), dwords)
+
+    def vector_result(self, text: str, dwords: int = 1) -> Place:
+        return self.writes(self._of_space(text, dwords, Space.VECTOR), dwords)
+
+    def scalar_result(self, text: str, dwords: int = 1) -> Place:
+        return NULL if text == "null" else self.writes(self._of_space(text, dwords, Space.SCALAR), dwords)
+
+    def _of_space(self, text: str, dwords: int, space: Space) -> Place:
+        place = self.register(text, dwords)
+        if place is None or place.space != space or (place == SCC):
+            raise UnreadableError(f"'{text}' should be a {space.name.lower()} register")
+        return place

@@ -1,0 +1,1 @@
+"""The reader for TeraScale assembly, as LLVM prints it."""

@@ -1,0 +1,58 @@
+"""Fetches, and the writes that control flow exports."""
+
+import re
+
+from explorer.isa.kinds import Kind
+from explorer.isa.lowering import Lowering, UnreadableError
+from explorer.isa.microcode import Access, Place, Special
+from explorer.isa.program import Tally
+from explorer.isa.r600.registers import ARGUMENTS, gpr
+from explorer.isa.r600.table import ATOMICS
+
+_FETCH = re.compile(r"VTX_READ_(8|16|32|64|128)\s+(\S+),\s*(\S+),\s*(-?\d+),\s*#(\d)")
+_WRITE = re.compile(r"MEM_RAT(?:_CACHELESS)?\s+(\w+)\s+(\S+),\s*([^\s,]+)(?:,\s*\d)?")
+_ARGUMENT_BUFFER = "3"
+
+
+def _rows(lowering: Lowering, text: str) -> tuple[Place, int]:
+    first, channels = gpr(text)
+    lowering.instruction.reads.update(first + channel for channel in range(channels))
+    return first, channels
+
+
+def lower_fetch(lowering: Lowering, text: str) -> None:
+    match = _FETCH.fullmatch(text)
+    if not match:
+        raise UnreadableError(f"{text.split()[0]} is not supported")
+    size = int(match[1]) // 8
+    result, zero = gpr(match[2])[0], lowering.vector_constant(0)
+    if result.index % 4 + size // 4 > 4:
+        raise UnreadableError(f"'{match[2]}' is too narrow")
+    base = ARGUMENTS if match[5] == _ARGUMENT_BUFFER else zero
+    # The sum wraps at 32 bits, as a pointer does here.
+    address, offset = _rows(lowering, match[3])[0], int(match[4])
+    if offset:
+        address = lowering.compute("v_add_u32", address, offset)
+    lowering.special(Special.MEMORY, result, zero, zero, address, zero, base, zero, size=size)
+    lowering.instruction.kind, lowering.instruction.tally = Kind.LOAD, Tally.VECTOR_MEMORY
+    lowering.instruction.writes.update(result + channel for channel in range(max(size // 4, 1)))
+
+
+def lower_write(lowering: Lowering, text: str) -> None:
+    match = _WRITE.fullmatch(text)
+    name = match[1] if match else ""
+    access = {"STORE_RAW": Access.STORE, "STORE_DWORD": Access.STORE, "MSKOR": Access.MASKED_OR}.get(name)
+    in_dwords = access is not None
+    access = access or ATOMICS.get(name.removeprefix("ATOMIC_"))
+    if not match or access is None:
+        raise UnreadableError(f"{' '.join(text.split()[:2])} is not supported")
+    (data, channels), address = _rows(lowering, match[2]), _rows(lowering, match[3])[0]
+    if in_dwords:
+        address = lowering.compute("v_lshl_b32", address, 2)
+    zero = lowering.vector_constant(0)
+    compared = data + (3 - data.index % 4)
+    size = 4 * channels if access == Access.STORE else 4
+    places = (lowering.temporary(), data, compared, address, zero, zero, zero)
+    lowering.special(Special.MEMORY, *places, access=access, size=size)
+    lowering.instruction.kind = Kind.STORE if access in (Access.STORE, Access.MASKED_OR) else Kind.ATOMIC
+    lowering.instruction.tally = Tally.STORES

@@ -1,0 +1,165 @@
+"""r600 text to a Program. Each clause is laid out behind the control-flow instruction that starts it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from explorer.compiler.listing import Signature
+from explorer.isa.assembly import Assembly, Statement
+from explorer.isa.lowering import Lowering, UnreadableError
+from explorer.isa.microcode import EXEC
+from explorer.isa.program import Action, Entry, Instruction, Program, Resources, Tally
+from explorer.isa.r600.alu import AluClause
+from explorer.isa.r600.control import FLOW, ControlStack
+from explorer.isa.r600.memory import lower_fetch, lower_write
+from explorer.isa.r600.registers import ARGUMENTS, GPR, MAX_GPRS, NEXT_EXEC, VectorFile
+from explorer.isa.r600.syntax import Bundle, Slot, is_literals, split_clauses
+
+_WAVE_SIZE = 64
+_PROGRAM_RESOURCES, _LDS_ALLOCATION = 166100, 166120  # registers that `.AMDGPU.config` sets
+_ALU_CLAUSES = ("ALU", "ALU_PUSH_BEFORE", "ALU_POP_AFTER")
+_WORD_BYTES = 8
+
+
+def read_r600(assembly: Assembly, signature: Signature) -> Program:
+    if signature.symbol not in assembly.labels:
+        raise assembly.refusal([(Statement(signature.symbol, 1, signature.line), "the kernel has no label")])
+    start = assembly.labels[signature.symbol]
+    later_kernels = [assembly.labels[label] for label in assembly.configs if assembly.labels[label] > start]
+    statements = assembly.statements[start : min(later_kernels, default=None)]
+    writes = assembly.configs.get(signature.symbol, [])
+    config = dict(zip(writes[::2], writes[1::2], strict=False))
+    named = [int(number) + 1 for each in statements for number, _ in GPR.findall(each.text)]
+    gprs = min(max(config.get(_PROGRAM_RESOURCES, 0) & 0xFF, 2, *named), MAX_GPRS)
+
+    reader = _Reader(assembly, VectorFile(gprs))
+    reader.read(statements)
+    return Program(
+        listing=assembly.listing,
+        signature=signature,
+        instructions=tuple(reader.instructions),
+        resources=Resources(vgprs=gprs, lds_bytes=4 * max(config.get(_LDS_ALLOCATION, 0), 0)),
+        entry=Entry(0, mode=0, scalars={"kernarg_segment_ptr": ARGUMENTS}, group_id_row=4),
+        vector_rows=reader.file.rows,
+        constants=tuple(reader.lowering.constants),
+        data=assembly.data,
+        labels={},
+        address_bits=32,
+    )
+
+
+class _Reader:
+    def __init__(self, assembly: Assembly, file: VectorFile) -> None:
+        self.file = file
+        self.lowering = Lowering(_WAVE_SIZE)
+        self.instructions: list[Instruction] = []
+        self._assembly = assembly
+        self._stack = ControlStack(self.lowering)
+        self._problems: list[tuple[Statement, str]] = []
+        self._clauses: dict[int, list[Statement]] = {}
+
+    def read(self, statements: list[Statement]) -> None:
+        control, self._clauses = split_clauses(statements)
+        starts: dict[int, int] = {}  # control-flow address: instruction
+        jumps = []
+        for address, statement in enumerate(control):
+            if statement.text == "PAD":
+                continue
+            follows_fetch = bool(self.instructions) and self.instructions[-1].tally == Tally.VECTOR_MEMORY
+            starts[address] = len(self.instructions)
+            instruction = self._begin(statement.instruction(), address)
+            instruction.starts_clause = True
+            if follows_fetch:
+                instruction.waits[Tally.VECTOR_MEMORY] = 0
+            with self._noting_problems(statement):
+                self._lower_control(instruction)
+            if instruction.condition:
+                jumps.append((statement, instruction))
+        for statement, instruction in jumps:
+            with self._noting_problems(statement):
+                if _address_in(statement.text) not in starts:
+                    raise UnreadableError("it jumps out of the program")
+                instruction.target = starts[_address_in(statement.text)]
+        if not self._problems and (not self.instructions or self.instructions[-1].action != Action.END):
+            self._problems.append((control[-1] if control else Statement("", 1, 0), "CF_END should follow"))
+        if self._problems:
+            raise self._assembly.refusal(self._problems)
+
+    @contextmanager
+    def _noting_problems(self, statement: Statement) -> Iterator[None]:
+        try:
+            yield
+        except UnreadableError as error:
+            self._problems.append((statement, str(error)))
+        except (IndexError, OverflowError, ValueError):
+            self._problems.append((statement, "its operands are malformed"))
+
+    def _begin(self, instruction: Instruction, word_address: int) -> Instruction:
+        instruction.address = word_address * _WORD_BYTES
+        self.instructions.append(instruction)
+        self.lowering.begin(instruction)
+        return instruction
+
+    def _lower_control(self, instruction: Instruction) -> None:
+        name, text = instruction.mnemonic, instruction.text
+        if name in FLOW:
+            pops = re.search(r"POP:(\d+)", text)
+            self._stack.lower(name, int(pops[1]) if pops else 0)
+        elif name.startswith("MEM_RAT"):
+            lower_write(self.lowering, text)
+        elif name == "CF_END":
+            instruction.action, instruction.starts_clause = Action.END, False
+        elif name not in (*_ALU_CLAUSES, "TEX", "VTX"):
+            raise UnreadableError(f"{name} is not supported")
+        elif not self._clauses.get(address := _address_in(text)):
+            raise UnreadableError(f"no clause starts at {address}")
+        elif name in _ALU_CLAUSES:
+            self._lower_alu_clause(name, text, address)
+        else:
+            for position, statement in enumerate(self._clauses[address]):
+                self._begin(statement.instruction(), address + 2 * position)
+                with self._noting_problems(statement):
+                    lower_fetch(self.lowering, statement.text)
+
+    def _lower_alu_clause(self, name: str, text: str, address: int) -> None:
+        if name == "ALU_PUSH_BEFORE":
+            self._stack.push()
+        windows = {int(bank): int(first) for bank, first in re.findall(r"KC([01])\[CB0:(\d+)-", text)}
+        clause = AluClause(self.lowering, self.file, windows, self._assembly.listing.processor != "cayman")
+        bundles = self._bundles(self._clauses[address])
+        for bundle, following in zip(bundles, [*bundles[1:], None], strict=False):
+            first = bundle.slots[0].statement
+            source_line = next((line for slot in bundle.slots if (line := slot.statement.source_line)), 0)
+            instruction = self._begin(
+                Instruction("", bundle.slots[0].name, first.listing_line, source_line), address
+            )
+            instruction.enters_alu, instruction.leaves_alu = bundle is bundles[0], following is None
+            address += len(bundle.slots) + len(bundle.literals) // 2
+            with self._noting_problems(first):
+                clause.lower(bundle, following)
+                for symbol in sorted(clause.symbols):
+                    clause.symbols.remove(symbol)
+                    if not self._assembly.is_data(symbol):
+                        raise UnreadableError(f"'{symbol}' is not defined")
+            instruction.text = " | ".join(instruction.slots.values())
+        if clause.sets_exec:
+            self.lowering.emit("s_mov_b64", EXEC, NEXT_EXEC)
+        if name == "ALU_POP_AFTER":
+            self._stack.pop(1)
+
+    def _bundles(self, statements: list[Statement]) -> list[Bundle]:
+        bundles: list[Bundle] = []
+        for statement in statements:
+            with self._noting_problems(statement):
+                if is_literals(statement):
+                    bundles[-1].literals += [word.strip() for word in statement.text.split(",")]
+                    continue
+                slot = Slot.parse(statement)
+                if not bundles or bundles[-1].slots[-1].ends_bundle:
+                    bundles.append(Bundle())
+                bundles[-1].slots.append(slot)
+        return bundles
+
+
+def _address_in(text: str) -> int:
+    return int(re.findall(r"@(\d+)", text)[0])

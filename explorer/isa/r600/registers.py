@@ -1,0 +1,35 @@
+"""Where TeraScale's registers live in the engine's register files."""
+
+import re
+
+from explorer.isa.lowering import UnreadableError
+from explorer.isa.microcode import S0, Place, Space
+
+CHANNELS = "XYZW"
+SLOTS = "xyzwt"
+MAX_GPRS = 128
+GPR = re.compile(r"\bT(\d+)(?:\.([XYZW]+))?")
+
+ARGUMENTS, PREDICATE, NEXT_EXEC, STACK = S0, S0 + 2, S0 + 4, S0 + 6
+LDS_QUEUE_DEPTH = 4
+
+
+class VectorFile:
+    """Four rows for each general register, then rows for the state that an ALU keeps between bundles."""
+
+    def __init__(self, gprs: int) -> None:
+        self.gprs = gprs
+        self.address_register = Place(Space.VECTOR, 4 * gprs)
+        self.lds_queue = self.address_register + 1
+        self.unwritten_results = self.lds_queue + LDS_QUEUE_DEPTH
+        self.rows = self.unwritten_results.index + len(SLOTS)
+
+
+def gpr(text: str) -> tuple[Place, int]:
+    """The first row of `T3.X`, `T3.XY` or `T3`, and how many channels it names."""
+    match = GPR.fullmatch(text)
+    if not match or int(match[1]) >= MAX_GPRS:
+        raise UnreadableError(f"'{text}' should be a general register")
+    channels = match[2] or CHANNELS
+    first = CHANNELS.index(channels[0])
+    return Place(Space.VECTOR, 4 * int(match[1]) + first), min(len(channels), 4 - first)
