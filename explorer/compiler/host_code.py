@@ -9,8 +9,8 @@ from explorer.compiler.source import blank, code_only
 
 _DIRECTIVE = re.compile(r"^[ \t]*#(?:\\\n|.)*", re.M)
 _HOST_HEADER = re.compile(
-    r"^[ \t]*#[ \t]*include[ \t]*<(?:\w*stream|iomanip|string|vector|list|deque|queue|(?:unordered_)?(?:map|set)"
-    r"|chrono|random|thread|mutex|future|memory|filesystem|regex|stdexcept|numeric)>",
+    r"^[ \t]*#[ \t]*include[ \t]*<(?:\w*stream|iomanip|string|vector|list|deque|queue|\w*map|\w*set"
+    r"|chrono|random|thread|mutex|future|memory|filesystem|regex|stdexcept|numeric|algorithm)>",
     re.M,
 )
 _DEVICE_WORDS = ("__global__", "__device__", "__constant__", "__shared__")

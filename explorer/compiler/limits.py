@@ -53,6 +53,8 @@ def kernel_limits(module: Module, kernel: Function, target: Target, refuse_doubl
         first.setdefault(what, instruction)
     if refuse_doubles and (match := re.search(r".*\bdouble\b.*", kernel.body)):
         first.setdefault(DOUBLES, match[0])
+    if "printf" in first:  # its floats are passed as doubles
+        first.pop(DOUBLES, None)
     return [module.diagnostic(limit_message(what, target), kernel, line) for what, line in first.items()]
 
 

@@ -17,7 +17,7 @@ __DEVICE unsigned __umul24(unsigned x, unsigned y) { return (x & 0xffffff) * (y 
 __DEVICE int __mulhi(int x, int y) { return (long)x * y >> 32; }
 __DEVICE unsigned __umulhi(unsigned x, unsigned y) { return (unsigned long)x * y >> 32; }
 __DEVICE unsigned long long __umul64hi(unsigned long long x, unsigned long long y) {
-    return __math_high_product(x, y);
+    return __math_high_product((unsigned long)x, (unsigned long)y);
 }
 __DEVICE long long __mul64hi(long long x, long long y) {
     return __umul64hi(x, y) - (x < 0 ? y : 0) - (y < 0 ? x : 0);
