@@ -1,14 +1,13 @@
 """IR to assembly."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from explorer.compiler.clang import Outcome, run_clang
 from explorer.compiler.diagnostics import errors_in, parse_messages
 from explorer.compiler.front_end import Job
 from explorer.compiler.ir import Module, unescape
-from explorer.compiler.limits import CALL, kernel_limits, limit_message
+from explorer.compiler.limits import CALL, explain_crash, kernel_limits
 from explorer.compiler.retarget import (
     has_dynamic_lds,
     to_r600,
@@ -19,18 +18,18 @@ from explorer.compiler.retarget import (
 )
 from explorer.compiler.rewrite import with_everything_inlined, without_functions
 from explorer.compiler.target import Target
-from explorer.errors import CompileError, CompilerLimitError, Diagnostic
+from explorer.errors import CompileError, Diagnostic
 
 _NO_PASSES = ("-Xclang", "-disable-llvm-passes")
 _FILE_DIRECTIVE = re.compile(r"^.*\basm\b.*\.(?:incbin|include)\b.*", re.M | re.I)
 _FIXED_LDS = ("-mllvm", "-disable-promote-alloca-to-lds")
 _R600_LDS_DWORDS = re.compile(r"\.long\t166120\n\t\.long\t(\d+)\n.*?\.type\t([^,]+),@function", re.S)
-# Each avoids a crash in LLVM's r600 back end. They are tried in turn, as each costs speed.
-_R600_RETRIES = (
-    "-disable-promote-alloca-to-vector",
-    "-amdgpu-load-store-vectorizer=0",
-    "-enable-misched=0",
+# LLVM's r600 back end crashes on some vectors, and its scheduler on some long blocks. Each retry costs speed.
+_NO_VECTORS = (
+    *("-mllvm", "-disable-promote-alloca-to-vector", "-mllvm", "-amdgpu-load-store-vectorizer=0"),
+    *("-mllvm", "-disable-vector-combine", "-fno-slp-vectorize", "-fno-vectorize"),
 )
+_R600_RETRIES = (_NO_VECTORS, (*_NO_VECTORS, "-mllvm", "-enable-misched=0"))
 
 
 @dataclass(frozen=True)
@@ -39,59 +38,108 @@ class Generated:
     unbuilt: dict[str, list[Diagnostic]] = field(default_factory=dict)  # by symbol
 
 
+class _Crash(Exception):
+    def __init__(self, culprits: dict[str, list[Diagnostic]]) -> None:
+        self.culprits = culprits
+
+
 def generate(job: Job, ir: str, refuse_doubles: bool) -> Generated:
-    """Kernels that meet a known limit of LLVM's are left out, so that the file's others still run."""
-    target = job.target
+    """Kernels that are beyond LLVM are left out, so that the file's others still run."""
     if match := _FILE_DIRECTIVE.search(ir):
-        place = Module(ir, job.source.name).debug_node(match[0])
-        message = "inline assembly may not read files"
-        raise CompileError(Diagnostic(message, job.source.name, int(place.get("line", 0))))
-    module = _optimise(job, ir)
-    ir, unbuilt = module.text, {}
+        line = int(Module(ir, job.source.name).debug_node(match[0]).get("line", 0))
+        raise CompileError(Diagnostic("inline assembly may not read files", job.source.name, line))
+    crashed: dict[str, list[Diagnostic]] = {}
+    while True:
+        for flags in ((), *_R600_RETRIES * job.target.is_r600):
+            try:
+                generated = _attempt(job, ir, flags, set(crashed), refuse_doubles)
+            except _Crash as crash:
+                culprits = crash.culprits
+            else:
+                return Generated(generated.assembly, crashed | generated.unbuilt)
+        crashed |= culprits
+
+
+def _attempt(
+    job: Job, ir: str, flags: tuple[str, ...], left_out: set[str], refuse_doubles: bool
+) -> Generated:
+    target, is_hip = job.target, job.source.language == "hip"
+    module = _optimise(job, ir, flags)
+    kernels = [kernel for kernel in module.kernels if kernel.symbol not in left_out]
+    unbuilt = {}
     if not target.has_flat_addresses:
-        limits = {
-            kernel.symbol: kernel_limits(module, kernel, target, refuse_doubles) for kernel in module.kernels
-        }
+        limits = {kernel.symbol: kernel_limits(module, kernel, target, refuse_doubles) for kernel in kernels}
         unbuilt = {symbol: found for symbol, found in limits.items() if found}
-        if unbuilt and len(unbuilt) == len(limits):
-            return Generated("", unbuilt)
-        ir = without_functions(ir, unbuilt)
-        if job.source.language == "hip":
-            ir = with_global_pointers(ir)
-    _check_calls(Module(ir, job.source.name))
-    if not target.is_r600:
-        return Generated(_checked(job, _clang(job, target, ir, _NO_PASSES)), unbuilt)
-    ir = to_r600(ir) if job.source.language == "hip" else ir
-    if has_dynamic_lds(ir):  # a first pass tells how much static LDS it must follow
-        job = replace(job, options=replace(job.options, back_end=(*job.options.back_end, *_FIXED_LDS)))
-        static = _R600_LDS_DWORDS.findall(_generate_r600(job, ir, module))
-        ir = with_dynamic_lds_at(ir, {symbol: 4 * int(dwords) for dwords, symbol in static})
-    return Generated(_generate_r600(job, ir, module), unbuilt)
+    if len(unbuilt) == len(kernels):
+        return Generated("", unbuilt)
+    module = Module(without_functions(module.text, left_out | set(unbuilt)), job.source.name)
+    _check_calls(module)
+    ir = with_global_pointers(module.text) if is_hip and not target.has_flat_addresses else module.text
+    if is_hip and target.is_r600:
+        ir = to_r600(ir)
+        if has_dynamic_lds(ir):  # a first pass tells how much static LDS it must follow
+            flags += _FIXED_LDS
+            static = _R600_LDS_DWORDS.findall(_emit(job, module, ir, flags))
+            ir = with_dynamic_lds_at(ir, {symbol: 4 * int(dwords) for dwords, symbol in static})
+    return Generated(_emit(job, module, ir, flags), unbuilt)
 
 
-def _optimise(job: Job, ir: str) -> Module:
+def _optimise(job: Job, ir: str, flags: tuple[str, ...]) -> Module:
     target = job.target
     lacks_flat = job.source.language == "hip" and not target.has_flat_addresses
     if target.is_r600 or lacks_flat:
         ir = with_everything_inlined(ir)
     if lacks_flat:
         ir, target = with_volatile_hidden(ir), target.nearest_amdgcn
-    ir = _checked(job, _clang(job, target, ir, ["-emit-llvm", "-mllvm", "-amdgpu-internalize-symbols"]))
-    return Module(with_volatile_restored(ir) if lacks_flat else ir, job.source.name)
+    outcome = _clang(job, target, ir, ("-emit-llvm", "-mllvm", "-amdgpu-internalize-symbols", *flags))
+    if not outcome.succeeded:
+        raise _refusal(job, outcome)
+    return Module(with_volatile_restored(outcome.output) if lacks_flat else outcome.output, job.source.name)
 
 
-def _clang(job: Job, target: Target, ir: str, flags: Sequence[str]) -> Outcome:
+def _emit(job: Job, module: Module, ir: str, flags: tuple[str, ...]) -> str:
+    """`module` is `ir` as the optimiser left it."""
+
+    def is_unfinished(outcome: Outcome) -> bool:
+        return job.target.is_r600 and outcome.output.count("\tCF_END") < len(module.kernels)
+
+    outcome = _clang(job, job.target, ir, (*_NO_PASSES, *flags))
+    if outcome.succeeded and is_unfinished(outcome):
+        # LLVM does not finish an r600 kernel that ends in a barrier, unless something follows it.
+        ir = re.sub(r"(?m)^(?=  ret void)", '  call void asm sideeffect "", ""()\n', ir)
+        outcome = _clang(job, job.target, ir, (*_NO_PASSES, *flags))
+    if outcome.succeeded and not is_unfinished(outcome):
+        return outcome.output
+    if job.target.is_r600 or re.search(r"Cannot select|command failed", outcome.messages):
+        raise _Crash(_culprits(job, module, ir, flags, outcome))
+    raise _refusal(job, outcome)
+
+
+def _culprits(
+    job: Job, module: Module, ir: str, flags: tuple[str, ...], outcome: Outcome
+) -> dict[str, list[Diagnostic]]:
+    """The kernels that fail alone; all of them, if that does not tell."""
+    symbols = {kernel.symbol for kernel in module.kernels}
+    failures = {}
+    for symbol in sorted(symbols) if len(symbols) > 1 else ():
+        alone = _clang(job, job.target, without_functions(ir, symbols - {symbol}), (*_NO_PASSES, *flags))
+        if not alone.succeeded:
+            failures[symbol] = alone.messages
+    failures = failures or dict.fromkeys(symbols, outcome.messages)
+    return {
+        kernel.symbol: [explain_crash(module, kernel, job.target, failures[kernel.symbol])]
+        for kernel in module.kernels
+        if kernel.symbol in failures
+    }
+
+
+def _clang(job: Job, target: Target, ir: str, flags: tuple[str, ...]) -> Outcome:
     options = job.options
     return run_clang([*target.flags, "-x", "ir", "-S", options.level, *options.back_end, *flags], ir)
 
 
-def _checked(job: Job, outcome: Outcome) -> str:
-    if outcome.succeeded:
-        return outcome.output
-    if match := re.search(r"Cannot select: (?:intrinsic %(\S+))?", outcome.messages):
-        what = match[1] or "an operation in this source"
-        raise CompilerLimitError(Diagnostic(limit_message(what, job.target), job.source.name))
-    raise CompileError(*errors_in(parse_messages(outcome.messages, job.source), job.source))
+def _refusal(job: Job, outcome: Outcome) -> CompileError:
+    return CompileError(*errors_in(parse_messages(outcome.messages, job.source), job.source))
 
 
 def _check_calls(module: Module) -> None:
@@ -108,29 +156,3 @@ def _check_calls(module: Module) -> None:
                 errors.setdefault(symbol, module.diagnostic(message, function, call[0]))
     if errors:
         raise CompileError(*errors.values())
-
-
-def _generate_r600(job: Job, ir: str, module: Module) -> str:
-    kernels = len(Module(ir, job.source.name).kernels)
-    for retries in ((), *((flag,) for flag in _R600_RETRIES), _R600_RETRIES):
-        flags = [*_NO_PASSES, *(word for flag in retries for word in ("-mllvm", flag))]
-        outcome = _clang(job, job.target, ir, flags)
-        if outcome.succeeded and outcome.output.count("\tCF_END") < kernels:
-            # LLVM leaves a kernel that ends in a barrier unfinished, unless something follows it.
-            padded = re.sub(r"(?m)^(?=  ret void)", '  call void asm sideeffect "", ""()\n', ir)
-            outcome = _clang(job, job.target, padded, flags)
-        if outcome.succeeded and outcome.output.count("\tCF_END") >= kernels:
-            return outcome.output
-    raise CompilerLimitError(_explain_r600_failure(job, module, outcome))
-
-
-def _explain_r600_failure(job: Job, module: Module, outcome: Outcome) -> Diagnostic:
-    named = [kernel for kernel in module.kernels if re.search(rf"\b{kernel.symbol}\b", outcome.messages)]
-    kernel = (named or module.kernels)[0]
-    if re.search(r"= alloca ", kernel.body):
-        what = "this kernel (private arrays must fit in about 120 registers)"
-    elif match := re.search(r"Cannot select: .*? = (\w+)", outcome.messages):
-        what = f"this kernel's '{match[1]}' operation"
-    else:
-        what = "this kernel"
-    return module.diagnostic(limit_message(what, job.target), kernel)

@@ -17,6 +17,10 @@ _MESSAGE = re.compile(
     r"(?P<severity>error|warning|note): (?:(?P<place>.+?):(?P<at>\d+):\d+: (?=in function))?(?P<message>.*)",
     re.M,
 )
+_IMAGE_NAME = re.compile(
+    r"'(?:(?:read|write|get)_image\w+|CLK_(?:NORMALIZED|ADDRESS|FILTER)\w+|texture|tex[123]D\w*|\w+TextureObject_t"
+    r"|(?:cuda|hip)ReadMode\w+)'"
+)
 _MOST_SHOWN = 20
 
 
@@ -45,10 +49,20 @@ def parse_messages(messages: str, source: Source) -> list[Diagnostic]:
     return list(dict.fromkeys(found))
 
 
+def _with_images_explained(errors: list[Diagnostic]) -> list[Diagnostic]:
+    """One plain message in place of the many that a missing image or texture builtin causes."""
+    for error in errors:
+        if _IMAGE_NAME.search(error.message):
+            return [replace(error, message="images and textures are not simulated; use a buffer instead")]
+    return errors
+
+
 def errors_in(diagnostics: list[Diagnostic], source: Source) -> list[Diagnostic]:
     """The errors of a run that failed; never empty."""
     errors = [diagnostic for diagnostic in diagnostics if diagnostic.severity == "error"]
-    return errors[:_MOST_SHOWN] or [Diagnostic("the compiler crashed on this source", source.name)]
+    return _with_images_explained(errors)[:_MOST_SHOWN] or [
+        Diagnostic("the compiler crashed on this source", source.name)
+    ]
 
 
 def warnings_in(diagnostics: list[Diagnostic]) -> list[Diagnostic]:

@@ -27,7 +27,7 @@ _CAST_TO_FLAT = re.compile(r"addrspacecast \(?ptr addrspace\([35]\) .* to ptr(?!
 def limit_message(what: str, target: Target) -> str:
     return (
         f"LLVM cannot build {what} for {target.processor}. "
-        "This limit is the compiler's: the source is valid, and runs on newer GPUs."
+        "This limit is the compiler's: the source is valid, so try another GPU."
     )
 
 
@@ -56,6 +56,23 @@ def kernel_limits(module: Module, kernel: Function, target: Target, refuse_doubl
     if "printf" in first:  # its floats are passed as doubles
         first.pop(DOUBLES, None)
     return [module.diagnostic(limit_message(what, target), kernel, line) for what, line in first.items()]
+
+
+def explain_crash(module: Module, kernel: Function, target: Target, messages: str) -> Diagnostic:
+    """Where the back end gave up, if it says so; otherwise at the kernel."""
+    refused = re.search(
+        r"Cannot select: (?:intrinsic %(\S+)|.*? = (\w+))(?:.*?<stdin>:(\d+):(\d+))?", messages
+    )
+    if refused:
+        what = f"the operation '{refused[1] or refused[2]}'"
+    elif target.is_r600 and "= alloca " in kernel.body:
+        what = "this kernel (its private arrays must fit in about 120 registers)"
+    else:
+        what = "this kernel"
+    error = module.diagnostic(limit_message(what, target), kernel)
+    if refused and refused[3]:
+        return replace(error, file=module.file_name, line=int(refused[3]), column=int(refused[4]))
+    return error
 
 
 def _obstacles(module: Module, kernel: Function, target: Target) -> Iterator[tuple[str, str]]:

@@ -2,8 +2,6 @@
 // costs no time and a source's own definition takes precedence.
 #pragma once
 
-#include "../../math/core.h"
-
 #ifdef __R600__
 // The core has no doubles for r600. A call that survives optimisation is reported as the compiler's limit.
 template <class... Rest> __device__ double __double_math(double, Rest...);

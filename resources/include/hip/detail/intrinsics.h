@@ -1,8 +1,6 @@
 // Integer intrinsics, casts and conversions.
 #pragma once
 
-#include "../../math/core.h"
-
 __DEVICE int __popc(unsigned x) { return __builtin_popcount(x); }
 __DEVICE int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
 __DEVICE int __clz(int x) { return __builtin_clzg((unsigned)x, 32); }
