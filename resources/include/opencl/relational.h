@@ -49,11 +49,21 @@ __DEFINE(bitselect, __NUMBERS, __BITSELECT)
 
 // ---- Shuffles take n lanes from vectors of m.
 
+// By comparisons, since LLVM's r600 back end crashes on most vectors with a variable index.
+#define __LANE_AT(T, m, vector, index)                                       \
+    ({                                                                       \
+        T lane = vector[0];                                                  \
+        _Pragma("unroll") for (uint j = 1; j < m; j++) {                     \
+            T candidate = vector[j];                                         \
+            lane = (uint)index % m == j ? candidate : lane;                  \
+        }                                                                    \
+        lane;                                                                \
+    })
 #define __SHUFFLE(T, U, m, n) \
-    __BUILTIN T##n shuffle(T##m x, U##n mask) __LANEWISE(T, n, x[(uint)mask[i] % m])
-#define __SHUFFLE2(T, U, m, n)                          \
-    __BUILTIN T##n shuffle2(T##m x, T##m y, U##n mask)  \
-        __LANEWISE(T, n, mask[i] & m ? y[(uint)mask[i] % m] : x[(uint)mask[i] % m])
+    __BUILTIN T##n shuffle(T##m x, U##n mask) __LANEWISE(T, n, __LANE_AT(T, m, x, mask[i]))
+#define __SHUFFLE2(T, U, m, n)                         \
+    __BUILTIN T##n shuffle2(T##m x, T##m y, U##n mask) \
+        __LANEWISE(T, n, mask[i] & m ? __LANE_AT(T, m, y, mask[i]) : __LANE_AT(T, m, x, mask[i]))
 #define __SHUFFLES_FROM(form, T, U, m) form(T, U, m, 2) form(T, U, m, 4) form(T, U, m, 8) form(T, U, m, 16)
 #define __SHUFFLES(T, S, U, name, form)                           \
     __SHUFFLES_FROM(form, T, U, 2) __SHUFFLES_FROM(form, T, U, 4) \

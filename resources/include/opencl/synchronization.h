@@ -31,10 +31,6 @@ void __r600_group_barrier(void) __asm("llvm.r600.group.barrier") __attribute__((
 __BUILTIN __attribute__((convergent)) void barrier(cl_mem_fence_flags flags) {
     __BARRIER_FENCE(__ATOMIC_RELEASE, flags);
     __group_barrier();
-#if defined(__R600__) && defined(__PAD_BARRIERS)
-    // LLVM leaves the listing of a kernel that ends in a barrier unfinished; the compiler retries with this.
-    __asm volatile("");
-#endif
     __BARRIER_FENCE(__ATOMIC_ACQUIRE, flags);
 }
 
