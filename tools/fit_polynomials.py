@@ -97,4 +97,4 @@ def write(name: str, polynomials: list[str], bits: int, words: int) -> None:
 
 if __name__ == "__main__":
     write("float", [polynomial(series, series.float_terms, 9, "f") for series in SERIES], 32, 8)
-    write("double", [polynomial(series, series.double_terms, 17, "") for series in SERIES], 64, 20)
+    write("double", [polynomial(series, series.double_terms, 17, "L") for series in SERIES], 64, 20)

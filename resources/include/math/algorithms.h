@@ -2,7 +2,8 @@
 
 #define __FRACTION_BITS __BY_TYPE(23, 52)
 #define __WORD_BITS __BY_TYPE(32, 64)
-#define __EPSILON __BY_TYPE(0x1p-23f, 0x1p-52)
+#define __CONSTANT(for_float, for_double) __BY_TYPE(__REAL(for_float), __REAL(for_double))
+#define __EPSILON __CONSTANT(0x1p-23, 0x1p-52)
 #define __INFINITY ((real)__builtin_inff())
 #define __NOT_A_NUMBER ((real)__builtin_nanf(""))
 #define __PI __REAL(3.14159265358979323846)

@@ -25,7 +25,7 @@ __MATH real __math_times_sign(real x, real y) {
 // constant rounds the product and leaves the integer in the sum's lowest bits.
 __MATH real __math_nearest_product(real x, real y, int *low_bits) {
     __MATH_AS_WRITTEN
-    real shifter = __BY_TYPE(0x1.8p23f, 0x1.8p52), sum = __math_mad(x, y, shifter);
+    real shifter = __CONSTANT(0x1.8p23, 0x1.8p52), sum = __math_mad(x, y, shifter);
     *low_bits = (int)(__math_bits(sum) - __math_bits(shifter));
     return sum - shifter;
 }

@@ -33,13 +33,12 @@
 #include "float_tables.h"
 #include "algorithms.h"
 
-// HIP has doubles on every chip; the compiler reports those that r600 is then left with.
-#if defined(cl_khr_fp64) || defined(__HIP__)
+#ifndef __R600__
 #define real double
 #define word __UINT64_TYPE__
 #define pair __math_double_pair
 #define __BY_TYPE(for_float, for_double) for_double
-#define __REAL(constant) constant
+#define __REAL(constant) ((double)constant##L)  // the suffix withstands -cl-single-precision-constant
 #include "double_primitives.h"
 #include "double_tables.h"
 #include "algorithms.h"

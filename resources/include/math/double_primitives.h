@@ -12,10 +12,6 @@ __MATH double __math_rsqrt(double x) { return 1 / __math_sqrt(x); }
 __MATH double __math_scale(double x, int n) { return __builtin_elementwise_ldexp(x, n); }
 
 __MATH double __math_frexp(double x, int *exponent) {
-#ifdef __R600__
-    return __builtin_frexp(x, exponent);  // only parsed: no r600 chip is compiled for with doubles
-#else
     *exponent = __builtin_amdgcn_frexp_exp(x);
     return __builtin_isinf(x) ? x : __builtin_amdgcn_frexp_mant(x);  // GCN 1 gives NaN for infinity
-#endif
 }

@@ -23,20 +23,20 @@ __MATH real __math_reduce_large(real a, int *quadrant) {
     low ^= negative;
 
     real top = high & ~(word)0x7ff;
-    real rest = __math_mad((real)low, __BY_TYPE(0x1p-32f, 0x1p-64), (real)(int)(high & 0x7ff));
+    real rest = __math_mad((real)low, __CONSTANT(0x1p-32, 0x1p-64), (real)(int)(high & 0x7ff));
     real angle = __math_fma(top, __HALF_PI.high, __math_mad(rest, __HALF_PI.high, top * __HALF_PI.low));
-    angle = __math_pick(a < __INFINITY, angle * __BY_TYPE(0x1p-30f, 0x1p-62), __NOT_A_NUMBER);
+    angle = __math_pick(a < __INFINITY, angle * __CONSTANT(0x1p-30, 0x1p-62), __NOT_A_NUMBER);
     return __math_pick(negative, -angle, angle);
 }
 
 // The angle within about pi/4 of zero that differs from |x| by `quadrant` quarter turns.
 __MATH real __math_reduce(real x, int *quadrant) {
     real a = __math_fabs(x);
-    if (__builtin_expect(a >= __BY_TYPE(0x1p17f, 0x1p40), 0)) return __math_reduce_large(a, quadrant);
+    if (__builtin_expect(a >= __CONSTANT(0x1p17, 0x1p40), 0)) return __math_reduce_large(a, quadrant);
     // Cody and Waite's method, with pi/2 in three parts.
     real turns = __math_nearest_product(a, 2 * __INVERSE_PI, quadrant);
     real angle = __math_fma(-turns, __HALF_PI.low, __math_fma(-turns, __HALF_PI.high, a));
-    return __math_mad(turns, __BY_TYPE(0x1.ee59dap-50f, 0x1.f1976b7ed8fbcp-110), angle);
+    return __math_mad(turns, __CONSTANT(0x1.ee59dap-50, 0x1.f1976b7ed8fbcp-110), angle);
 }
 
 // The same for |x| half turns.

@@ -1,6 +1,9 @@
 // The OpenCL C 1.2 library, images aside, for r600 and amdgcn.
 #pragma once
 
+// Before version 1.2, `static` is an extension.
+#pragma OPENCL EXTENSION cl_clang_storage_class_specifiers : enable
+
 // The order matters: each part builds on those above it.
 #include "../math/core.h"
 

@@ -13,7 +13,7 @@ __REALS(__DOT_PRODUCTS)
 // A power of two by which to scale a vector if the sum of its squares overflows or loses precision.
 __BUILTIN int __rescaling(float squares) { return squares < 0x1p-100f ? 100 : squares == INFINITY ? -66 : 0; }
 #ifdef cl_khr_fp64
-__BUILTIN int __rescaling(double squares) { return squares < 0x1p-960 ? 600 : squares == INFINITY ? -514 : 0; }
+__BUILTIN int __rescaling(double squares) { return squares < (double)0x1p-960L ? 600 : squares == INFINITY ? -514 : 0; }
 #endif
 
 #define __MEASURES(n, T)                                                                        \

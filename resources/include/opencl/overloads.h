@@ -47,8 +47,14 @@
 #define __WIDTHS(macro, ...)                                          \
     macro(2, __VA_ARGS__) macro(3, __VA_ARGS__) macro(4, __VA_ARGS__) \
     macro(8, __VA_ARGS__) macro(16, __VA_ARGS__)
-#define __WRITABLE_SPACES(macro, ...) \
-    macro(__private, __VA_ARGS__) macro(__local, __VA_ARGS__) macro(__global, __VA_ARGS__)
+#if __OPENCL_C_VERSION__ == 200 || defined(__opencl_c_generic_address_space)
+#define __GENERIC_SPACE(macro, ...) macro(__generic, __VA_ARGS__)
+#else
+#define __GENERIC_SPACE(macro, ...)
+#endif
+#define __WRITABLE_SPACES(macro, ...)                                                      \
+    macro(__private, __VA_ARGS__) macro(__local, __VA_ARGS__) macro(__global, __VA_ARGS__) \
+    __GENERIC_SPACE(macro, __VA_ARGS__)
 #define __READABLE_SPACES(macro, ...) __WRITABLE_SPACES(macro, __VA_ARGS__) macro(__constant, __VA_ARGS__)
 
 #define __EACH_LANE(n) _Pragma("unroll") for (int i = 0; i < n; i++)
