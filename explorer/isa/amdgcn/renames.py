@@ -3,6 +3,7 @@
 import re
 
 _PARTS = {
+    "v_dual_": "v_",  # first, as the half of a pair may have a spelling of its own
     "_nc_": "_",
     "_and_not0_": "_andn1_",
     "_or_not0_": "_orn1_",
@@ -15,7 +16,6 @@ _PARTS = {
     "v_madak_": "v_mad_",
     "v_fmamk_": "v_fma_",
     "v_fmaak_": "v_fma_",
-    "v_dual_": "v_",
 }
 _NAMES = {
     "v_add_co_ci_u32": "v_addc_co_u32",
