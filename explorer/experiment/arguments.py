@@ -61,9 +61,12 @@ def _pack(argument: Argument, value: Any, memory: Memory) -> Pointer | Local | V
     if argument.kind == "buffer":
         return memory.pointer(argument.name, value, element_of(argument))
     if argument.fields:
-        return _struct(argument, value, memory)
-    element = element_of(argument) if argument.typed else _untyped(argument, value, memory.parameters)
-    return Value(_numbers(value, element, memory.parameters))
+        packed = _struct(argument, value, memory)
+    else:
+        element = element_of(argument) if argument.typed else _untyped(argument, value, memory.parameters)
+        packed = Value(_numbers(value, element, memory.parameters))
+    # On r600, a struct of one pointer travels as that pointer's four bytes.
+    return packed if argument.by_reference else Value(packed.data[: argument.size], packed.pointers)
 
 
 def _local(value: Any, parameters: Parameters) -> Local:

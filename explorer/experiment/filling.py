@@ -8,6 +8,7 @@ import numpy as np
 
 from explorer.compiler import Argument, Signature
 from explorer.experiment.expressions import resolve_parameters, substitute
+from explorer.experiment.guess.given import Given
 from explorer.experiment.guess.launch import Guesser
 from explorer.experiment.guess.text import KernelText
 from explorer.experiment.memory import NULL
@@ -38,7 +39,7 @@ def fill_launch(
     text = KernelText(experiment.source, options, signature)
     # An OpenCL kernel is compiled again for a larger group.
     limit = _LARGEST_GROUP if experiment.source.language == "opencl" else signature.max_group_size
-    guesses = Guesser(text, signature, fixed, parameters, limit).guess()
+    guesses = Guesser(text, Given(signature, fixed, parameters), limit).guess()
     guesses.pop(f"buffers.{NULL}", None)
     values = guesses | fixed
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
@@ -48,11 +49,9 @@ def compile_experiment(experiment: Experiment, gpu: GpuChoice = None, dispatch: 
     with located(experiment.origin):
         parameters = resolve_parameters(experiment.parameters, {})
     chip = choose_gpu(experiment, gpu)
-    try:
+    local_size = None
+    with suppress(InputError):
         local_size = evaluate_size("local_size", launch.local_size, parameters)
-        check_sizes(local_size, local_size, chip)
-    except InputError:
-        return _compile(experiment, launch, chip, parameters, None)
     return _compile(experiment, launch, chip, parameters, local_size)
 
 

@@ -37,6 +37,12 @@ def test_guesses_follow_an_edit():
     assert 2000 <= experiment.buffers["x"].count <= 2048
 
 
+def test_the_grid_follows_a_size_that_is_never_compared_with_an_id():
+    experiment = filled(Experiment(open_experiment("sgemm").source), {"args.n": 48})
+    assert experiment.dispatches[0].global_size == (48, 48)
+    assert [buffer.shape for buffer in experiment.buffers.values()] == [(48, 48)] * 3
+
+
 def test_guesses_follow_a_given_buffer():
     launch = filled(SCALE, {"buffers.y": Buffer(values=[0.0] * 300)}).dispatches[0]
     assert (launch.global_size, launch.args["n"]) == ((512,), 300)

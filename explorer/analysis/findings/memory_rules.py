@@ -7,6 +7,7 @@ import numpy as np
 from explorer.analysis.findings.evidence import Evidence, Finding
 from explorer.engine.causes import Cause
 from explorer.isa.kinds import Kind
+from explorer.isa.microcode import Addressing
 
 # Rows of a 16-wide tile that start off a line's edge touch up to three times the least number of lines.
 SCATTER = 3.5
@@ -71,12 +72,9 @@ def channel_camping(run: Evidence) -> Iterator[Finding]:
 
 def spills(run: Evidence) -> Iterator[Finding]:
     program = run.dispatch.program
+    private = (Addressing.PRIVATE, Addressing.BUFFER)  # before RDNA, scratch is reached as a buffer
     is_scratch = np.array(
-        [
-            each.mnemonic.startswith("scratch_")
-            or (each.mnemonic.startswith("buffer_") and "addr64" not in each.text and "s[0:3]" in each.text)
-            for each in program.instructions
-        ]
+        [any(op.addressing in private for op in each.micro_ops) for each in program.instructions]
     )
     accesses = run.profile["executions"] * is_scratch
     if program.resources.scratch_bytes and accesses.any():

@@ -1,9 +1,9 @@
 """The least and greatest value that a C expression may take under a launch. None is unknown."""
 
 import ast
-import math
 import operator
 import re
+from bisect import bisect
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 
@@ -62,12 +62,13 @@ class Ranges:
 
     def statements_run(self) -> int:
         """By one work-item, roughly."""
-        body = self.text.body
-        trips = [(loop, self._trips(loop)) for loop in self.text.loops]
-        return sum(
-            math.prod(count for loop, count in trips if loop.start < match.start() <= loop.end)
-            for match in re.finditer(";", body)
-        )
+        ends = self.text.statement_ends
+        runs = [1] * len(ends)
+        for loop in self.text.loops:
+            trips = self._trips(loop)
+            for index in range(bisect(ends, loop.start), bisect(ends, loop.end)):
+                runs[index] *= trips
+        return sum(runs)
 
     def _trips(self, loop: Loop) -> int:
         limit, step = self.of(loop.limit, loop.start), self.of(loop.step, loop.start)
@@ -141,7 +142,19 @@ class Ranges:
                     value = value and (0, value[1])
                 else:
                     value = None
+            elif (
+                sign in ("+=", "++", "*=", "<<=")
+                and not since
+                and self._grows_each_trip(name, position, place)
+            ):
+                return None
         return value
+
+    def _grows_each_trip(self, name: str, use: int, change: int) -> bool:
+        """Whether a change that follows a use comes round to it again, with no fresh start between."""
+        starts = [place for place, sign, _ in self.text.assignments[name] if sign == "=" and place < use]
+        last_start = max(starts, default=-1)
+        return any(last_start < loop.start < use and change <= loop.end for loop in self.text.loops)
 
     def _call(self, name: str, arguments: list[Range | None]) -> Range | None:
         known = [argument for argument in arguments if argument]

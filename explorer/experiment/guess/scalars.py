@@ -33,8 +33,7 @@ def _plain(name: str) -> str:
 
 def bounded_axis(text: KernelText, name: str) -> int | None:
     """The dimension whose global id is compared with this argument, as in `if (i < n)`."""
-    name = re.escape(name)
-    compared = rf"(\w+(?:\(\d\))?)(?:\s*\+\s*\w+)?\s*(?:<=?|>=?)\s*\(?{name}\b(?!\s*\*)"
+    compared = rf"\b(\w+(?:\(\d\))?)(?:\s*\+\s*\w+)?\s*(?:<=?|>=?)\s*\(?{name}\b(?!\s*\*)"
     for match in re.finditer(rf"{compared}|\b{name}\s*(?:<=?|>=?)\s*(\w+)", text.body):
         axes = _id_axes(text, match[1] or match[2], match.start(), 3)
         if len(axes) == 1:
@@ -87,13 +86,13 @@ def _integer(
         return global_size[axis] if axis < len(global_size) else 4
     if plain.endswith("stride"):
         return 1
-    word = rf"\b{re.escape(name)}\b"
+    word, nearby = rf"\b{re.escape(name)}\b", text.surroundings(name)
     if axis is not None and re.search(
-        rf"[/%]\s*{word}|{word}\s*\*\s*\w*(height|rows|width|cols)", text.body, re.I
+        rf"[/%]\s*{word}|{word}\s*\*\s*\w*(height|rows|width|cols)", nearby, re.I
     ):
         return 1 << (math.isqrt(global_size[0]).bit_length() - 1)  # one id runs over a whole picture
     is_limit = any(re.search(word, loop.limit) for loop in text.loops)
-    is_pitch = re.search(rf"\*\s*{word}\s*\+|{word}\s*\*\s*\w+\s*\+", text.body)
+    is_pitch = re.search(rf"\*\s*{word}\s*\+|{word}\s*\*\s*\w+\s*\+", nearby)
     if axis is not None or re.fullmatch(_COUNT, plain):
         return global_size[0]
     return min(global_size[0], 16) if is_limit or is_pitch else 1

@@ -59,6 +59,10 @@ class KernelText:
         for match in re.finditer(rf"(?<![\w.>])({_NAME})\s*(=(?!=)|[-+*/]=|<<=|>>=|\+\+)", self.body):
             self.assignments[match[1]].append((match.start(), match[2], self.expression_at(match.end())))
         self.loops = list(self._loops())
+        self.statement_ends = [match.start() for match in re.finditer(";", self.body)]
+        self._mentions: dict[str, list[tuple[int, int]]] = defaultdict(list)  # start, and of what follows
+        for match in re.finditer(rf"\b({_NAME})\s*", self.body):
+            self._mentions[match[1]].append(match.span())
 
     def axes(self, *kinds: str) -> set[int]:
         """The dimensions in which the kernel asks for these, such as `group_id`."""
@@ -66,18 +70,27 @@ class KernelText:
 
     def subscripts(self, name: str) -> list[Subscript]:
         found = []
-        for match in re.finditer(rf"(?<!\w){re.escape(name)}\s*(?=\[)", self.body):
-            indices, end = self._brackets(match.end())
-            is_store = re.match(r"(\.\w+)?\s*=(?!=)", self.body[end : end + 40]) is not None
-            found.append(Subscript(match.start(), indices, is_store))
+        for start, after in self._mentions.get(name, ()):
+            indices, end = self._brackets(after)
+            if indices:
+                is_store = re.match(r"(\.\w+)?\s*=(?!=)", self.body[end : end + 40]) is not None
+                found.append(Subscript(start, indices, is_store))
         return found
 
     def other_uses(self, name: str) -> list[tuple[int, str]]:
         """Where a pointer is used but not subscripted, each with what is added to it there, if anything."""
-        return [
-            (match.start(), self.expression_at(match.end()) if match[1] else "")
-            for match in re.finditer(rf"(?<!\w){re.escape(name)}\b(?!\s*\[)(\s*\+=?(?!\+))?", self.body)
-        ]
+        uses = []
+        for start, after in self._mentions.get(name, ()):
+            if not self.body.startswith("[", after):
+                plus = re.compile(r"\+=?(?!\+)").match(self.body, after)
+                uses.append((start, self.expression_at(plus.end()) if plus else ""))
+        return uses
+
+    def surroundings(self, name: str) -> str:
+        """The text around each mention of a name, which is much less to search than the whole."""
+        return ";".join(
+            self.body[max(0, start - 80) : after + 80] for start, after in self._mentions.get(name, ())
+        )
 
     def lds_arrays(self) -> Iterator[tuple[str, tuple[str, ...], int]]:
         """Each one's name, sizes and position."""
