@@ -48,7 +48,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run_command(words: list[str]) -> NoReturn:
     import typer
 
-    app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+    app = typer.Typer(
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
 
     def show_version(wanted: bool) -> None:
         if wanted:

@@ -19,7 +19,7 @@ def compare(
     file: options.File,
     gpus: Annotated[
         list[str] | None,
-        typer.Option("--gpu", "-g", help="Once for each GPU. By default, the four main ones."),
+        typer.Option("--gpu", "-g", metavar="GPU", help="Once for each GPU. By default, the four main ones."),
     ] = None,
     settings: options.Settings = None,
     source: options.SourceFile = None,

@@ -10,7 +10,12 @@ File = Annotated[
 ]
 GpuName = Annotated[
     str | None,
-    Option("--gpu", "-g", help="hd5870, hd7970, mi100, rx7900xtx or a model file. By default, hd7970."),
+    Option(
+        "--gpu",
+        "-g",
+        metavar="GPU",
+        help="hd5870, hd7970, mi100, rx7900xtx or a model file. By default, hd7970.",
+    ),
 ]
 Settings = Annotated[
     list[str] | None,
@@ -20,13 +25,18 @@ Settings = Annotated[
         help="Change a parameter, a model key such as l2.size, an argument, global_size or local_size.",
     ),
 ]
-SourceFile = Annotated[Path | None, Option("--source", help="Put another kernel file into the experiment.")]
-Kernel = Annotated[str | None, Option("--kernel", "-k", help="Which of the file's kernels to run.")]
+SourceFile = Annotated[
+    Path | None, Option("--source", metavar="FILE", help="Put another kernel file into the experiment.")
+]
+Kernel = Annotated[
+    str | None, Option("--kernel", "-k", metavar="NAME", help="Which of the file's kernels to run.")
+]
 Defines = Annotated[list[str] | None, Option("-D", metavar="NAME=VALUE", help="Define a macro.")]
 CompilerOptions = Annotated[
-    list[str] | None, Option("--option", help="Another option for the compiler, as in --option=-O1.")
+    list[str] | None,
+    Option("--option", metavar="OPTION", help="Another option for the compiler, as in --option=-O1."),
 ]
-Mode = Annotated[str, Option(help="timed, or functional for the outputs alone.")]
-MaxCycles = Annotated[int | None, Option(min=1, help="The budget that stops an endless kernel.")]
+Mode = Annotated[str, Option(metavar="NAME", help="timed, or functional for the outputs alone.")]
+MaxCycles = Annotated[int | None, Option(metavar="N", help="The budget that stops an endless kernel.")]
 LdsCheck = Annotated[bool, Option(help="Report LDS races and reads of unwritten LDS.")]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of the report.")]

@@ -24,9 +24,15 @@ def run(
     max_cycles: options.MaxCycles = None,
     lds_check: options.LdsCheck = True,
     as_json: options.Json = False,
-    csv: Annotated[Path | None, typer.Option(help="Write the counters here, as rocprofv3 does.")] = None,
-    outputs: Annotated[Path | None, typer.Option(help="Write each buffer into this folder, as .npy.")] = None,
-    save: Annotated[Path | None, typer.Option(help="Write the launch here as an experiment to edit.")] = None,
+    csv: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the counters here, as rocprofv3 does.")
+    ] = None,
+    outputs: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Write each buffer into this folder, as .npy.")
+    ] = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE.toml", help="Write the launch here as an experiment to edit.")
+    ] = None,
 ) -> None:
     """Run a kernel on one GPU, and report its time, what bounds it and what to change."""
     # Imported here, so that --help and a mistyped option answer at once.
