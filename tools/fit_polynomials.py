@@ -56,7 +56,9 @@ SERIES = [
     Series("tanh", "tanh" + ODD, odd_tail(mp.tanh), (0, 0.3907), 5, 12),
     Series("erf", "erf(x) = x + x P(x^2)", lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z) - 1, (0, 1), 7, 12),
     Series("erfc", "erfc(x) = exp(-x^2) u P(2u - 1), where u = 3 / (3 + x)", scaled_erfc, (-0.82, 1), 10, 23),
-    Series("gamma", "1 / gamma(1 + x) = 1 + x P(x)", lambda x: (mp.rgamma(1 + x) - 1) / x, (-0.5, 0.5001), 8, 15),
+    Series(
+        "gamma", "1 / gamma(1 + x) = 1 + x P(x)", lambda x: (mp.rgamma(1 + x) - 1) / x, (-0.5, 0.5001), 8, 15
+    ),
     Series(
         "stirling",
         "log gamma(x) = (x - 1/2) log x - x + log(2 pi) / 2 + P(1 / x^2) / x",
@@ -69,7 +71,9 @@ SERIES = [
 
 
 def listed(opening: str, items: list[str], closing: str) -> str:
-    return textwrap.fill(opening + ", ".join(items) + closing, 110, subsequent_indent="    ", break_on_hyphens=False)
+    return textwrap.fill(
+        opening + ", ".join(items) + closing, 110, subsequent_indent="    ", break_on_hyphens=False
+    )
 
 
 def polynomial(series: Series, terms: int, digits: int, suffix: str) -> str:

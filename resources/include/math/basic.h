@@ -12,7 +12,7 @@ __MATH real __math_trunc(real x) { return __builtin_elementwise_trunc(x); }
 __MATH real __math_ldexp(real x, int n) { return __builtin_elementwise_ldexp(x, n); }
 
 // Both arms are computed first, so LLVM keeps the lanes together where `?:` would often branch.
-__MATH real __math_pick(bool condition, real if_true, real if_false) { return condition ? if_true : if_false; }
+__MATH real __math_pick(bool condition, real yes, real no) { return condition ? yes : no; }
 
 __MATH bool __math_is_negative(real x) { return __math_bits(x) >> (__WORD_BITS - 1); }
 

@@ -14,13 +14,13 @@
 #define __MATH_AS_WRITTEN _Pragma("clang fp reassociate(off) contract(off)")
 
 // Defines `real name(real x)` by Horner's rule.
-#define __MATH_POLYNOMIAL(name, ...)                                     \
-    __MATH real name(real x) {                                           \
-        const real coefficients[] = {__VA_ARGS__};                       \
-        real sum = coefficients[0];                                      \
+#define __MATH_POLYNOMIAL(name, ...)                                                         \
+    __MATH real name(real x) {                                                               \
+        const real coefficients[] = {__VA_ARGS__};                                           \
+        real sum = coefficients[0];                                                          \
         _Pragma("unroll") for (unsigned i = 1; i < sizeof(coefficients) / sizeof(real); i++) \
-            sum = __math_mad(sum, x, coefficients[i]);                   \
-        return sum;                                                      \
+            sum = __math_mad(sum, x, coefficients[i]);                                       \
+        return sum;                                                                          \
     }
 
 // Each algorithm is written once, for the type `real`, whose bits are a `word`.

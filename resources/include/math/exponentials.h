@@ -53,5 +53,5 @@ __MATH real __math_expm1(real x) {
     real half_power = __math_scale((real)1, n - 1);
     real result = 2 * __math_mad(half_power, p, half_power - 0.5f);
     result = __math_pick(half_power == __INFINITY, half_power, result);
-    return __math_pick(__math_fabs(x) < __EPSILON / 4, x, result);
+    return __math_pick(__math_fabs(x) >= __EPSILON / 4, result, x);
 }

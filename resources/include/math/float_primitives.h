@@ -89,7 +89,9 @@ __MATH float __math_native_log10(float x) { return __math_native_log2(x) * 0.301
 __MATH float __math_native_powr(float x, float y) { return __math_native_exp2(y * __math_native_log2(x)); }
 __MATH float __math_native_sin(float x) { return __builtin_elementwise_sin(x); }
 __MATH float __math_native_cos(float x) { return __builtin_elementwise_cos(x); }
-__MATH float __math_native_tan(float x) { return __math_native_divide(__math_native_sin(x), __math_native_cos(x)); }
+__MATH float __math_native_tan(float x) {
+    return __math_native_divide(__math_native_sin(x), __math_native_cos(x));
+}
 
 // For a divisor of moderate size, or zero or infinity.
 __MATH float __math_inverse(float x) { return __math_native_recip(x); }

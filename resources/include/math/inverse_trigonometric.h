@@ -10,7 +10,8 @@ __MATH real __math_small_asin(real a) {
 
 __MATH real __math_asin_in(real x, real radian, real right_angle) {
     real a = __math_fabs(x), angle = __math_small_asin(a);
-    return __math_copysign(__math_pick(a > 0.5f, __math_mad(angle, -2 * radian, right_angle), angle * radian), x);
+    real outer = __math_mad(angle, -2 * radian, right_angle);
+    return __math_copysign(__math_pick(a > 0.5f, outer, angle * radian), x);
 }
 
 __MATH real __math_acos_in(real x, real radian, real right_angle) {

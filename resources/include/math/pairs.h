@@ -1,4 +1,4 @@
-// Arithmetic at twice the precision: a number is held as high + low, where low is about high's rounding error.
+// Arithmetic at twice the precision: a number is high + low, where low is about high's rounding error.
 
 typedef struct {
     real high, low;
@@ -20,7 +20,8 @@ __MATH pair __math_negated(pair x) { return __math_pair(-x.high, -x.low); }
 #define __LOG2_E __PAIR_CONSTANT(0x1.715476p0, 0x1.4ae0cp-26, 0x1.71547652b82fep0, 0x1.777d0ffda0d24p-56)
 #define __LOG10_E __PAIR_CONSTANT(0x1.bcb7b2p-2, -0x1.5b235ep-27, 0x1.bcb7b1526e50ep-2, 0x1.95355baaafad3p-57)
 #define __HALF_PI __PAIR_CONSTANT(0x1.921fb6p0, -0x1.777a5cp-25, 0x1.921fb54442d18p0, 0x1.1a62633145c07p-54)
-#define __ONE_THIRD __PAIR_CONSTANT(0x1.555556p-2, -0x1.555556p-27, 0x1.5555555555555p-2, 0x1.5555555555555p-56)
+#define __ONE_THIRD \
+    __PAIR_CONSTANT(0x1.555556p-2, -0x1.555556p-27, 0x1.5555555555555p-2, 0x1.5555555555555p-56)
 
 // Exactly x + y, if x is zero or its exponent is at least y's.
 __MATH pair __math_ordered_sum(real x, real y) {

@@ -56,5 +56,6 @@ __MATH real __math_hypot(real x, real y) {
     __math_frexp(larger, &exponent);
     x = __math_scale(x, -exponent);
     y = __math_scale(y, -exponent);
-    return __math_pick(larger == __INFINITY, larger, __math_scale(__math_sqrt(__math_mad(x, x, y * y)), exponent));
+    real length = __math_scale(__math_sqrt(__math_mad(x, x, y * y)), exponent);
+    return __math_pick(larger == __INFINITY, larger, length);
 }

@@ -15,7 +15,8 @@ __MATH real __math_erfc(real x) {
 
 __MATH real __math_erf(real x) {
     real a = __math_fabs(x);
-    return __math_copysign(a < 1 ? __math_mad(a, __math_erf_series(a * a), a) : 1 - __math_positive_erfc(a), x);
+    real magnitude = a < 1 ? __math_mad(a, __math_erf_series(a * a), a) : 1 - __math_positive_erfc(a);
+    return __math_copysign(magnitude, x);
 }
 
 // Stirling's series serves from here on; nearer zero, gamma(x + 1) = x gamma(x) leads to a polynomial.
@@ -33,8 +34,8 @@ __MATH real __math_small_gamma(real x) {
 // log gamma(a) for a large, finite a, as (a - 1/2)(log a - 1) + (log(2 pi) - 1) / 2 + the series.
 __MATH pair __math_stirling(real a) {
     pair logarithm = __math_ordered_sum(__math_log_pair(__math_pair(a), true), __math_pair((real)-1));
-    real inverse = __math_inverse(a);
-    real rest = __math_mad(inverse, __math_stirling_series(inverse * inverse), __REAL(0.41893853320467274178));
+    real inverse = __math_inverse(a), series = __math_stirling_series(inverse * inverse);
+    real rest = __math_mad(inverse, series, __REAL(0.41893853320467274178));
     return __math_ordered_sum(__math_product(logarithm, a - 0.5f), __math_pair(rest));
 }
 

@@ -1,7 +1,7 @@
 // sin, cos and tan, in radians and in half turns.
 
 // The remainder of a large a, counted in quarter turns, by Payne and Hanek's method. a is an integer m times
-// a power of two, so only a window of 2/pi's digits matters: earlier ones add whole turns, later ones nothing.
+// a power of two, so only a window of 2/pi's digits matters: earlier ones add only whole turns.
 __MATH real __math_reduce_large(real a, int *quadrant) {
     __MATH_AS_WRITTEN
     word bits = __math_bits(a), leading = (word)1 << __FRACTION_BITS, m = (bits & (leading - 1)) | leading;
@@ -42,7 +42,8 @@ __MATH real __math_reduce(real x, int *quadrant) {
 // The same for |x| half turns.
 __MATH real __math_reduce_half_turns(real x, int *quadrant) {
     real a = __math_fabs(x), within_turn = __math_mad(__math_floor(a / 2), (real)-2, a);
-    return __math_mad(__math_nearest_product(within_turn, (real)2, quadrant), (real)-0.5f, within_turn) * __PI;
+    real quarter_turns = __math_nearest_product(within_turn, (real)2, quadrant);
+    return __math_mad(quarter_turns, (real)-0.5f, within_turn) * __PI;
 }
 
 // sin(angle + quadrant pi/2) for a reduced angle. The next quadrant gives the cosine.

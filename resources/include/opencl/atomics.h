@@ -4,19 +4,19 @@
 #define __ATOMIC_SPACES(macro, ...) \
     macro(__global, __MEMORY_SCOPE_DEVICE, __VA_ARGS__) macro(__local, __MEMORY_SCOPE_WRKGRP, __VA_ARGS__)
 
-// `volatile` is cast away because it would make LLVM wait for each atomic before the next instruction.
-#define __ATOMIC_UPDATE(space, scope, T, name, operation)                            \
-    __BUILTIN T name(volatile space T *p, T value) {                                 \
+#define __ATOMIC_UPDATE(space, scope, T, name, operation)                                 \
+    __BUILTIN T name(volatile space T *p, T value) {                                      \
         return __scoped_atomic_##operation((space T *)p, value, __ATOMIC_RELAXED, scope); \
     }
-#define __ATOMIC_COUNT(space, scope, T, name, operation)                         \
-    __BUILTIN T name(volatile space T *p) {                                      \
+#define __ATOMIC_COUNT(space, scope, T, name, operation)                              \
+    __BUILTIN T name(volatile space T *p) {                                           \
         return __scoped_atomic_##operation((space T *)p, 1, __ATOMIC_RELAXED, scope); \
     }
-#define __ATOMIC_COMPARE(space, scope, T, name, operation)                                                  \
-    __BUILTIN T name(volatile space T *p, T expected, T value) {                                            \
-        __scoped_atomic_##operation((space T *)p, &expected, value, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED, scope); \
-        return expected;                                                                                    \
+#define __ATOMIC_COMPARE(space, scope, T, name, operation)                                   \
+    __BUILTIN T name(volatile space T *p, T expected, T value) {                             \
+        __scoped_atomic_##operation((space T *)p, &expected, value, false, __ATOMIC_RELAXED, \
+                                    __ATOMIC_RELAXED, scope);                                \
+        return expected;                                                                     \
     }
 #define __ATOMIC(T, S, U, name, form, operation) __ATOMIC_SPACES(form, T, name, operation)
 
@@ -27,8 +27,8 @@
 #endif
 
 // The atom_ spellings come from the extensions to OpenCL 1.0, which include 64-bit forms.
-#define __BOTH_SPELLINGS(name, form, operation)                  \
-    __DEFINE(atomic_##name, __INTS, __ATOMIC, form, operation)   \
+#define __BOTH_SPELLINGS(name, form, operation)                \
+    __DEFINE(atomic_##name, __INTS, __ATOMIC, form, operation) \
     __DEFINE(atom_##name, __ATOM_TYPES, __ATOMIC, form, operation)
 
 __BOTH_SPELLINGS(add, __ATOMIC_UPDATE, fetch_add)
@@ -43,9 +43,10 @@ __BOTH_SPELLINGS(inc, __ATOMIC_COUNT, fetch_add)
 __BOTH_SPELLINGS(dec, __ATOMIC_COUNT, fetch_sub)
 __BOTH_SPELLINGS(cmpxchg, __ATOMIC_COMPARE, compare_exchange_n)
 
-#define __ATOMIC_FLOAT_EXCHANGE(space, scope, T, name, operation)                                     \
-    __BUILTIN T name(volatile space T *p, T value) {                                                  \
-        return as_float(__scoped_atomic_##operation((space int *)p, as_int(value), __ATOMIC_RELAXED, scope)); \
+#define __ATOMIC_FLOAT_EXCHANGE(space, scope, T, name, operation)                                      \
+    __BUILTIN T name(volatile space T *p, T value) {                                                   \
+        int old = __scoped_atomic_##operation((space int *)p, as_int(value), __ATOMIC_RELAXED, scope); \
+        return as_float(old);                                                                          \
     }
 __DEFINE(atomic_xchg, __FLOAT, __ATOMIC, __ATOMIC_FLOAT_EXCHANGE, exchange_n)
 __DEFINE(atom_xchg, __FLOAT, __ATOMIC, __ATOMIC_FLOAT_EXCHANGE, exchange_n)

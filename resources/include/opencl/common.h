@@ -1,8 +1,8 @@
 // The common functions, with the integer forms of min, max and clamp.
 #pragma once
 
-#define __INTEGER_BOUNDS(T, S, U, ...)                        \
-    __BUILTIN T __lesser(T x, T y) { return y < x ? y : x; }  \
+#define __INTEGER_BOUNDS(T, S, U, ...)                       \
+    __BUILTIN T __lesser(T x, T y) { return y < x ? y : x; } \
     __BUILTIN T __greater(T x, T y) { return x < y ? y : x; }
 #define __REAL_BOUNDS(T, S, U, ...)                                             \
     __BUILTIN T __lesser(T x, T y) { return __builtin_elementwise_min(x, y); }  \

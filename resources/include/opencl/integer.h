@@ -1,9 +1,9 @@
 // The integer functions. min, max and clamp are in common.h.
 #pragma once
 
-#define __NARROW_PRODUCTS(T, S, U, ...)                                                            \
-    __BUILTIN T __high_product(T x, T y) { return (ulong)x * (ulong)y >> __BITS(T); }              \
-    __BUILTIN T __saturated_mad(T x, T y, T z) {                                                   \
+#define __NARROW_PRODUCTS(T, S, U, ...)                                                             \
+    __BUILTIN T __high_product(T x, T y) { return (ulong)x * (ulong)y >> __BITS(T); }               \
+    __BUILTIN T __saturated_mad(T x, T y, T z) {                                                    \
         return __IS_SIGNED(T) ? __saturate_##T((long)x * y + z) : __saturate_##T((ulong)x * y + z); \
     }
 __NARROW_INTEGERS(__NARROW_PRODUCTS)
@@ -22,15 +22,15 @@ __BUILTIN long __saturated_mad(long x, long y, long z) {
     return high == (long)low >> 63 ? low : high < 0 ? LONG_MIN : LONG_MAX;
 }
 
+#ifdef __R600__
+// LLVM never uses this chip's 24-bit multiplier. Operands that do not fit may give any result.
+__BUILTIN uint __product_24(uint x, uint y) { return x * y; }
+__BUILTIN int __product_24(int x, int y) { return (uint)x * y; }
+#else
 // LLVM chooses the 24-bit instructions when it sees that the operands fit, and drops the masking.
 __BUILTIN uint __product_24(uint x, uint y) { return (x & 0xffffff) * (y & 0xffffff); }
-__BUILTIN int __product_24(int x, int y) {
-#ifdef __R600__
-    return (uint)x * y;  // Evergreen's 24-bit multiplier is unsigned only
-#else
-    return (uint)(x << 8 >> 8) * (y << 8 >> 8);
+__BUILTIN int __product_24(int x, int y) { return (uint)(x << 8 >> 8) * (y << 8 >> 8); }
 #endif
-}
 
 #define __ABS(T, S, U, name, ...) __FUNCTION_1(U, name, T, x < 0 ? -(U)x : x)
 #define __ABS_DIFF(T, S, U, name, ...) __FUNCTION_2(U, name, T, T, x > y ? (U)x - (U)y : (U)y - (U)x)
@@ -55,8 +55,8 @@ __DEFINE(mul24, __INTS, __BINARY, __product_24(x, y))
 __DEFINE(mad24, __INTS, __TERNARY, (uint)__product_24(x, y) + z)
 
 #define __UPSAMPLE(Wide, T, U) __FUNCTION_2(Wide, upsample, T, U, (Wide)x << __BITS(T) | y)
-#define __UPSAMPLES()                                                     \
-    __UPSAMPLE(short, char, uchar) __UPSAMPLE(ushort, uchar, uchar)       \
-    __UPSAMPLE(int, short, ushort) __UPSAMPLE(uint, ushort, ushort)       \
+#define __UPSAMPLES()                                               \
+    __UPSAMPLE(short, char, uchar) __UPSAMPLE(ushort, uchar, uchar) \
+    __UPSAMPLE(int, short, ushort) __UPSAMPLE(uint, ushort, ushort) \
     __UPSAMPLE(long, int, uint) __UPSAMPLE(ulong, uint, uint)
 __IF_USED(upsample, __UPSAMPLES)()

@@ -99,8 +99,8 @@ __DEFINE(remquo, __REALS, __AND_INT, __math_remquo, __DECLARE_XY, __PASS_XY)
 // ---- native_ is the bare instruction. It also meets half_'s 8192 ULP, except in the trigonometric
 // functions, near their zeros and for large arguments, and in powr's special cases.
 
-#define __FAST_1(name, half_form)                                          \
-    __DEFINE(native_##name, __FLOAT, __UNARY, __math_native_##name(x))     \
+#define __FAST_1(name, half_form)                                      \
+    __DEFINE(native_##name, __FLOAT, __UNARY, __math_native_##name(x)) \
     __DEFINE(half_##name, __FLOAT, __UNARY, half_form##name(x))
 #define __FAST_2(name, half_form)                                          \
     __DEFINE(native_##name, __FLOAT, __BINARY, __math_native_##name(x, y)) \

@@ -30,13 +30,13 @@ __BUILTIN uint __byte_averages(uint x, uint y, uint round_up) {
     return as_uint(averages);
 }
 
-#define __BIT_FIELD(T, S, U, ...)                                          \
-    __BUILTIN T __bit_field(T x, uint offset, uint width) {                \
-        offset &= 31;                                                      \
-        width &= 31;                                                       \
-        if (width == 0) return 0;                                          \
-        if (offset + width >= 32) return x >> offset;                      \
-        return x << (32 - offset - width) >> (32 - width);                 \
+#define __BIT_FIELD(T, S, U, ...)                           \
+    __BUILTIN T __bit_field(T x, uint offset, uint width) { \
+        offset &= 31;                                       \
+        width &= 31;                                        \
+        if (width == 0) return 0;                           \
+        if (offset + width >= 32) return x >> offset;       \
+        return x << (32 - offset - width) >> (32 - width);  \
     }
 __INTS(__BIT_FIELD)
 
@@ -53,7 +53,8 @@ __DEFINE(amd_lerp, __UINT, __TERNARY, __byte_averages(x, y, z))
 __DEFINE(amd_sad, __UINT, __TERNARY, __byte_differences(x, y, false) + z)
 __DEFINE(amd_sadhi, __UINT, __TERNARY, (__byte_differences(x, y, false) << 16) + z)
 __DEFINE(amd_msad, __UINT, __TERNARY, __byte_differences(x, y, true) + z)
-__DEFINE(amd_sadw, __UINT, __TERNARY, __difference(x & 0xffff, y & 0xffff) + __difference(x >> 16, y >> 16) + z)
+__DEFINE(amd_sadw, __UINT, __TERNARY,
+         __difference(x & 0xffff, y & 0xffff) + __difference(x >> 16, y >> 16) + z)
 __DEFINE(amd_sadd, __UINT, __TERNARY, __difference(x, y) + z)
 __DEFINE(amd_qsad, __UINT, __SLIDING, false)
 __DEFINE(amd_mqsad, __UINT, __SLIDING, true)

@@ -17,12 +17,12 @@ __WIDTHS(__VECTOR_ACCESS)
 
 __BUILTIN float __from_half_bits(ushort bits) { return __builtin_load_halff((const __private half *)&bits); }
 
-#define __TO_HALF_BITS(T, store)                                                         \
-    __BUILTIN ushort __to_half_bits(T x, int mode) {                                     \
-        ushort bits;                                                                     \
-        store(x, (__private half *)&bits);                                               \
-        float nearest = __from_half_bits(bits);                                          \
-        return bits + __rounding_step(mode, x < 0, nearest > x, nearest < x);            \
+#define __TO_HALF_BITS(T, store)                                              \
+    __BUILTIN ushort __to_half_bits(T x, int mode) {                          \
+        ushort bits;                                                          \
+        store(x, (__private half *)&bits);                                    \
+        float nearest = __from_half_bits(bits);                               \
+        return bits + __rounding_step(mode, x < 0, nearest > x, nearest < x); \
     }
 __TO_HALF_BITS(float, __builtin_store_halff)
 #ifdef cl_khr_fp64
@@ -35,12 +35,12 @@ __TO_HALF_BITS(double, __builtin_store_half)
 #define __LOAD_HALVES_FROM(space, name, n, stride)              \
     __BUILTIN float##n name(size_t offset, const space half *p) \
         __LANEWISE(float, n, __builtin_load_halff(p + offset * stride + i))
-#define __STORE_HALF_TO(space, T, name, n, stride, mode)   \
-    __BUILTIN void name(T x, size_t offset, space half *p) { \
+#define __STORE_HALF_TO(space, T, name, n, stride, mode)       \
+    __BUILTIN void name(T x, size_t offset, space half *p) {   \
         ((space ushort *)p)[offset] = __to_half_bits(x, mode); \
     }
-#define __STORE_HALVES_TO(space, T, name, n, stride, mode)                                 \
-    __BUILTIN void name(T##n x, size_t offset, space half *p) {                            \
+#define __STORE_HALVES_TO(space, T, name, n, stride, mode)                                    \
+    __BUILTIN void name(T##n x, size_t offset, space half *p) {                               \
         __EACH_LANE(n) ((space ushort *)p + offset * stride)[i] = __to_half_bits(x[i], mode); \
     }
 #define __STORE_HALF(T, S, U, name, form, ...) __WRITABLE_SPACES(form, T, name, __VA_ARGS__)
@@ -50,8 +50,8 @@ __TO_HALF_BITS(double, __builtin_store_half)
     __DEFINE(stem##_rtz, __FLOAT_AND_DOUBLE, __STORE_HALF, __VA_ARGS__, __to_zero)     \
     __DEFINE(stem##_rtp, __FLOAT_AND_DOUBLE, __STORE_HALF, __VA_ARGS__, __to_positive) \
     __DEFINE(stem##_rtn, __FLOAT_AND_DOUBLE, __STORE_HALF, __VA_ARGS__, __to_negative)
-#define __HALF_ACCESS(n, load, store, stride)                               \
-    __DEFINE(load##n, __READABLE_SPACES, __LOAD_HALVES_FROM, n, stride)     \
+#define __HALF_ACCESS(n, load, store, stride)                           \
+    __DEFINE(load##n, __READABLE_SPACES, __LOAD_HALVES_FROM, n, stride) \
     __STORE_HALF_MODES(store##n, __STORE_HALVES_TO, n, stride)
 #define __HALF_VECTOR_ACCESS(n, ...) \
     __HALF_ACCESS(n, vload_half, vstore_half, n) __HALF_ACCESS(n, vloada_half, vstorea_half, (n == 3 ? 4 : n))
@@ -65,22 +65,22 @@ __WIDTHS(__HALF_VECTOR_ACCESS)
 // ---- These chips have no copy engine that a kernel can start: the work-items share the copy, and waiting
 // for it is a barrier.
 
-#define __SHARED_COPY(to, from)                                                                  \
-    {                                                                                            \
+#define __SHARED_COPY(to, from)                                                                           \
+    {                                                                                                     \
         uint first = (__local_id(2) * __local_size(1) + __local_id(1)) * __local_size(0) + __local_id(0); \
-        uint items = __local_size(0) * __local_size(1) * __local_size(2);                        \
-        for (uint i = first; i < count; i += items) to = from;                                   \
-        return event;                                                                            \
+        uint items = __local_size(0) * __local_size(1) * __local_size(2);                                 \
+        for (uint i = first; i < count; i += items) to = from;                                            \
+        return event;                                                                                     \
     }
-#define __COPY(n, T, name)                                                                               \
-    __BUILTIN event_t name(__local T##n *to, const __global T##n *from, size_t count, event_t event)     \
-        __SHARED_COPY(to[i], from[i])                                                                    \
-    __BUILTIN event_t name(__global T##n *to, const __local T##n *from, size_t count, event_t event)     \
+#define __COPY(n, T, name)                                                                           \
+    __BUILTIN event_t name(__local T##n *to, const __global T##n *from, size_t count, event_t event) \
+        __SHARED_COPY(to[i], from[i])                                                                \
+    __BUILTIN event_t name(__global T##n *to, const __local T##n *from, size_t count, event_t event) \
         __SHARED_COPY(to[i], from[i])
-#define __STRIDED_COPY(n, T, name)                                                                       \
-    __BUILTIN event_t name(__local T##n *to, const __global T##n *from, size_t count, size_t stride,     \
-                           event_t event) __SHARED_COPY(to[i], from[i * stride])                         \
-    __BUILTIN event_t name(__global T##n *to, const __local T##n *from, size_t count, size_t stride,     \
+#define __STRIDED_COPY(n, T, name)                                                                   \
+    __BUILTIN event_t name(__local T##n *to, const __global T##n *from, size_t count, size_t stride, \
+                           event_t event) __SHARED_COPY(to[i], from[i * stride])                     \
+    __BUILTIN event_t name(__global T##n *to, const __local T##n *from, size_t count, size_t stride, \
                            event_t event) __SHARED_COPY(to[i * stride], from[i])
 #define __PREFETCH(n, T, name) __BUILTIN void name(const __global T##n *p, size_t count) {}
 #define __EVERY_WIDTH(T, S, U, name, form) form(, T, name) __WIDTHS(form, T, name)

@@ -22,9 +22,9 @@
 // Lists of types. Each type T comes with the signed and unsigned integers, S and U, of its size.
 #define __INTS(macro, ...) macro(int, int, uint, __VA_ARGS__) macro(uint, int, uint, __VA_ARGS__)
 #define __LONGS(macro, ...) macro(long, long, ulong, __VA_ARGS__) macro(ulong, long, ulong, __VA_ARGS__)
-#define __NARROW_INTEGERS(macro, ...)                                                    \
-    macro(char, char, uchar, __VA_ARGS__) macro(uchar, char, uchar, __VA_ARGS__)         \
-    macro(short, short, ushort, __VA_ARGS__) macro(ushort, short, ushort, __VA_ARGS__)   \
+#define __NARROW_INTEGERS(macro, ...)                                                  \
+    macro(char, char, uchar, __VA_ARGS__) macro(uchar, char, uchar, __VA_ARGS__)       \
+    macro(short, short, ushort, __VA_ARGS__) macro(ushort, short, ushort, __VA_ARGS__) \
     __INTS(macro, __VA_ARGS__)
 #define __INTEGERS(macro, ...) __NARROW_INTEGERS(macro, __VA_ARGS__) __LONGS(macro, __VA_ARGS__)
 

@@ -50,14 +50,14 @@ __DEFINE(bitselect, __NUMBERS, __BITSELECT)
 // ---- Shuffles take n lanes from vectors of m.
 
 // By comparisons, since LLVM's r600 back end crashes on most vectors with a variable index.
-#define __LANE_AT(T, m, vector, index)                                       \
-    ({                                                                       \
-        T lane = vector[0];                                                  \
-        _Pragma("unroll") for (uint j = 1; j < m; j++) {                     \
-            T candidate = vector[j];                                         \
-            lane = (uint)index % m == j ? candidate : lane;                  \
-        }                                                                    \
-        lane;                                                                \
+#define __LANE_AT(T, m, vector, index)                      \
+    ({                                                      \
+        T lane = vector[0];                                 \
+        _Pragma("unroll") for (uint j = 1; j < m; j++) {    \
+            T candidate = vector[j];                        \
+            lane = (uint)index % m == j ? candidate : lane; \
+        }                                                   \
+        lane;                                               \
     })
 #define __SHUFFLE(T, U, m, n) \
     __BUILTIN T##n shuffle(T##m x, U##n mask) __LANEWISE(T, n, __LANE_AT(T, m, x, mask[i]))

@@ -10,7 +10,7 @@ typedef uint cl_mem_fence_flags;
 void __r600_group_barrier(void) __asm("llvm.r600.group.barrier") __attribute__((convergent));
 #define __group_barrier __r600_group_barrier
 
-// LLVM has no fence for r600. A wave's accesses stay in order there, so it is enough to restrain the compiler.
+// LLVM has no fence for r600. A wave's accesses stay in order there, so only the compiler needs restraint.
 #define __FENCE(order, flags) \
     if (flags) __asm volatile("" ::: "memory")
 #define __BARRIER_FENCE(order, flags)
@@ -20,7 +20,7 @@ void __r600_group_barrier(void) __asm("llvm.r600.group.barrier") __attribute__((
 #define __group_barrier __builtin_amdgcn_s_barrier
 
 // Naming one address space spares the waits, and the cache invalidation, that only the other needs.
-#define __FENCE(order, flags)                                                                   \
+#define __FENCE(order, flags)                                                                     \
     if (flags == CLK_LOCAL_MEM_FENCE) __builtin_amdgcn_fence(order, "workgroup", "local");        \
     else if (flags == CLK_GLOBAL_MEM_FENCE) __builtin_amdgcn_fence(order, "workgroup", "global"); \
     else if (flags) __builtin_amdgcn_fence(order, "workgroup")
