@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
+from explorer.compiler.assembler import run_assembler
 from explorer.compiler.assembly_signatures import declared_signatures, declared_variables
-from explorer.compiler.clang import run_clang
 from explorer.compiler.diagnostics import errors_in, line_at, parse_messages, warnings_in
 from explorer.compiler.listing import Listing
 from explorer.compiler.metadata import METADATA
@@ -80,26 +80,12 @@ def _check_target(source: Source, code: str, target: Target) -> None:
 def _normalise(
     source: Source, code: str, target: Target, options: Options
 ) -> tuple[str, tuple[Diagnostic, ...]]:
-    """Expands macros and symbols, and respells each instruction as LLVM prints it."""
-    for pattern, message in (
-        (r"\.(?:include|incbin)\b", "assembly may not read other files; paste their text in"),
-        (
-            r"\.(?:amd_kernel_code_t|hsa_code_object_version)\b",
-            "code object version 2 is too old; use 4 to 6",
-        ),
-    ):
-        # A macro could build a directive's name from pieces, so escapes and their separators do not hide one.
-        if match := re.search(pattern, plain := code.replace("\\()", ""), re.I):
-            raise _error(source, message, line_at(plain, match.start()))
+    if old := re.search(r"\.(?:amd_kernel_code_t|hsa_code_object_version)\b", code):
+        raise _error(source, "code object version 2 is too old; use 4 to 6", line_at(code, old.start()))
     marked, origins = _with_line_marks(
         _DEBUG_DIRECTIVE.sub("", DEBUG_SECTION.sub(lambda m: blank(m[0]), code + "\n"))
     )
-    arguments = ["-cc1as", "-triple", target.triple, "-target-cpu", target.processor, "-filetype", "asm"]
-    for feature in _features(code, target):
-        arguments += ["-target-feature", feature]
-    for name, value in dict(options.macros).items():
-        arguments += ["--defsym", f"{name}={value}"] if value else []
-    outcome = run_clang(arguments, marked)
+    outcome = run_assembler(marked, target, options.macros)
     diagnostics = [
         replace(found, file=source.name, line=origins[min(found.line, len(origins) - 1)])
         for found in parse_messages(outcome.messages, replace(source, text=marked))
@@ -109,19 +95,12 @@ def _normalise(
     return tidy(outcome.output, source.name), tuple(warnings_in(diagnostics))
 
 
-def _features(code: str, target: Target) -> list[str]:
-    """What a compiler would have been told on its command line."""
-    features = [f"{sign}{name}" for name, sign in dict(re.findall(r":(xnack|sramecc)([+-])", code)).items()]
-    if target.has_wave32 and re.search(r"\.amdhsa_wavefront_size32\s+0|\.wavefront_size:\s*64", code):
-        features.append("+wavefrontsize64")
-    if target.generation >= 11:
-        features.append("+real-true16" if re.search(r"\bv\d+\.[lh]\b", code) else "-real-true16")
-    return features
-
-
 def _with_line_marks(code: str) -> tuple[str, list[int]]:
-    """A `.loc` before each instruction, and for each line of the result the line that it came from."""
-    lines, origins = [file_directive(1, "-")], [0, 0]
+    """A `.loc` before each instruction, and for each line of the result the line that it came from.
+
+    A macro's instructions take the line that invokes it.
+    """
+    lines, origins = [file_directive("-")], [0, 0]
     block_end = None
     for number, line in enumerate(code.split("\n"), 1):
         statement = None if block_end else _STATEMENT.match(line)
@@ -133,13 +112,13 @@ def _with_line_marks(code: str) -> tuple[str, list[int]]:
         origins.append(number)
         if block_end and block_end in line:
             block_end = None
-        elif not block_end and (block := re.match(r"\s*\.(amdgpu_metadata|amdhsa_kernel)\b", line)):
-            block_end = f".end_{block[1]}"
+        elif not block_end and (block := re.match(r"\s*\.(amdgpu_metadata|amdhsa_kernel|macro)\b", line)):
+            block_end = ".endm" if block[1] == "macro" else f".end_{block[1]}"
     return "\n".join(lines) + "\n", origins
 
 
 def _with_r600_lines(source: Source) -> str:
-    lines = [file_directive(1, source.name)]
+    lines = [file_directive(source.name)]
     for number, line in enumerate(_DEBUG_DIRECTIVE.sub("", source.text).split("\n"), 1):
         if re.match(r"\s*[A-Z]\w*+(?!:)", line):
             lines.append(f"\t.loc\t1 {number} 0")

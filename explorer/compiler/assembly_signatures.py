@@ -118,6 +118,7 @@ def _scalars(type_name: str) -> tuple[str, int] | None:
         .strip()
         .replace("long long", "long")
     )
+    name = name.replace("_Float16", "half")
     name = re.sub(r"^unsigned\s*(\w*)", lambda match: f"u{match[1] or 'int'}", name)
     if vector := re.fullmatch(r"HIP_vector_type<(.*), \D*(\d)>", name):
         scalar = _scalars(vector[1])

@@ -16,18 +16,17 @@ from explorer.compiler.retarget import (
     with_volatile_hidden,
     with_volatile_restored,
 )
-from explorer.compiler.rewrite import with_everything_inlined, without_functions
+from explorer.compiler.rewrite import with_everything_inlined, with_widening_hidden, without_functions
 from explorer.compiler.target import Target
 from explorer.errors import CompileError, Diagnostic
 
 _NO_PASSES = ("-Xclang", "-disable-llvm-passes")
-_FILE_DIRECTIVE = re.compile(r"^.*\basm\b.*\.(?:incbin|include)\b.*", re.M | re.I)
 _FIXED_LDS = ("-mllvm", "-disable-promote-alloca-to-lds")
 _R600_LDS_DWORDS = re.compile(r"\.long\t166120\n\t\.long\t(\d+)\n.*?\.type\t([^,]+),@function", re.S)
 # LLVM's r600 back end crashes on some vectors, and its scheduler on some long blocks. Each retry costs speed.
 _NO_VECTORS = (
     *("-mllvm", "-disable-promote-alloca-to-vector", "-mllvm", "-amdgpu-load-store-vectorizer=0"),
-    *("-mllvm", "-disable-vector-combine", "-fno-slp-vectorize", "-fno-vectorize"),
+    *("-mllvm", "-disable-vector-combine"),
 )
 _R600_RETRIES = (_NO_VECTORS, (*_NO_VECTORS, "-mllvm", "-enable-misched=0"))
 
@@ -45,9 +44,6 @@ class _Crash(Exception):
 
 def generate(job: Job, ir: str, refuse_doubles: bool) -> Generated:
     """Kernels that are beyond LLVM are left out, so that the file's others still run."""
-    if match := _FILE_DIRECTIVE.search(ir):
-        line = int(Module(ir, job.source.name).debug_node(match[0]).get("line", 0))
-        raise CompileError(Diagnostic("inline assembly may not read files", job.source.name, line))
     crashed: dict[str, list[Diagnostic]] = {}
     while True:
         for flags in ((), *_R600_RETRIES * job.target.is_r600):
@@ -75,6 +71,8 @@ def _attempt(
     module = Module(without_functions(module.text, left_out | set(unbuilt)), job.source.name)
     _check_calls(module)
     ir = with_global_pointers(module.text) if is_hip and not target.has_flat_addresses else module.text
+    if flags:
+        ir = with_widening_hidden(ir)
     if is_hip and target.is_r600:
         ir = to_r600(ir)
         if has_dynamic_lds(ir):  # a first pass tells how much static LDS it must follow
@@ -87,6 +85,8 @@ def _attempt(
 def _optimise(job: Job, ir: str, flags: tuple[str, ...]) -> Module:
     target = job.target
     lacks_flat = job.source.language == "hip" and not target.has_flat_addresses
+    if target.is_r600:  # its slots are filled from scalar code, and some vectors crash it
+        flags += ("-fno-slp-vectorize", "-fno-vectorize")
     if target.is_r600 or lacks_flat:
         ir = with_everything_inlined(ir)
     if lacks_flat:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from explorer.compiler.assembler import with_inline_assembly_checked
 from explorer.compiler.assembly import assemble
 from explorer.compiler.back_end import generate
 from explorer.compiler.cache import cache_key, load_listing, store_listing
@@ -112,7 +113,9 @@ def _listing(job: Job, translation: Translation, refuse_doubles: bool = False) -
         module = replace(module, text=lower_printf(module))
     generated = generate(job, with_lines_only(module), refuse_doubles)
     names = kernel_names(described) | translation.names
-    text = tidy(generated.assembly, job.source.name)
+    text = with_inline_assembly_checked(
+        tidy(generated.assembly, job.source.name), job.target, job.source.name
+    )
     return Listing(
         text=text,
         processor=job.target.processor,

@@ -14,7 +14,7 @@ HEADERS = RESOURCES / "include"
 STANDARD_INPUT = "<stdin>"
 _MESSAGE = re.compile(
     r"^(?:(?P<file>.+?):(?P<line>\d+):(?:(?P<column>\d+):)? |[\w.]+: )?(?:fatal )?"
-    r"(?P<severity>error|warning|note): (?:(?P<place>.+?):(?P<at>\d+):\d+: (?=in function))?(?P<message>.*)",
+    r"(?P<severity>error|warning|note): (?:(?P<place>\S+?):(?P<at>\d+):\d+: )?(?P<message>.*)",
     re.M,
 )
 _IMAGE_NAME = re.compile(
@@ -42,7 +42,9 @@ def parse_messages(messages: str, source: Source) -> list[Diagnostic]:
             file, line, column = source.name, 0, 0
         file = file.removeprefix("./")
         if match["severity"] != "note":
-            message = re.sub(r"^in function \S+ .*?\): ", "", match["message"])
+            message = re.sub(
+                r"^in function \S+ .*?\): | \(\) exceeds limit \(\) in ''$", "", match["message"]
+            )
             found.append(Diagnostic(message, file, line, column, match["severity"]))
         elif found and not found[-1].line:
             found[-1] = replace(found[-1], file=file, line=line, column=column)

@@ -22,7 +22,7 @@ def shown_lines(listing: Listing, kernel: Signature) -> list[ShownLine]:
     starts = {match[1]: index for index, line in enumerate(lines) if (match := _LABEL.match(line))}
     functions = set(re.findall(r"\.type\s+([\w.$]+),\s*@function", listing.text))
     others = {other.symbol for other in listing.kernels}
-    source_lines = _source_lines(lines, listing.file_name)
+    source_lines = _source_lines(lines)
     shown: list[ShownLine] = []
     pending = [kernel.symbol]
     for symbol in pending:
@@ -53,13 +53,10 @@ def _body(lines: list[str], start: int, kernels: set[str]) -> dict[int, str]:
     return body
 
 
-def _source_lines(lines: list[str], file_name: str) -> list[int]:
-    own_files, current, found = set(), 0, []
+def _source_lines(lines: list[str]) -> list[int]:
+    current, found = 0, []
     for line in lines:
-        if line.startswith("\t.file") and line.endswith(f'"{file_name}"'):
-            own_files.add(line.split()[1])
-        elif line.startswith("\t.loc\t"):
-            _, file, number, *_ = line.split()
-            current = int(number) if file in own_files else 0
+        if line.startswith("\t.loc\t"):
+            current = int(line.split()[2])
         found.append(current)
     return found

@@ -66,8 +66,8 @@ def translate(job: Job, flags: Sequence[str], prelude: str, edited: Mapping[str,
     source, options = job.source, job.options
     rule = job.write("includes.d", "")
     text = f'#line 1 "<command line>"\n{prelude}{options.directives}'
-    arguments = [*flags, *job.target.macros, *_TO_IR, options.level, *options.front_end, *job.include_flags]
-    arguments += ["-isystem", str(HEADERS), "-include", job.write("prelude.h", text)]
+    arguments = [*flags, *job.target.front_end_flags, *_TO_IR, options.level, *options.front_end]
+    arguments += [*job.include_flags, "-isystem", str(HEADERS), "-include", job.write("prelude.h", text)]
     for word in ("-dependency-file", rule, "-MT", "kernel", "-MG", "-sys-header-deps"):
         arguments += ["-Xclang", word]
     for index, (name, content) in enumerate(edited.items()):

@@ -121,9 +121,7 @@ def _flags(job: Job) -> list[str]:
     ]
     if _is_cuda(job.source):
         flags += ["-D__CUDACC__", "-D__CUDA_ARCH__=700"]
-    return (
-        [*flags, "-D__R600__", "-U__AMDGCN__", "-fgpu-flush-denormals-to-zero"] if target.is_r600 else flags
-    )
+    return [*flags, "-D__R600__", "-U__AMDGCN__"] if target.is_r600 else flags
 
 
 def _wave_size(job: Job) -> int:

@@ -35,7 +35,7 @@ def translate_opencl(job: Job) -> Translation:
 
 
 def _translate(job: Job) -> Translation:
-    flags = [*_FLAGS, *job.target.flags, *["-cl-denorms-are-zero"] * job.target.is_r600]
+    flags = [*_FLAGS, *job.target.flags]
     used = "".join(f"#define __USES_{name} ,\n" for name in sorted(_names_used(job, flags)))
     headers = "".join(
         f'#include "{(HEADERS / name).as_posix()}"\n' for name in ("opencl/builtins.h", "printf.h")

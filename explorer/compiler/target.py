@@ -52,9 +52,12 @@ class Target:
         return ["-target", self.triple, f"-mcpu={self.processor}", "-nogpulib"]
 
     @property
-    def macros(self) -> list[str]:
-        """What our headers need to know, and clang does not tell them."""
-        return ["-D__NO_FMA__"] if self.is_r600 and self.processor not in _R600_WITH_FMA else []
+    def front_end_flags(self) -> list[str]:
+        """What clang does not know of r600: that it flushes denormals, and which chips lack fma."""
+        if not self.is_r600:
+            return []
+        flushes = ["-Xclang", "-fdenormal-fp-math-f32=preserve-sign"]
+        return flushes if self.processor in _R600_WITH_FMA else [*flushes, "-D__NO_FMA__"]
 
     @property
     def nearest_amdgcn(self) -> "Target":

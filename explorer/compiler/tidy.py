@@ -9,28 +9,32 @@ DEBUG_SECTION = re.compile(
     re.M,
 )
 _NOISE = re.compile(
-    r"^(?:\t\.(?:cfi_\w+|ident|addrsig\w*)\b.*|\t\.section\t\"?\.note\.GNU-stack.*|\t\.file\t0 .*"
+    r"^(?:\t\.(?:cfi_\w+|ident|addrsig\w*)\b.*|\t\.section\t\"?\.note\.GNU-stack.*|\t\.file\t.*"
     r"|\t\.type\t\.L\S+\$local,.*|\t\.size\t\.L\S+\$local,.*"
     r"|\t\.(?:type|comm)\tllvm\.amdgcn\.\S+\.lds,.*)\n",
     re.M,
 )
 
 
-def file_directive(number: int | str, name: str) -> str:
-    printable = re.sub(r'["\x00-\x1f]', "_", name)
-    return f'\t.file\t{number} "{printable}"'
+def file_directive(name: str) -> str:
+    printable = re.sub(r'["\\\x00-\x1f]', "_", name)
+    return f'\t.file\t1 "{printable}"'
 
 
 def tidy(assembly: str, file_name: str) -> str:
-    """Names the user's file, and drops what only a debugger or a linker would read."""
+    """Makes the user's text the only file, and drops what only a debugger or a linker would read."""
+    files = re.findall(r'(?m)^\t\.file\t(\d+) (?:"[^"\n]*" )?"([^"\n]*)"', assembly)
+    own = {number for number, name in files if name in (STANDARD_INPUT, "-") or len(files) == 1}
 
-    def renamed(match: re.Match[str]) -> str:
-        return file_directive(match[1], file_name if match[2] in (STANDARD_INPUT, "-") else match[2])
+    def located(match: re.Match[str]) -> str:
+        """Code inlined from an included file belongs to the user's call, which LLVM names in a comment."""
+        if match[1] in own and match[2] != "0":
+            return f"\t.loc\t1 {match[2]} {match[3]}"
+        caller = re.search(rf"{STANDARD_INPUT}:([1-9]\d*)(?::(\d+))?", match[4])
+        return f"\t.loc\t1 {caller[1]} {caller[2] or 0}" if caller else "\t.loc\t1 0 0"
 
-    assembly = _NOISE.sub("", DEBUG_SECTION.sub("", assembly))
-    text = re.sub(r'(?m)^\t\.file\t(\d+) (?:"[^"\n]*" )?"([^"\n]*)".*', renamed, assembly)
-    text = re.sub(r"(?m)^(\t\.loc\t\d+ \d+ \d+).*", r"\1", text)
-    located = set(re.findall(r"\t\.loc\t(\d+)", text))
-    text = re.sub(r"(?m)^\t\.file\t(\d+) .*\n", lambda match: match[0] if match[1] in located else "", text)
+    text = _NOISE.sub("", DEBUG_SECTION.sub("", assembly))
+    text = re.sub(r"(?m)^\t\.loc\t(\d+) (\d+) (\d+)(.*)", located, text)
     used = set(re.findall(r"(?<!\n)\.Ltmp\d+", text))
-    return re.sub(r"(?m)^(\.Ltmp\d+):\n", lambda match: match[0] if match[1] in used else "", text)
+    text = re.sub(r"(?m)^(\.Ltmp\d+):\n", lambda match: match[0] if match[1] in used else "", text)
+    return f"{file_directive(file_name)}\n{text}"

@@ -4,12 +4,7 @@
 #include "detail/keywords.h"
 
 // Device functions come before the standard headers, so that <cmath> and its like put them in std too.
-#pragma push_macro("__HIP__")
-#ifdef __R600__
-#undef __HIP__ // leaves out the core's doubles
-#endif
 #include "../math/core.h"
-#pragma pop_macro("__HIP__")
 #include "../printf.h"
 #include "detail/vector_types.h"
 #include "detail/coordinates.h"
