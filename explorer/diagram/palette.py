@@ -48,8 +48,8 @@ class Palette:
         return luminance(self.surface) < 0.5
 
     def ink_on(self, fill: str) -> str:
-        """The text colour that reads best on this fill."""
-        return max((self.text, self.surface), key=lambda ink: contrast(ink, fill))
+        """A text colour that reads on this fill. On middling fills white reads better than its ratio says."""
+        return "#ffffff" if contrast("#ffffff", fill) >= 3.3 else "#12151c"
 
 
 def mix(start: str, end: str, share: float) -> str:
@@ -122,7 +122,7 @@ def _palette(name: str, hues: str, syntax: dict[str, str], **chrome: str) -> Pal
 
 DARK = _palette(
     "dark",
-    "#ff8047 #f5d94e #e575b5 #2fd898 #6eb7ff #6f78f7 #e5ddd0 #656d83 #a5593c #158269 #8a4bb8 #8c891e",
+    "#ff8047 #f5d94e #e575b5 #2fd898 #6eb7ff #6f78f7 #ead9c2 #656d83 #a5593c #158269 #8a4bb8 #8c891e",
     syntax={
         "keyword": "#f08fc6",
         "type": "#6eb7ff",

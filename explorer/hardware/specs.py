@@ -96,6 +96,18 @@ class SpecTable:
         ratio = self.ratio_text(spec, gpu)
         return spec.text(gpu) + ("*" if spec.is_estimate(gpu) else "") + (f" ({ratio})" if ratio else "")
 
+    def as_dict(self) -> dict[str, Any]:
+        """By GPU, then by row."""
+        specs = [spec for specs in self.shown.values() for spec in specs]
+        return {
+            gpu.key: {
+                spec.title: {"value": spec.value(gpu), "unit": spec.unit, "sources": spec.sources(gpu)}
+                | ({"ratio": self.ratio(spec, gpu)} if self.baseline else {})
+                for spec in specs
+            }
+            for gpu in self.gpus
+        }
+
     def to_markdown(self) -> str:
         rows = [["", *(gpu.short_name for gpu in self.gpus)], ["---", *("---:" for _ in self.gpus)]]
         for section, specs in self.shown.items():

@@ -80,7 +80,6 @@ _FP32 = _peak("FP32", "fp32", "cu.simds cu.vliw_slots alu.cycles.simple issue.du
               "A multiply-add, counted as two, in every ALU and clock; with dual issue where there is one.")
 _BANDWIDTH = _product("Memory bandwidth", _PINS, "GB/s", "Bus width times data rate.", 1 / 8)
 _CU_CLOCKS = _product("CU clocks", f"{_CUS} {_MHZ}", "", "")
-_L2 = _capacity("l2", "The cache that all CUs share.")
 _A_WATT = _quotient("FP32 a watt", _FP32, _POWER, "GFLOPS/W", "Peak FP32 over board power.")
 _AN_AREA = _quotient("FP32 a mm²", _FP32, _AREA, "GFLOPS/mm²", "Peak FP32 over die area.")
 _A_BYTE = _quotient("FLOPs a byte", _FP32, _BANDWIDTH, "FLOP/B",
@@ -122,7 +121,7 @@ SECTIONS: dict[str, Sequence[Spec]] = {
     "Caches": (
         _capacity("l0", "RDNA's first vector cache: one in each CU."),
         _capacity("l1", "One in each CU; on RDNA, one in each shader array."),
-        _L2,
+        _capacity("l2", "The cache that all CUs share."),
         _capacity("infinity_cache", "The large last cache, in front of the memory."),
         _capacity("scalar_cache", "For constants and kernel arguments; a few CUs share each."),
         _capacity("instruction_cache", "A few CUs share each."),
@@ -166,5 +165,5 @@ SECTIONS: dict[str, Sequence[Spec]] = {
     "Balance": (_A_CU, _A_BYTE, _A_WATT, _AN_AREA),
 }
 # fmt: on
-TRENDS = (_FP32, _BANDWIDTH, _A_BYTE, _A_WATT, _AN_AREA, TRANSISTORS, _L2, _A_CU)
+TRENDS = (_FP32, _BANDWIDTH, _A_BYTE, _A_WATT, _AN_AREA, TRANSISTORS)
 SPECS = {spec.title: spec for specs in SECTIONS.values() for spec in specs}

@@ -1,0 +1,33 @@
+"""What a gauge says about one block. Readings are coarse, so that equal ones can share a drawing."""
+
+from math import ceil
+from typing import NamedTuple
+
+from explorer.engine.causes import Cause
+from explorer.isa.kinds import Kind
+
+FULL = 20  # the brightest level
+
+
+class Reading(NamedTuple):
+    level: int = 0
+    notes: tuple[str, ...] = ()  # longest first
+    cause: Cause | None = None  # it takes this state's colour in place of its own
+    kind: Kind | None = None  # or this sort of instruction's
+    alarm: bool = False
+    hits: int | None = None  # the hit rate, 0 to FULL
+    parts: tuple[tuple[float, Cause], ...] = ()  # each wave's share of a register file
+    reversed: bool = False  # of a link: more is written than read
+    phase: int = 0  # of a link: how far its beads have moved, in pixels
+
+
+DARK = Reading()
+
+
+def level_of(share: float) -> int:
+    """Any activity at all shows, and small shares are stretched: the eye tells them apart poorly."""
+    return ceil(FULL * min(share, 1.0) ** 0.7) if share > 0 else 0
+
+
+def percent(share: float) -> str:
+    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"

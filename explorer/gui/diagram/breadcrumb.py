@@ -1,0 +1,84 @@
+"""The three zoom levels as buttons, so that the trail leads down as well as up."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QWidget
+
+from explorer.diagram.place import Place
+from explorer.gui import theme
+from explorer.hardware import Gpu
+
+_LEVELS = ("The whole chip", "The inside of the watched compute unit", "One SIMD's waves and lanes")
+
+
+class Breadcrumb(QWidget):
+    chosen = Signal(object)  # a Place
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._places: dict[QToolButton, Place] = {}
+        self._row = QHBoxLayout(self)
+        self._row.setContentsMargins(4, 2, 8, 0)
+        self._row.setSpacing(0)
+        self.levels: list[QToolButton] = []
+        for tip in _LEVELS:
+            if self.levels:
+                self._label(" › ")
+            self.levels.append(self._button("", tip))
+        self._row.addSpacing(8)
+        self.neighbours = [self._button("‹", "The previous one"), self._button("›", "The next one")]
+        self._hint = self._label("Scroll or double-click to zoom")
+        self._hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._row.insertStretch(self._row.count() - 1)
+        self._row.setStretchFactor(self._hint, 1)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def _label(self, text: str) -> QLabel:
+        label = QLabel(text)
+        label.setProperty("role", "muted")
+        self._row.addWidget(label)
+        return label
+
+    def _button(self, text: str, tip: str) -> QToolButton:
+        button = QToolButton()
+        button.setText(text)
+        button.setToolTip(tip)
+        button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        button.clicked.connect(partial(self._choose, button))
+        self._row.addWidget(button)
+        return button
+
+    def _choose(self, button: QToolButton) -> None:
+        self.chosen.emit(self._places[button])
+
+    def show_trail(self, gpu: Gpu, place: Place, watched_cu: int) -> None:
+        palette = theme.current()
+        deepest = place.inner(watched_cu).inner(watched_cu).nearest_on(gpu)
+        for button, (name, target) in zip(self.levels, deepest.trail(gpu), strict=True):
+            self._places[button] = target
+            button.setText(name.replace("&", "&&"))
+            look = (
+                f"color: {palette.text}; font-weight: 600" if target == place else f"color: {palette.muted}"
+            )
+            self._style(button, look)
+        for button, step in zip(self.neighbours, (-1, 1), strict=True):
+            self._places[button] = place.neighbour(gpu, step)
+            button.setVisible(place.cu is not None)
+            self._style(button, f"background: {palette.raised}; margin: 1px")
+        self._fit_hint()
+
+    @staticmethod
+    def _style(button: QToolButton, look: str) -> None:
+        sheet = f"QToolButton {{ padding: 0 3px; {look} }}"
+        if sheet != button.styleSheet():
+            button.setStyleSheet(sheet)
+
+    def _fit_hint(self) -> None:
+        taken = sum(button.sizeHint().width() + 12 for button in (*self.levels, *self.neighbours))
+        self._hint.setVisible(self.width() - taken >= self._hint.sizeHint().width())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_hint()

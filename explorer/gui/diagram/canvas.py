@@ -1,0 +1,151 @@
+"""The widget that shows a scene, magnifies it and marks blocks in it."""
+
+from PySide6.QtCore import QPoint, QPointF, QRectF, QSize, QSizeF, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from explorer.diagram.blocks import Block, Scene
+from explorer.diagram.geometry import Rect
+from explorer.diagram.layout import lay_out
+from explorer.diagram.moment import Moment
+from explorer.diagram.place import Place
+from explorer.diagram.shapes import Box
+from explorer.gui import theme
+from explorer.gui.diagram.glide import Glide
+from explorer.gui.diagram.painting import paint
+from explorer.gui.diagram.stage import Stage
+from explorer.hardware import Gpu
+
+_MARGIN = 6
+
+
+class Canvas(QWidget):
+    """It draws only when something changed. Magnifying lays the scene out anew, so detail appears."""
+
+    moved = Signal()  # to another place
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.gpu: Gpu | None = None
+        self.place = Place()
+        self.moment: Moment | None = None
+        self.magnification = 1.0
+        self.selected: Block | None = None
+        self.hovered: Block | None = None
+        self.watched_cu: int | None = None
+        self._origin = QPoint()  # the scene's point at the widget's corner, in device pixels
+        self._stage: Stage | None = None
+        self._staged: object = None
+        self._marks: dict[object, Block | None] = {}
+        self._glide = Glide(self)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setMinimumSize(160, 90)
+
+    @property
+    def stage(self) -> Stage:
+        """Brought up to date with the widget's size, place and moment."""
+        assert self.gpu is not None
+        density, size, palette = self.devicePixelRatioF(), self._device_size, theme.current()
+        wanted = (id(self.gpu), self.place, size, density, self.magnification, palette)
+        if self._stage is None or wanted != self._staged:
+            whole = size * self.magnification
+            bounds = Rect(0, 0, whole.width(), whole.height()).inset(
+                round(_MARGIN * density), round(2 * density)
+            )
+            self._stage = Stage(lay_out(self.gpu, self.place, bounds, density), palette, size)
+            self._staged, self._marks, self.hovered = wanted, {}, None
+            self._scroll_to(self._origin)
+        self._stage.show(self.moment, self._origin)
+        return self._stage
+
+    @property
+    def scene(self) -> Scene:
+        return self.stage.scene
+
+    @property
+    def _device_size(self) -> QSize:
+        return self.size() * self.devicePixelRatioF()
+
+    def blocks_at(self, point: QPointF) -> list[Block]:
+        if self.gpu is None:
+            return []
+        scene = self.scene
+        spot = point * self.devicePixelRatioF() + QPointF(self._origin)
+        return scene.blocks_at(spot.x(), spot.y())
+
+    def centre_of(self, block: Block) -> QPointF:
+        return self._on_pixmap(block.rect).center() / self.devicePixelRatioF()
+
+    def go_to(self, place: Place, glide: bool = False) -> None:
+        glide = glide and self.isVisible() and place != self.place
+        left, inwards = self.place, place.outer == self.place
+        before, part = (self.stage.pixmap, self._tile_of(place)) if glide else (None, QRectF())
+        self.place, self.magnification, self._origin = place, 1.0, QPoint()
+        if place != left:
+            self.moved.emit()
+        if before is not None:
+            self._glide.begin(before, part if inwards else self._tile_of(left), inwards)
+        self.update()
+
+    def magnify(self, magnification: float, about: QPointF) -> None:
+        before, origin, growth = self.stage.pixmap, self._origin, magnification / self.magnification
+        spot = about * self.devicePixelRatioF()
+        self.magnification = magnification
+        self._scroll_to(((spot + QPointF(origin)) * growth - spot).toPoint())
+        wide, close, ratio = (
+            (origin, self._origin, growth) if growth > 1 else (self._origin, origin, 1 / growth)
+        )
+        part = QRectF(QPointF(close) / ratio - QPointF(wide), QSizeF(before.size()) / ratio)
+        self._glide.begin(before, part, growth > 1)
+        self.update()
+
+    def scroll_by(self, distance: QPointF) -> None:
+        self._scroll_to(self._origin + (distance * self.devicePixelRatioF()).toPoint())
+        self.update()
+
+    def _scroll_to(self, origin: QPoint) -> None:
+        most = self._device_size * (self.magnification - 1)
+        self._origin = QPoint(min(max(origin.x(), 0), most.width()), min(max(origin.y(), 0), most.height()))
+
+    def _on_pixmap(self, rect: Rect) -> QRectF:
+        return QRectF(*rect).translated(-QPointF(self._origin))
+
+    def _tile_of(self, place: Place) -> QRectF:
+        """Where the scene shows the place, or the place that holds it."""
+        tiles = (block for block in self.scene.blocks if block.target in (place, place.outer))
+        tile = next(tiles, None)
+        return self._on_pixmap(tile.rect) if tile else QRectF()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            if self.gpu is None:
+                painter.fillRect(self.rect(), theme.current().surface)
+                return
+            pixmap = self.stage.pixmap
+            painter.scale(1 / self.devicePixelRatioF(), 1 / self.devicePixelRatioF())
+            if self._glide.is_running:
+                self._glide.paint(painter, pixmap)
+                return
+            painter.drawPixmap(0, 0, pixmap)
+            painter.translate(-self._origin)
+            paint(painter, self._outlines())
+
+    def _outlines(self) -> list[Box]:
+        palette, scene = theme.current(), self.scene
+        watched, selected = self.watched_cu, self.selected
+        if watched not in self._marks:
+            tiles = (b for b in scene.blocks if b.topic == "cu" and b.target == Place(watched))
+            self._marks[watched] = next(tiles, None)
+        if selected and selected not in self._marks:
+            self._marks[selected] = next(filter(selected.is_same_as, scene.blocks), None)
+        line = scene.metrics.hairline
+        marks = (
+            (self._marks[watched], palette.text, line),
+            (self.hovered, palette.muted, line),
+            (self._marks[selected] if selected else None, palette.text, 2 * line),
+        )
+        return [
+            Box(block.rect.inset(-weight), "", colour, 3 * line, weight)
+            for block, colour, weight in marks
+            if block
+        ]

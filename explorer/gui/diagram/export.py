@@ -1,0 +1,138 @@
+"""Diagrams and widgets as SVG, PDF, PNG and GIF files. None of it needs a display."""
+
+import io
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from pathlib import Path
+
+from PIL import Image
+from PySide6.QtCore import QBuffer, QCoreApplication, QMarginsF, QPoint, QSize, QSizeF
+from PySide6.QtGui import QColor, QImage, QPageSize, QPainter, QPdfWriter
+from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtWidgets import QApplication, QWidget
+
+from explorer.diagram.shapes import Picture
+from explorer.diagram.svg import to_svg
+from explorer.errors import InputError
+from explorer.gui import theme
+from explorer.gui.diagram.painting import paint, to_image
+from explorer.paths import write_atomically
+
+STILL_FORMATS = (".svg", ".pdf", ".png")
+FORMATS = (*STILL_FORMATS, ".gif")
+_MOST_PIXELS = 250e6
+_FRAME_MILLISECONDS = 100
+_DOTS_PER_INCH = 96
+
+
+@cache
+def ensure_application() -> QCoreApplication:
+    """Text needs an application. Without one already, start one that opens no window."""
+    return QApplication.instance() or QApplication(["gpu-explorer", "-platform", "offscreen"])
+
+
+def check_format(path: Path, formats: Sequence[str] = FORMATS) -> str:
+    if path.suffix.lower() not in formats:
+        raise InputError(f"Cannot tell a format from '{path.name}'. End the name in {', '.join(formats)}.")
+    return path.suffix.lower()
+
+
+def check_scale(size: tuple[int, int], scale: float, frames: int = 1) -> None:
+    if not (min(size) * scale >= 1 and size[0] * size[1] * scale * scale * frames <= _MOST_PIXELS):
+        raise InputError(
+            f"A scale of {scale:g} gives {frames} × {size[0] * scale:,.0f} × {size[1] * scale:,.0f} pixels; "
+            f"an export may have from one to {_MOST_PIXELS / 1e6:g} million."
+        )
+
+
+def save_picture(picture: Picture, path: Path, scale: float = 1) -> None:
+    """`scale` applies to PNG."""
+    suffix = check_format(path, STILL_FORMATS)
+    if suffix == ".svg":
+        write(path, to_svg(picture).encode())
+        return
+    ensure_application()
+    if suffix == ".pdf":
+        size = QSize(picture.width, picture.height)
+        write(path, _pdf(size, picture.title, lambda painter: paint(painter, picture.shapes)))
+    else:
+        check_scale((picture.width, picture.height), scale)
+        write(path, _png(to_image(picture, scale)))
+
+
+def save_film(frames: Iterable[QImage], path: Path) -> None:
+    """A looping GIF. The frames share one palette, so nothing flickers and unchanged pixels cost nothing."""
+    images = [_to_pillow(frame) for frame in frames]
+    samples = images[:: max(len(images) // 5, 1)]
+    width, height = images[0].size
+    sheet = Image.new("RGB", (width, height * len(samples)))
+    for number, image in enumerate(samples):
+        sheet.paste(image, (0, height * number))
+    colours = sheet.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=0)
+    first, *rest = (image.quantize(palette=colours, dither=Image.Dither.NONE) for image in images)
+    content = io.BytesIO()
+    first.save(content, "GIF", save_all=True, append_images=rest, duration=_FRAME_MILLISECONDS, loop=0)
+    write(path, content.getvalue())
+
+
+def save_widget(widget: QWidget, path: Path, title: str, scale: float = 2) -> None:
+    """What a plot draws with lines and text stays vectors in SVG and PDF."""
+    suffix, size = check_format(path, STILL_FORMATS), widget.size()
+
+    def draw(painter: QPainter) -> None:
+        painter.fillRect(widget.rect(), QColor(theme.current().surface))
+        # Called on the class, as a graphics view has a `render` of its own.
+        QWidget.render(widget, painter, QPoint(), renderFlags=QWidget.RenderFlag.DrawChildren)
+
+    if suffix == ".pdf":
+        write(path, _pdf(size, title, draw))
+    elif suffix == ".svg":
+        buffer, generator = QBuffer(), QSvgGenerator()
+        generator.setOutputDevice(buffer)
+        generator.setResolution(_DOTS_PER_INCH)
+        generator.setSize(size)
+        generator.setViewBox(widget.rect())
+        generator.setTitle(title)
+        with QPainter(generator) as painter:
+            draw(painter)
+        write(path, bytes(buffer.data().data()))
+    else:
+        image = QImage(size * scale, QImage.Format.Format_RGB32)
+        image.setDevicePixelRatio(scale)
+        with QPainter(image) as painter:
+            draw(painter)
+        write(path, _png(image))
+
+
+def write(path: Path, content: bytes) -> None:
+    try:
+        write_atomically(path, content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _pdf(size: QSize, title: str, draw: Callable[[QPainter], None]) -> bytes:
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(buffer)
+    writer.setTitle(title)
+    writer.setCreator("GPU Explorer")
+    writer.setResolution(_DOTS_PER_INCH)
+    exact = QPageSize.SizeMatchPolicy.ExactMatch
+    writer.setPageSize(QPageSize(QSizeF(size) / _DOTS_PER_INCH, QPageSize.Unit.Inch, "", exact))
+    writer.setPageMargins(QMarginsF())
+    with QPainter(writer) as painter:
+        draw(painter)
+    return bytes(buffer.data().data())
+
+
+def _png(image: QImage) -> bytes:
+    content = io.BytesIO()
+    _to_pillow(image).save(content, "PNG")
+    return content.getvalue()
+
+
+def _to_pillow(image: QImage) -> Image.Image:
+    rgb = image.convertToFormat(QImage.Format.Format_RGB888)
+    size = (rgb.width(), rgb.height())
+    return Image.frombytes("RGB", size, bytes(rgb.constBits()), "raw", "RGB", rgb.bytesPerLine())

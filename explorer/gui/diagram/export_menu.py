@@ -1,0 +1,122 @@
+"""The File menu's Export submenu."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox, QProgressDialog, QWidget
+
+from explorer.diagram.moment import Moment
+from explorer.diagram.poster import Poster
+from explorer.errors import ExplorerError, InputError
+from explorer.gui import theme
+from explorer.gui.diagram import export
+from explorer.gui.diagram.export_dialog import ExportDialog
+from explorer.gui.diagram.painting import to_image
+from explorer.gui.diagram.view import DiagramView
+
+
+class _CancelledError(Exception):
+    pass
+
+
+def save_as(parent: QWidget, name: str, suffixes: Sequence[str], save: Callable[[Path], None]) -> None:
+    """Ask for a file, save to it, and show what went wrong if anything did."""
+    dialog = QFileDialog(parent, "Save as", re.sub(r"\W+", "-", name.lower()).strip("-"))
+    filters = {f"{suffix[1:].upper()} (*{suffix})": suffix for suffix in suffixes}
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setNameFilters(list(filters))
+    # The dialog adds the suffix itself, so that its question before overwriting is about the right file.
+    dialog.setDefaultSuffix(suffixes[0])
+    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
+    try:
+        if dialog.exec():
+            save(Path(dialog.selectedFiles()[0]))
+    except ExplorerError as error:
+        QMessageBox.warning(parent, "Nothing was saved", str(error))
+    except _CancelledError:
+        pass
+    finally:
+        dialog.deleteLater()
+
+
+class ExportMenu(QMenu):
+    def __init__(
+        self,
+        window: QWidget,
+        diagram: DiagramView,
+        plots: Callable[[], Mapping[str, QWidget]],
+        film: Callable[[], Sequence[Moment]],
+    ) -> None:
+        """`plots` gives the plots by title, and `film` the frames of the current run."""
+        super().__init__("&Export", window)
+        self._window, self._diagram, self._plots, self._film = window, diagram, plots, film
+        self.addAction("&Diagram…", "Ctrl+E", self.export_diagram)
+        self._save_plot = self.addMenu("&Plot")
+        self.addAction("&Window…", partial(self._export_widget, "GPU Explorer", window, (".png",)))
+        self.addSeparator()
+        self.addAction("&Copy Diagram", "Ctrl+Shift+C", self.copy_diagram)
+        self._copy_plot = self.addMenu("Copy P&lot")
+        self.addAction("Copy W&indow", partial(_copy_widget, window))
+        self.aboutToShow.connect(self._list_plots)
+
+    def _list_plots(self) -> None:
+        self._save_plot.clear()
+        self._copy_plot.clear()
+        for title, plot in self._plots().items():
+            self._save_plot.addAction(
+                f"{title}…", partial(self._export_widget, title, plot, export.STILL_FORMATS)
+            )
+            self._copy_plot.addAction(title, partial(_copy_widget, plot))
+        for menu in (self._save_plot, self._copy_plot):
+            menu.setEnabled(not menu.isEmpty())
+
+    def _export_widget(self, title: str, widget: QWidget, suffixes: Sequence[str]) -> None:
+        save_as(self._window, title, suffixes, partial(export.save_widget, widget, title=title))
+
+    def export_diagram(self) -> None:
+        canvas = self._diagram.canvas
+        if canvas.gpu is None:
+            return
+        dialog = ExportDialog(self._window, canvas.gpu, canvas.place, canvas.moment)
+        if dialog.exec():
+            name = f"{canvas.gpu.short_name} {canvas.place}"
+            save_as(self._window, name, [dialog.suffix], partial(self._save_diagram, dialog))
+        dialog.deleteLater()
+
+    def _save_diagram(self, choices: ExportDialog, path: Path) -> None:
+        scale = choices.scale.value()
+        if export.check_format(path) == ".gif":
+            export.save_film(self._frames(choices.poster(), scale), path)
+        else:
+            export.save_picture(choices.picture(), path, scale)
+
+    def _frames(self, poster: Poster, scale: float) -> Iterator[QImage]:
+        moments = self._film()
+        if not moments:
+            raise InputError("A GIF shows a timed run. Run a kernel first.")
+        export.check_scale((poster.page.w, poster.page.h), scale, len(moments))
+        progress = QProgressDialog("Drawing the frames…", "Cancel", 0, len(moments), self._window)
+        progress.setWindowModality(Qt.WindowModality.WindowModal)
+        progress.setMinimumDuration(0)
+        try:
+            for number, moment in enumerate(moments):
+                progress.setValue(number)
+                if progress.wasCanceled():
+                    raise _CancelledError
+                yield to_image(poster.picture(moment), scale)
+        finally:
+            progress.deleteLater()
+
+    def copy_diagram(self) -> None:
+        canvas = self._diagram.canvas
+        if canvas.gpu:
+            picture = Poster(canvas.gpu, canvas.place, theme.current()).picture(canvas.moment)
+            QApplication.clipboard().setImage(to_image(picture, 2))
+
+
+def _copy_widget(widget: QWidget) -> None:
+    QApplication.clipboard().setPixmap(widget.grab())

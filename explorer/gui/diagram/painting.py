@@ -1,0 +1,72 @@
+"""Drawing a picture's shapes with Qt."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen
+
+from explorer.diagram.shapes import CAP_HEIGHT, Box, Picture, Shape, Text
+from explorer.gui import theme
+
+
+@lru_cache(maxsize=4096)
+def _colour(name: str) -> QColor:
+    return QColor(name)
+
+
+@lru_cache(maxsize=128)
+def _font(size: int, bold: bool) -> QFont:
+    font = theme.ui_font(size, bold)
+    # Labels were fitted without kerning, and coloured fringes would show once a picture is scaled or turned.
+    font.setKerning(False)
+    font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
+    return font
+
+
+def paint(painter: QPainter, shapes: Iterable[Shape]) -> None:
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for shape in shapes:
+        if isinstance(shape, Text):
+            _text(painter, shape)
+        elif not shape.rect.is_empty:
+            _box(painter, shape)
+
+
+def _box(painter: QPainter, box: Box) -> None:
+    if not box.stroke and not box.radius:
+        painter.fillRect(*box.rect, _colour(box.fill))
+        return
+    rect = QRectF(*box.rect)
+    if box.stroke:
+        pen = QPen(_colour(box.stroke), box.weight)
+        if box.dashed:
+            pen.setStyle(Qt.PenStyle.DashLine)
+        painter.setPen(pen)
+        rect.adjust(box.weight / 2, box.weight / 2, -box.weight / 2, -box.weight / 2)
+    else:
+        painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(_colour(box.fill) if box.fill else Qt.BrushStyle.NoBrush)
+    painter.drawRoundedRect(rect, box.radius, box.radius)
+
+
+def _text(painter: QPainter, text: Text) -> None:
+    painter.setFont(_font(text.size, text.bold))
+    painter.setPen(_colour(text.colour))
+    before, drop = text.width * text.anchor, text.size * CAP_HEIGHT / 2
+    if not text.turned:
+        painter.drawText(QPointF(text.x - before, round(text.y + drop)), text.text)
+        return
+    painter.save()
+    painter.translate(round(text.x + drop), text.y + before)
+    painter.rotate(-90)
+    painter.drawText(0, 0, text.text)
+    painter.restore()
+
+
+def to_image(picture: Picture, scale: float = 1) -> QImage:
+    image = QImage(round(picture.width * scale), round(picture.height * scale), QImage.Format.Format_RGB32)
+    with QPainter(image) as painter:
+        painter.scale(image.width() / picture.width, image.height() / picture.height)
+        paint(painter, picture.shapes)
+    return image

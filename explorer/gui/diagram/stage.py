@@ -1,0 +1,87 @@
+"""The visible part of a scene as a pixmap, in which a frame redraws only the blocks that changed."""
+
+from PySide6.QtCore import QPoint, QSize
+from PySide6.QtGui import QColor, QPainter, QPixmap
+
+from explorer.diagram.blocks import Block, Scene
+from explorer.diagram.gauges import Animator
+from explorer.diagram.geometry import Rect
+from explorer.diagram.look import Look
+from explorer.diagram.moment import Moment
+from explorer.diagram.palette import Palette
+from explorer.diagram.reading import DARK, Reading
+from explorer.gui.diagram.painting import paint
+
+_MOST_SPRITE_PIXELS = 8_000_000
+
+
+class Stage:
+    """Works in device pixels. A chip has thousands of blocks but few looks, so each look is drawn once."""
+
+    def __init__(self, scene: Scene, palette: Palette, size: QSize) -> None:
+        self.scene = scene
+        self.pixmap = QPixmap(size)
+        self.readings: dict[Block, Reading] = {}  # as drawn
+        self._look = Look(palette, scene.metrics)
+        self._animator = Animator(scene)
+        self._backdrops = self._look.backdrops(scene)
+        self._window: Rect | None = None
+        self._shown: Moment | None = None
+        self._visible: dict[Block, tuple[int, int, dict[Reading, QPixmap]]] = {}  # x, y and its sprites
+        self._sprites: dict[object, dict[Reading, QPixmap]] = {}
+        self._sprite_pixels = 0
+
+    def show(self, moment: Moment | None, origin: QPoint) -> None:
+        """`origin` is the point of the scene at the pixmap's corner."""
+        window = Rect(origin.x(), origin.y(), self.pixmap.width(), self.pixmap.height())
+        if window == self._window and moment is self._shown:
+            return
+        if self._sprite_pixels > _MOST_SPRITE_PIXELS:
+            for sprites in self._sprites.values():
+                sprites.clear()
+            self._sprite_pixels = 0
+        with QPainter(self.pixmap) as painter:
+            if window != self._window:
+                self._draw_scenery(painter, window)
+            drawn, visible = self.readings, self._visible
+            for block, reading in self._animator.read(moment):
+                if drawn.get(block) != reading and block in visible:
+                    drawn[block] = reading
+                    x, y, sprites = visible[block]
+                    sprite = sprites.get(reading)
+                    if sprite is None:
+                        sprite = sprites[reading] = self._sprite(block, reading)
+                    painter.drawPixmap(x, y, sprite)
+        self._window, self._shown = window, moment
+
+    def _draw_scenery(self, painter: QPainter, window: Rect) -> None:
+        painter.fillRect(self.pixmap.rect(), QColor(self._look.palette.surface))
+        self.readings.clear()
+        self._visible.clear()
+        painter.save()
+        painter.translate(-window.x, -window.y)
+        for block, backdrop in self._backdrops.items():
+            rect = block.rect
+            if rect.overlap(window).is_empty:
+                continue
+            if block.gauge:
+                kind = (block.topic, block.style, block.level, block.upright, block.cells)
+                key = (kind, rect.w, rect.h, block.lettering, block.details, backdrop)
+                self._visible[block] = (
+                    rect.x - window.x,
+                    rect.y - window.y,
+                    self._sprites.setdefault(key, {}),
+                )
+            else:
+                paint(painter, self._look.block(block, DARK, backdrop))
+        painter.restore()
+
+    def _sprite(self, block: Block, reading: Reading) -> QPixmap:
+        rect, backdrop = block.rect, self._backdrops[block]
+        self._sprite_pixels += rect.w * rect.h + 200  # the rest is what a pixmap costs besides its pixels
+        sprite = QPixmap(rect.w, rect.h)
+        sprite.fill(QColor(backdrop))
+        with QPainter(sprite) as painter:
+            painter.translate(-rect.x, -rect.y)
+            paint(painter, self._look.block(block, reading, backdrop))
+        return sprite

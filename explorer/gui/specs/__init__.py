@@ -1,0 +1,1 @@
+"""The spec table and its trend plots."""

@@ -1,0 +1,78 @@
+"""A spec table on screen: a row for each figure and a column for each GPU."""
+
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor
+
+from explorer.gui import theme
+from explorer.hardware import Gpu
+from explorer.hardware.specs import ABSENT, Spec, SpecTable, standing
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+_ROOT = QModelIndex()
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_STANDINGS = {
+    "validated": "Its timing was compared with measurements of a real card.",
+    "not validated": "It runs kernels, but its timing was not compared with a real card's.",
+    "specs only": "It runs no kernels.",
+}
+
+
+class SpecModel(QAbstractTableModel):
+    """A row is a `Spec`, or the title of a section."""
+
+    def __init__(self, table: SpecTable) -> None:
+        super().__init__()
+        self.table = table
+        self.rows: list[Spec | str] = []
+        self.current: Gpu | None = None
+        self.order: tuple[Spec, bool] | None = None  # the row that sorts the GPUs, and whether descending
+
+    def show(self, table: SpecTable) -> None:
+        self.beginResetModel()
+        self.table = table.sorted_by(*self.order) if self.order else table
+        self.rows = []
+        for section, specs in table.shown.items():
+            self.rows += [section, *specs]
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.rows)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.table.gpus)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if orientation == Qt.Orientation.Vertical:
+            return self._row_header(self.rows[section]).get(role) if 0 <= section < len(self.rows) else None
+        gpus = self.table.gpus
+        return self._column_header(gpus[section]).get(role) if 0 <= section < len(gpus) else None
+
+    def _row_header(self, row: Spec | str) -> dict[int, Any]:
+        if isinstance(row, str):
+            return {Role.DisplayRole: row.upper(), Role.FontRole: theme.ui_font(12, bold=True)}
+        arrow = (" ↓" if self.order[1] else " ↑") if self.order and self.order[0] is row else ""
+        return {Role.DisplayRole: row.title + arrow, Role.ToolTipRole: f"{row.meaning}\nClick to sort by it."}
+
+    def _column_header(self, gpu: Gpu) -> dict[int, Any]:
+        status = "baseline" if gpu == self.table.baseline else standing(gpu)
+        return {
+            Role.DisplayRole: f"{'● ' * (gpu == self.current)}{gpu.short_name}\n{status}",
+            Role.ToolTipRole: f"{gpu.name}\n{_STANDINGS[standing(gpu)]}\nClick to make it the baseline.",
+            Role.TextAlignmentRole: _RIGHT,
+        }
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        row, gpu, palette = self.rows[index.row()], self.table.gpus[index.column()], theme.current()
+        if isinstance(row, str):
+            return QColor(palette.raised) if role == Role.BackgroundRole else None
+        if role == Role.DisplayRole:
+            return self.table.cell(row, gpu)
+        if role == Role.ToolTipRole:
+            estimate = ["* It rests on an estimate."] * row.is_estimate(gpu)
+            return "\n".join([row.meaning, *row.sources(gpu), *estimate])
+        if role == Role.ForegroundRole:
+            return QColor(palette.faint if row.text(gpu) == ABSENT else palette.text)
+        return _RIGHT if role == Role.TextAlignmentRole else None

@@ -1,0 +1,229 @@
+"""The Specs page: the GPUs to compare, the table and the trend plots."""
+
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QComboBox,
+    QHBoxLayout,
+    QHeaderView,
+    QMenu,
+    QPushButton,
+    QStackedWidget,
+    QTabBar,
+    QTableView,
+    QVBoxLayout,
+    QWidget,
+)
+
+from explorer.gui import theme
+from explorer.gui.diagram import export
+from explorer.gui.diagram.export_menu import save_as
+from explorer.gui.specs.table import SpecModel
+from explorer.hardware import MAIN_GPUS, Gpu, bundled_gpus, load_specs, specs_only_gpus
+from explorer.hardware.specs import Spec, SpecTable
+from explorer.hardware.specs_rows import RELEASED, SECTIONS, SPECS
+
+if TYPE_CHECKING:
+    from explorer.gui.specs.trends import TrendPlots
+
+
+@cache
+def _cards() -> tuple[Gpu, ...]:
+    """Every bundled card, oldest first."""
+    cards = tuple(map(load_specs, bundled_gpus() + specs_only_gpus()))
+    return SpecTable(SECTIONS, cards).sorted_by(RELEASED).gpus
+
+
+class SpecsView(QWidget):
+    """It fills itself when it is first shown, so that it costs nothing at start-up."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._chosen = set(MAIN_GPUS)
+        self._current: Gpu | None = None
+        self._baseline: Gpu | None = None
+        self.trends: TrendPlots | None = None
+        self.model = SpecModel(SpecTable(SECTIONS, ()))
+        self.table = self._make_table()
+        self.pages = QTabBar()
+        self.pages.addTab("Table")
+        self.pages.addTab("Trends")
+        self.pages.currentChanged.connect(self._fill)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.table)
+        self.gpu_menu, self.output_menu = QMenu(self), QMenu(self)
+        self.gpu_menu.aboutToShow.connect(self._list_gpus)
+        self.output_menu.addAction("Copy as Markdown", partial(self._copy, ".md"))
+        self.output_menu.addAction("Copy as CSV", partial(self._copy, ".csv"))
+        self.output_menu.addAction(
+            "Save the Table…", partial(save_as, self, "GPU specs", (".csv", ".md"), self.save)
+        )
+        self.output_menu.addAction("Save the Trends…", self._save_trends)
+        self.baselines = QComboBox()
+        self.baselines.setToolTip("Show each figure as a multiple of this GPU's")
+        self.baselines.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.baselines.activated.connect(lambda index: self.set_baseline(self.baselines.itemData(index)))
+        bar = QHBoxLayout()
+        bar.setContentsMargins(4, 3, 6, 3)
+        bar.addWidget(self.pages)
+        bar.addStretch()
+        for text, menu in (("GPUs", self.gpu_menu), ("Copy or save", self.output_menu)):
+            button = QPushButton(text + "   ")
+            button.setMenu(menu)
+            bar.addWidget(button)
+        bar.insertWidget(3, self.baselines)
+        bar.setSpacing(6)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addLayout(bar)
+        column.addWidget(self._stack)
+        theme.notifier().changed.connect(self._fill)
+
+    def _make_table(self) -> QTableView:
+        table = QTableView()
+        table.setModel(self.model)
+        table.setShowGrid(False)
+        table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        table.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        table.setCornerButtonEnabled(False)
+        table.verticalHeader().setStyleSheet("QHeaderView::section { border: none; padding: 0 8px; }")
+        table.horizontalHeader().setStyleSheet("QHeaderView::section { padding: 4px 1px; }")
+        for header, clicked in (
+            (table.horizontalHeader(), self._gpu_clicked),
+            (table.verticalHeader(), self._row_clicked),
+        ):
+            header.setHighlightSections(False)
+            header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+            header.sectionClicked.connect(clicked)
+        return table
+
+    def set_gpu(self, gpu: Gpu) -> None:
+        """Mark the GPU that is being simulated. An edited one gets a column of its own."""
+        self._current = gpu
+        self._fill()
+
+    def set_baseline(self, gpu: Gpu | None) -> None:
+        self._baseline = gpu
+        self._fill()
+
+    def choose(self, keys: set[str]) -> None:
+        self._chosen = keys
+        self._fill()
+
+    def sort_by(self, spec: Spec) -> None:
+        """Largest first; then smallest first; then by date again."""
+        order = self.model.order
+        self.model.order = (
+            (spec, True) if not order or order[0] is not spec else (spec, False) if order[1] else None
+        )
+        self._fill()
+
+    def text(self, suffix: str) -> str:
+        return self.model.table.to_csv() if suffix == ".csv" else self.model.table.to_markdown()
+
+    def save(self, path: Path) -> None:
+        suffix = export.check_format(path, (".csv", ".md"))
+        # Excel takes a CSV file for UTF-8 only if it starts with a byte order mark.
+        export.write(path, self.text(suffix).encode("utf-8-sig" if suffix == ".csv" else "utf-8"))
+
+    def _copy(self, suffix: str) -> None:
+        QApplication.clipboard().setText(self.text(suffix))
+
+    def _save_trends(self) -> None:
+        self.pages.setCurrentIndex(1)
+        if self.trends:
+            save = partial(export.save_widget, self.trends, title="GPU trends")
+            save_as(self, "GPU trends", export.STILL_FORMATS, save)
+
+    def _list_gpus(self) -> None:
+        menu = self.gpu_menu
+        menu.clear()
+        menu.addAction("The Main Four", partial(self.choose, set(MAIN_GPUS)))
+        menu.addAction("All", partial(self.choose, {gpu.key for gpu in _cards()}))
+        menu.addSeparator()
+        for gpu in _cards():
+            action = menu.addAction(
+                f"{gpu.short_name}\t{gpu.chip.architecture}", partial(self.choose, self._chosen ^ {gpu.key})
+            )
+            action.setCheckable(True)
+            action.setChecked(gpu.key in self._chosen or gpu == self._current)
+            action.setEnabled(gpu != self._current)
+
+    def _gpu_clicked(self, column: int) -> None:
+        gpu = self.model.table.gpus[column]
+        self.set_baseline(None if gpu == self._baseline else gpu)
+
+    def _row_clicked(self, number: int) -> None:
+        row = self.model.rows[number]
+        if isinstance(row, Spec):
+            self.sort_by(row)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._fill()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._size_cells()
+
+    def _fill(self) -> None:
+        if not self.isVisible():
+            return
+        current = self._current
+        gpus = [gpu for gpu in _cards() if gpu.key in self._chosen or gpu == current]
+        if current and current not in gpus:
+            if any(gpu.short_name == current.short_name for gpu in gpus):
+                current = current.model_copy(
+                    update={"short_name": f"{current.short_name}, edited", "validated": False}
+                )
+            gpus.append(current)
+        baseline = self._baseline if self._baseline in gpus else None
+        self.baselines.clear()
+        self.baselines.addItem("No baseline")
+        for gpu in gpus:
+            self.baselines.addItem(f"Against {gpu.short_name}", gpu)
+        self.baselines.setCurrentIndex(gpus.index(baseline) + 1 if baseline else 0)
+        scrolled = self.table.verticalScrollBar().value()
+        self.model.current = current
+        self.model.show(SpecTable(SECTIONS, tuple(gpus), baseline))
+        self._size_cells()
+        self.table.verticalScrollBar().setValue(scrolled)
+        if self.pages.currentIndex() == 1:
+            self._show_trends(gpus)
+        self._stack.setCurrentIndex(self.pages.currentIndex())
+
+    def _size_cells(self) -> None:
+        """Columns share the width, but never get less than their widest number. Ratios and words wrap."""
+        table, metrics, view = self.model.table, self.table.fontMetrics(), self.table
+        cells = [
+            [table.cell(row, gpu) for gpu in table.gpus] if isinstance(row, Spec) else []
+            for row in self.model.rows
+        ]
+        numbers = [spec.text(gpu) for spec in SPECS.values() if spec.unit for gpu in table.gpus]
+        least = max(
+            map(metrics.horizontalAdvance, [*numbers, *(f"● {gpu.short_name}" for gpu in table.gpus), ""])
+        )
+        room = (
+            self.width()
+            - view.verticalHeader().sizeHint().width()
+            - view.verticalScrollBar().sizeHint().width()
+        )
+        width = max(least + 20, min(room // max(len(table.gpus), 1), 240))
+        view.horizontalHeader().setDefaultSectionSize(width)
+        for number, texts in enumerate(cells):
+            bounds = (
+                metrics.boundingRect(0, 0, width - 8, 0, Qt.TextFlag.TextWordWrap, text) for text in texts
+            )
+            view.setRowHeight(number, max((rect.height() for rect in bounds), default=metrics.height()) + 8)
+
+    def _show_trends(self, gpus: list[Gpu]) -> None:
+        if self.trends is None:
+            from explorer.gui.specs.trends import TrendPlots  # pyqtgraph is slow to import
+
+            self.trends = TrendPlots()
+            self._stack.addWidget(self.trends)
+        self.trends.show_gpus(gpus)
