@@ -19,9 +19,10 @@ _R600_LIMITS = (
     ("a builtin of later GPUs", r"^.*call .*@llvm\.amdgcn\.(?!ballot|(?:s|wave)\.barrier).*"),
 )
 _FLAT_ACCESS = re.compile(
-    r"^.*\b(?:load|store|atomicrmw|cmpxchg|llvm\.mem\w+)\b.*\bptr (?!addrspace).*", re.M
+    r"^.*\b(?:load|store|atomicrmw|cmpxchg|llvm\.mem\w+)\b.*\bptr (?!addrspace\().*", re.M
 )
-_CAST_TO_FLAT = re.compile(r"addrspacecast \(?ptr addrspace\([35]\) .* to ptr(?! addrspace)")
+_INDIRECT_CALL = re.compile(r'^.*\bcall [^@"\n]*%[\w.]+\(.*', re.M)
+_CAST_TO_FLAT = re.compile(r"addrspacecast \(?ptr addrspace\([35]\) .* to ptr(?! addrspace\()")
 
 
 def limit_message(what: str, target: Target) -> str:
@@ -78,6 +79,8 @@ def explain_crash(module: Module, kernel: Function, target: Target, messages: st
 def _obstacles(module: Module, kernel: Function, target: Target) -> Iterator[tuple[str, str]]:
     if _CAST_TO_FLAT.search(kernel.body) and (access := _FLAT_ACCESS.search(kernel.body)):
         yield "a pointer that may lead to more than one of global, shared and private memory", access[0]
+    if call := _INDIRECT_CALL.search(kernel.body):
+        yield "a call through a function pointer", call[0]
     if not target.is_r600:
         return
     for what, pattern in _R600_LIMITS:

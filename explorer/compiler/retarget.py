@@ -23,9 +23,11 @@ def with_volatile_restored(ir: str) -> str:
 
 
 def with_global_pointers(ir: str) -> str:
-    """Takes every pointer whose address space LLVM could not infer to be global."""
+    """Takes every pointer whose address space LLVM could not infer to be global. Functions keep theirs."""
     ir = re.sub(r"(?m)^@llvm\.compiler\.used = .*\n", "", ir)
-    ir = re.sub(r'"[^"\n]*"|(?<![\w.%@!$-])(ptr)\b(?! addrspace|:)', lambda m: _GLOBAL if m[1] else m[0], ir)
+    ir = re.sub(
+        r'"[^"\n]*"|(?<![\w.%@!$-])(ptr)\b(?! addrspace\(| @|:)', lambda m: _GLOBAL if m[1] else m[0], ir
+    )
     same_space = r"addrspacecast( \(?ptr addrspace\(1\) [^\n]*? to ptr addrspace\(1\))"
     return re.sub(same_space, r"bitcast\1", ir)
 
@@ -37,6 +39,18 @@ def to_r600(ir: str) -> str:
     # Pointers shrink to 4 bytes, but must keep the 8 that the source's layouts gave them.
     layouts = r"(?m)^%.* = type .*|\b(?:alloca|getelementptr) [^,\n]*?(?=,)"
     ir = re.sub(layouts, lambda match: re.sub(r"ptr addrspace\(\d\)", "i64", match[0]), ir)
+    # It has no casts between address spaces either.
+    to_global = r"(ptr addrspace\(4\) {}) to ptr addrspace\(1\)"
+    ir = re.sub(
+        rf"addrspacecast \({to_global.format('@[^ ]+')}",
+        rf"inttoptr (i32 ptrtoint (\1 to i32) to {_GLOBAL}",
+        ir,
+    )
+    ir = re.sub(
+        rf"%([\w.]+) = addrspacecast {to_global.format('%[^ ]+')}",
+        rf"%bits.\1 = ptrtoint \2 to i32\n  %\1 = inttoptr i32 %bits.\1 to {_GLOBAL}",
+        ir,
+    )
     # r600 has symbols only in the constant address space, which is the same memory.
     for name in re.findall(rf"(?m)^{SYMBOL} = [\w ]*addrspace\(1\) ", ir):
         ir = _replace_uses(

@@ -8,9 +8,10 @@ __DEVICE void *memset(void *to, int value, size_t bytes) { return __builtin_mems
 // LLVM has no trap for r600, so assertions are not checked there.
 __DEVICE void __trap() {}
 #else
-__DEVICE void __trap() { __builtin_trap(); }
+// A bare s_trap: __builtin_trap also talks to the queue's trap handler, and none is simulated.
+__DEVICE void __trap() { __builtin_debugtrap(); }
+#endif
 __DEVICE long long clock64() { return __builtin_readcyclecounter(); }
 __DEVICE long long clock() { return clock64(); }
-#endif
 __DEVICE void abort() { __trap(); }
 __DEVICE void __assert_fail(const char *condition, const char *file, int line, const char *function) { __trap(); }
