@@ -1,23 +1,18 @@
 """The gauges: each turns a moment into the brightness and words of one block."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
-from explorer.diagram.blocks import Block, Scene, Style
-from explorer.diagram.meters import Meters, Waves
-from explorer.diagram.moment import Moment
-from explorer.diagram.reading import DARK, FULL, Reading, level_of, percent
-from explorer.diagram.wave_gauges import WAVE_GAUGES
+from explorer.diagram.blocks import Block, Style
+from explorer.diagram.crowds import CONFLICTED
+from explorer.diagram.meters import Meters
+from explorer.diagram.reading import DARK, FULL, LIT, Reading, level_of, percent
 from explorer.hardware import LEVEL_TITLES
 from explorer.hardware.gpu import CACHE_LEVELS
-
-BEAD_PITCH = 9  # in the layouts' units
-_CONFLICTED = 0.03  # of all cycles, spent on a bank's conflicts
-_LEVELS = [Reading(level) for level in range(FULL + 1)]
 
 
 def _lit(block: Block, share: float) -> Reading:
     if not block.lettering.note:
-        return _LEVELS[level_of(share)]
+        return LIT[level_of(share)]
     return Reading(level_of(share), (f"{percent(share)} busy", percent(share)))
 
 
@@ -29,7 +24,7 @@ def _cache(meters: Meters, block: Block) -> Reading:
     level, span = block.gauge, block.span
     brightness, hits = level_of(meters.busy(level, span)), meters.hit_rate(level, span)
     if hits is None:
-        return _LEVELS[brightness]
+        return LIT[brightness]
     alarm = len(span) == 1 and level in ("l2", "infinity_cache") and meters.is_overloaded(level, span)
     if block.lettering.note:
         return Reading(brightness, (f"{hits:.0%} hits", f"{hits:.0%}"), alarm=alarm)
@@ -45,7 +40,7 @@ def _first_cache(meters: Meters, block: Block) -> Reading:
 def _lds(meters: Meters, block: Block) -> Reading:
     reading = _lit(block, meters.busy("lds", block.span))
     conflicts = meters.rate("lds", "conflict_cycles", block.span)
-    if conflicts <= _CONFLICTED:
+    if conflicts <= CONFLICTED:
         return reading
     if block.style is Style.CAPTION:
         lost = percent(min(conflicts, 1))
@@ -56,11 +51,11 @@ def _lds(meters: Meters, block: Block) -> Reading:
 def _lds_bank(meters: Meters, block: Block) -> Reading:
     cu = block.span.start // meters.gpu.lds.banks
     conflicts = meters.rate("lds_bank", "conflict_cycles", block.span)
-    if conflicts > _CONFLICTED:
+    if conflicts > CONFLICTED:
         return Reading(level_of(conflicts), alarm=True)
     # The time lost to conflicts is spent in the banks that have them.
     span = range(cu, cu + 1)
-    return _LEVELS[level_of(meters.busy("lds", span) - meters.rate("lds", "conflict_cycles", span))]
+    return LIT[level_of(meters.busy("lds", span) - meters.rate("lds", "conflict_cycles", span))]
 
 
 def _channel(meters: Meters, block: Block) -> Reading:
@@ -82,9 +77,7 @@ def _link(meters: Meters, block: Block) -> Reading:
 
 def _waves(meters: Meters, block: Block) -> Reading:
     waves, slots = meters.waves(block.span), meters.gpu.cu.simds * meters.gpu.cu.wave_slots
-    if block.style is Style.CAPTION:
-        return Reading(notes=(f"{waves:.0f} of {slots} waves",))
-    return _LEVELS[level_of(waves / slots)]
+    return Reading(notes=(f"{waves:.0f} of {slots} waves",))
 
 
 def _command_processor(meters: Meters, block: Block) -> Reading:
@@ -128,37 +121,5 @@ GAUGES: dict[str, Callable[[Meters, Block], Reading]] = {
     "scheduler": _scheduler,
     "branch": lambda meters, block: _lit(block, min(meters.rate("cu", "branches", block.span), 1)),
     "simd_scalar": lambda meters, block: _lit(block, min(meters.rate("simd", "scalar_busy", block.span), 1)),
-    "scalar_registers": lambda meters, block: _LEVELS[level_of(meters.busy("scalar", block.span))],
+    "scalar_registers": lambda meters, block: LIT[level_of(meters.busy("scalar", block.span))],
 }
-
-
-class Animator:
-    """Reads a scene's gauges at one moment after another. Beads move only when the cycle does."""
-
-    def __init__(self, scene: Scene) -> None:
-        self.scene = scene
-        self.live = [block for block in scene.blocks if block.gauge and not block.rect.is_empty]
-        self._cycle = 0
-        self._travelled = dict.fromkeys(scene.links, 0.0)
-
-    def read(self, moment: Moment | None) -> Iterator[tuple[Block, Reading]]:
-        """A moment of another GPU's run, which can arrive just after a switch, counts as none."""
-        gpu = self.scene.gpu
-        if moment is None or (moment.activity and moment.activity.layout.gpu != gpu):
-            moment = Moment()
-        step = (moment.cycle > self._cycle) - (moment.cycle < self._cycle)
-        self._cycle = moment.cycle
-        meters = Meters(moment.activity) if moment.activity else None
-        waves = Waves(moment, gpu.cu.simds)
-        pitch = self.scene.metrics.gap(BEAD_PITCH)
-        for block in self.live:
-            if block.gauge in WAVE_GAUGES:
-                yield block, WAVE_GAUGES[block.gauge](waves, block, gpu)
-                continue
-            reading = GAUGES[block.gauge](meters, block) if meters else DARK
-            if block.style is Style.LINK and reading.level:
-                # Never half a pitch a frame, at which beads would seem to stand or run backwards.
-                pace = pitch * (0.04 + 0.26 * reading.level / FULL)
-                self._travelled[block] += step * (pace if reading.reversed == block.backwards else -pace)
-                reading = reading._replace(phase=round(self._travelled[block]) % pitch)
-            yield block, reading

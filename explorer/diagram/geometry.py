@@ -81,7 +81,7 @@ class Rect(NamedTuple):
         def misfit(columns: int) -> float:
             rows = ceil(count / columns)
             shape = (max(self.w, 1) / columns) / (max(self.h, 1) / rows)
-            return abs(log(shape / aspect)) + (columns * rows > count)
+            return abs(log(shape / aspect)) + 1.7 * (columns * rows > count)
 
         if not count:
             return []

@@ -70,7 +70,8 @@ def _letterings(
     if len(blocks) > _CROWD and first.topic not in ("lane", "wave_slot", "vliw_slot"):
         # A word that is repeated all over the chip is noise, unless it has air around it.
         width, height = round(width * 0.85), round(height * 0.75)
-    live = bool(first.gauge) and first.gauge not in _WORDLESS_GAUGES
+    is_mark = first.gauge == "waves" and first.style is Style.UNIT
+    live = bool(first.gauge) and first.gauge not in _WORDLESS_GAUGES and not is_mark
     if not first.titles:
         if live or first.details:
             grown = round(min(height * 0.5, metrics.text * 1.3)) if first.gauge == "instruction" else 0
@@ -85,7 +86,10 @@ def _letterings(
     if is_cache or (live and first.style is Style.CAPTION):
         # A hit rate is worth more than a longer name.
         yield from (fit for fit in fits if fit[2].note)
-    yield from fits
+    for form, wrapped, lettering in fits:
+        # Without a note, a cache has a bar under its name.
+        if not is_cache or first.style is Style.CAPTION or lettering.note or height >= lettering.size * 1.4:
+            yield form, wrapped, lettering
 
 
 def _fits(

@@ -1,17 +1,17 @@
 """How a block looks, given its gauge's reading."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from math import ceil
 
+from explorer.diagram.animator import BEAD_PITCH
 from explorer.diagram.blocks import Block, Metrics, Scene, Style
-from explorer.diagram.gauges import BEAD_PITCH
 from explorer.diagram.geometry import Rect
-from explorer.diagram.labels import LINE_SPACING, fit_note, margin
 from explorer.diagram.palette import Palette, Unit, mix
 from explorer.diagram.reading import DARK, FULL, Reading
 from explorer.diagram.shapes import Box, Shape, Text
 from explorer.diagram.topics import topics
+from explorer.diagram.words import place_words
 
 _HOLDERS = (Style.FRAME, Style.TILE)
 
@@ -60,28 +60,54 @@ class Look:
         return behind | dict.fromkeys(scene.links, self.palette.surface)
 
     def block(self, block: Block, reading: Reading, backdrop: str) -> Iterator[Shape]:
+        yield from self.body(block, reading, backdrop)
+        yield from self.words(block, reading)
+
+    def body(self, block: Block, reading: Reading, backdrop: str) -> Iterator[Box]:
+        """It does not depend on the reading's notes."""
         palette, rect, line = self.palette, block.rect, self.metrics.hairline
         if block.style in _HOLDERS:
+            fill = self._holder_fill(block, backdrop)
             stroke = mix(backdrop, palette.text, 0.3 if block.topic in ("die", "memory_die") else 0.13)
             tight = block.style is Style.TILE and block.topic != "simd"
             if tight:
-                outlined = backdrop != self._holder_fill(block, backdrop) and self.metrics.gap(1.3) > line
-                stroke = mix(backdrop, palette.text, 0.2) if outlined or block.topic == "wgp" else ""
-            yield Box(
-                rect, self._holder_fill(block, backdrop), stroke, self._radius(rect, 2 if tight else 4), line
-            )
+                has_margin = all(child.rect.x > rect.x and child.rect.y > rect.y for child in block.children)
+                stroke = mix(backdrop, palette.text, 0.22) if has_margin else ""
+            yield Box(rect, fill, stroke, self._radius(rect, 2 if tight else 4), line)
         elif block.style is Style.LINK:
             yield from self._link(block, reading)
-        elif block.style is Style.CAPTION:
-            ink = palette.error if reading.alarm else palette.text if reading.level == FULL else palette.muted
-            yield from self._words(block, reading, mix(palette.muted, palette.text, 0.6), ink)
         elif block.style is Style.UNIT:
             yield from self._unit(block, reading)
-        else:
-            absent = block.style is Style.ABSENT
-            fill = "" if absent else mix(backdrop, self._hues["geometry"], 0.2)
-            yield Box(rect, fill, palette.faint if absent else "", self._radius(rect), line, dashed=True)
-            yield from self._words(block, reading, palette.muted, mix(palette.faint, palette.muted, 0.4))
+        elif block.style is Style.QUIET:
+            yield Box(rect, mix(backdrop, palette.units[Unit.FIXED], 0.2), radius=self._radius(rect))
+        elif block.style is Style.ABSENT:
+            yield Box(rect, "", palette.faint, self._radius(rect), line, dashed=True)
+
+    def words(self, block: Block, reading: Reading) -> Iterable[Text]:
+        palette = self.palette
+        if not block.lettering.size:
+            return ()
+        if block.style is Style.UNIT:
+            _, fill, ink = self._colours(block, reading)
+            return place_words(block, reading.notes, ink, ink if reading.level else mix(ink, fill, 0.2))
+        if block.style is Style.CAPTION:
+            ink = palette.error if reading.alarm else palette.text if reading.level == FULL else palette.muted
+            return place_words(block, reading.notes, mix(palette.muted, palette.text, 0.6), ink)
+        return place_words(block, (), palette.muted, mix(palette.faint, palette.muted, 0.5))
+
+    def _colours(self, block: Block, reading: Reading) -> tuple[str, str, str]:
+        """A unit's hue, fill and ink."""
+        palette, level = self.palette, reading.level
+        hue = self._hues[block.level or block.topic]
+        if reading.alarm:
+            hue, level = palette.error, FULL
+        elif reading.cause is not None:
+            hue = palette.causes[reading.cause]
+        elif reading.kind is not None:
+            hue = palette.kinds[reading.kind]
+        elif hue == palette.units[Unit.CONTROL] and block.lettering.lines:
+            level = ceil(level * 0.35)  # these blocks are large and stark, and would outshine the rest
+        return hue, *glow(palette, hue, level)
 
     def _holder_fill(self, block: Block, backdrop: str) -> str:
         palette = self.palette
@@ -94,17 +120,9 @@ class Look:
     def _radius(self, rect: Rect, most: float = 2.5) -> int:
         return min(self.metrics.gap(most), min(rect.w, rect.h) // 6)
 
-    def _unit(self, block: Block, reading: Reading) -> Iterator[Shape]:
+    def _unit(self, block: Block, reading: Reading) -> Iterator[Box]:
         palette, rect, line = self.palette, block.rect, self.metrics.hairline
-        hue = self._hues[block.level or block.topic]
-        if reading.cause is not None:
-            hue = palette.causes[reading.cause]
-        elif reading.kind is not None:
-            hue = palette.kinds[reading.kind]
-        level = reading.level
-        if palette.is_dark and hue == palette.units[Unit.CONTROL] and block.lettering.lines:
-            level = ceil(level * 0.35)  # these blocks are large and near white, and would outshine the rest
-        fill, ink = glow(palette, palette.error, FULL) if reading.alarm else glow(palette, hue, level)
+        hue, fill, _ = self._colours(block, reading)
         edge = mix(fill, hue, 0.42)
         if block.cells != (1, 1):
             gap = max(self.metrics.gap(0.9) if rect.h > 14 * block.cells[1] * line else 0, line)
@@ -133,9 +151,8 @@ class Look:
                 reading.parts, rect.inset(2 * line).columns(shares, line), strict=False
             ):
                 yield Box(part, palette.causes[cause])
-        yield from self._words(block, reading, ink, ink if reading.level else mix(ink, fill, 0.25))
 
-    def _link(self, link: Block, reading: Reading) -> Iterator[Shape]:
+    def _link(self, link: Block, reading: Reading) -> Iterator[Box]:
         hue = self._hues[link.level]
         yield Box(link.rect, glow(self.palette, hue, 1 + reading.level // 4 * bool(reading.level))[0])
         if not reading.level:
@@ -149,36 +166,3 @@ class Look:
             bead = track._replace(x=start, w=length).overlap(track)
             if not bead.is_empty:
                 yield Box(bead.transposed if upright else bead, colour)
-
-    def _words(self, block: Block, reading: Reading, ink: str, note_ink: str) -> Iterator[Text]:
-        style, rect = block.lettering, block.rect
-        if not style.size:
-            return
-        note = (
-            fit_note(reading.notes or block.details, style.note_size, style.note_width) if style.note else ""
-        )
-        bold = block.style is not Style.QUIET and block.style is not Style.ABSENT
-        x, y = rect.x + rect.w / 2, rect.y + rect.h / 2 - style.size * 0.04
-        if block.style is Style.CAPTION or style.note == "beside":
-            reach = (rect.h if style.turned else rect.w) / 2 - margin(style.size)
-            reach -= 0 if block.style is Style.CAPTION else style.size / 2
-            start, end = (
-                ((x, y + reach), (x, y - reach)) if style.turned else ((x - reach, y), (x + reach, y))
-            )
-            if style.lines and (note or block.style is Style.CAPTION):
-                yield Text(style.lines[0], *start, style.size, ink, 0, bold, style.turned)
-                if note:
-                    yield Text(note, *end, style.note_size, note_ink, 1, False, style.turned)
-                return
-            if note and block.topic != "cu":
-                yield Text(note, *start, style.note_size, note_ink, 0)
-                return
-        lines = [(text, style.size, ink, bold) for text in style.lines]
-        if note:
-            lines.append((note, style.note_size, note_ink, False))
-        offset = -sum(size for _, size, _, _ in lines) * LINE_SPACING / 2
-        for text, size, colour, heavy in lines:
-            middle = offset + size * LINE_SPACING / 2
-            point = (x + middle - size * 0.04, y) if style.turned else (x, y + middle)
-            yield Text(text, *point, size, colour, 0.5, heavy, style.turned)
-            offset += size * LINE_SPACING

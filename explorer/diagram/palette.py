@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from functools import lru_cache
 
 from explorer.engine.causes import Cause
 from explorer.isa.kinds import Kind
@@ -52,6 +53,7 @@ class Palette:
         return "#ffffff" if contrast("#ffffff", fill) >= 3.3 else "#12151c"
 
 
+@lru_cache(maxsize=4096)
 def mix(start: str, end: str, share: float) -> str:
     """The colour that lies `share` of the way from `start` to `end`."""
     pairs = zip(bytes.fromhex(start[1:]), bytes.fromhex(end[1:]), strict=True)

@@ -1,7 +1,7 @@
 """A diagram for a slide: the scene between a title and its legend."""
 
+from explorer.diagram.animator import Animator
 from explorer.diagram.blocks import Metrics
-from explorer.diagram.gauges import Animator
 from explorer.diagram.geometry import Rect
 from explorer.diagram.labels import fit_note
 from explorer.diagram.layout import lay_out

@@ -7,6 +7,7 @@ from explorer.engine.causes import Cause
 from explorer.isa.kinds import Kind
 
 FULL = 20  # the brightest level
+STRETCH = 0.7  # the power to which a share is raised
 
 
 class Reading(NamedTuple):
@@ -21,12 +22,13 @@ class Reading(NamedTuple):
     phase: int = 0  # of a link: how far its beads have moved, in pixels
 
 
-DARK = Reading()
+LIT = [Reading(level) for level in range(FULL + 1)]
+DARK = LIT[0]
 
 
 def level_of(share: float) -> int:
     """Any activity at all shows, and small shares are stretched: the eye tells them apart poorly."""
-    return ceil(FULL * min(share, 1.0) ** 0.7) if share > 0 else 0
+    return ceil(FULL * min(share, 1.0) ** STRETCH) if share > 0 else 0
 
 
 def percent(share: float) -> str:

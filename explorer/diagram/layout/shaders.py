@@ -48,12 +48,14 @@ def link_down(sketch: Sketch, near: Rect, far: Rect, cus: range) -> None:
 def cu_tile(sketch: Sketch, rect: Rect, cu: int, upright: bool = False, mirrored: bool = False) -> None:
     """A CU's units in a row, or in a column when upright, ending with its first cache."""
     gpu = sketch.gpu
-    tile = sketch.frame("cu", rect, cu, margin=1.3 if gpu.cu.cus_per_wgp == 1 else 0, target=Place(cu))
+    roomy = sketch.agree("tile margins", min(rect.w, rect.h) >= 15 * sketch.metrics.density)
+    margin = 1.3 if roomy and gpu.cu.cus_per_wgp == 1 else 0
+    tile = sketch.frame("cu", rect, cu, margin=margin, target=Place(cu))
     tile.block.titles = (f"{cu_word(gpu)} {cu}",)
     area, gap, text = tile.area, sketch.gap(0.8), sketch.metrics.text
     length = max(area.h if upright else area.w, 1)
     name = text * (1.25 if upright else 1.5 if gpu.chip.compute_units <= 100 else 2)
-    if area.h < text or area.w < 1.7 * text or length < 5.5 * name:
+    if not sketch.agree("numbers", area.h >= text and area.w >= 1.7 * text and length >= 5.5 * name):
         name = 0
     shares = (2.5, 61.5, 0, 11, 11, 14) if gpu.is_vliw else (4, 61, 6, 13, 0, 16)
     weights = [name, *(share * (length - name) / 100 for share in shares)]
@@ -103,10 +105,11 @@ def shader_array(
     weights = [len(members) for members in groups]
     cells = rect.grid(len(groups), sketch.gap(2), aspect * size if upright else aspect / size)
     if len({cell.y if upright else cell.x for cell in cells}) == 1:
-        *cells, unused = rect.split([*weights, spares], sketch.gap(2 if size > 1 else 1), upright)
+        *cells, unused = rect.split([*weights, spares], sketch.gap(2.5 if size > 2 else 1.4), upright)
     else:
         rect, unused = rect.split([len(cus), spares], sketch.gap(2), upright)
         cells = rect.grid(len(groups), sketch.gap(2), aspect * size if upright else aspect / size)
+        cells[-1] = cells[-1].split([weights[-1], size - weights[-1]], sketch.gap(1), upright)[0]
     for members, cell in zip(groups, cells, strict=True):
         _cu_group(sketch, cell, members, beside, upright, mirrored)
     for part in unused.split(spares, sketch.gap(1), upright):
@@ -125,7 +128,11 @@ def _cu_group(
         rect = sketch.area
     tiles, side = rect.split([6.2, 1 if caches else 0], gap, not upright, mirrored)
     pairs = [cus[start : start + step] for start in range(0, len(cus), step)]
-    for pair, part in zip(pairs, tiles.split([len(pair) for pair in pairs], gap, upright), strict=True):
+    for pair, part in zip(
+        pairs,
+        tiles.split([len(pair) for pair in pairs], sketch.gap(1.6) if upright else gap, upright),
+        strict=True,
+    ):
         owner = (
             _wgp_frame(sketch, part, pair.start) if step > 1 and not is_wgp else replace(sketch, area=part)
         )
@@ -138,7 +145,7 @@ def _cu_group(
 
 def _wgp_frame(sketch: Sketch, rect: Rect, cu: int) -> Sketch:
     number = cu // sketch.gpu.cu.cus_per_wgp
-    frame = sketch.frame("wgp", rect, number, 1.6, Place(cu))
+    frame = sketch.frame("wgp", rect, number, 1.4, Place(cu))
     frame.block.titles = (f"WGP {number}",)
     return frame
 

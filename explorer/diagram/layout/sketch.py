@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from explorer.diagram.blocks import Block, Metrics, Style
 from explorer.diagram.geometry import Rect
 from explorer.diagram.place import Place
+from explorer.diagram.typeface import text_width
 from explorer.hardware import Gpu
 
 Span = range | int
@@ -19,9 +20,14 @@ class Sketch:
     block: Block
     area: Rect
     links: list[Block]
+    verdicts: dict[str, bool]
 
     def gap(self, size: float) -> int:
         return self.metrics.gap(size)
+
+    def agree(self, question: str, verdict: bool) -> bool:
+        """The first verdict on a question holds for the scene, so blocks a pixel apart in size look alike."""
+        return self.verdicts.setdefault(question, verdict)
 
     @property
     def line_height(self) -> int:
@@ -64,7 +70,8 @@ class Sketch:
         """The same frame with a caption along its top or foot, if that leaves enough room."""
         area, block = self.area, self.block
         block.titles = _forms(titles)
-        if area.h < 2.2 * self.line_height:
+        shortest = text_width(block.titles[-1], self.metrics.least_text, bold=True)
+        if not self.agree(block.topic, area.h >= 2.2 * self.line_height and area.w >= shortest * 1.2):
             return self
         strip, rest = area.split([self.line_height, area.h - self.line_height], 0, False, at_foot)
         # The frame's margin gives the text air on one side, so it moves that way to leave some on the other.

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
+from math import ceil
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen
+from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen, QPixmap
 
 from explorer.diagram.shapes import CAP_HEIGHT, Box, Picture, Shape, Text
 from explorer.gui import theme
@@ -62,6 +63,32 @@ def _text(painter: QPainter, text: Text) -> None:
     painter.rotate(-90)
     painter.drawText(0, 0, text.text)
     painter.restore()
+
+
+@lru_cache(maxsize=2048)
+def _stamp(words: str, size: int, colour: str, bold: bool, turned: bool) -> tuple[QPixmap, float]:
+    """The text on a clear ground, half its size from the start and centred across; and its width."""
+    text = Text(words, size // 2, size, size, colour, 0, bold)
+    length = ceil(text.width) + size
+    if turned:
+        text = text._replace(x=size, y=length - size // 2, turned=True)
+    pixmap = QPixmap(2 * size, length) if turned else QPixmap(length, 2 * size)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        _text(painter, text)
+    return pixmap, text.width
+
+
+def stamp_text(painter: QPainter, text: Text, left: int, top: int) -> None:
+    """As `paint` would draw it on an unscaled pixmap with its corner at (left, top), but faster."""
+    size = text.size
+    pixmap, width = _stamp(text.text, size, text.colour, text.bold, text.turned)
+    before, drop = width * text.anchor, size * CAP_HEIGHT / 2
+    if text.turned:
+        x, y = round(text.x + drop) - round(size + drop), round(text.y + before) - pixmap.height() + size // 2
+    else:
+        x, y = round(text.x - before) - size // 2, round(text.y + drop) - round(size + drop)
+    painter.drawPixmap(x - left, y - top, pixmap)
 
 
 def to_image(picture: Picture, scale: float = 1) -> QImage:

@@ -3,14 +3,14 @@
 from PySide6.QtCore import QPoint, QSize
 from PySide6.QtGui import QColor, QPainter, QPixmap
 
+from explorer.diagram.animator import Animator
 from explorer.diagram.blocks import Block, Scene
-from explorer.diagram.gauges import Animator
 from explorer.diagram.geometry import Rect
 from explorer.diagram.look import Look
 from explorer.diagram.moment import Moment
 from explorer.diagram.palette import Palette
 from explorer.diagram.reading import DARK, Reading
-from explorer.gui.diagram.painting import paint
+from explorer.gui.diagram.painting import paint, stamp_text
 
 _MOST_SPRITE_PIXELS = 8_000_000
 
@@ -48,10 +48,14 @@ class Stage:
                 if drawn.get(block) != reading and block in visible:
                     drawn[block] = reading
                     x, y, sprites = visible[block]
-                    sprite = sprites.get(reading)
+                    wordless = reading._replace(notes=()) if reading.notes else reading
+                    sprite = sprites.get(wordless)
                     if sprite is None:
-                        sprite = sprites[reading] = self._sprite(block, reading)
+                        sprite = sprites[wordless] = self._sprite(block, wordless)
                     painter.drawPixmap(x, y, sprite)
+                    if block.lettering.note:
+                        for text in self._look.words(block, reading):
+                            stamp_text(painter, text, window.x, window.y)
         self._window, self._shown = window, moment
 
     def _draw_scenery(self, painter: QPainter, window: Rect) -> None:
@@ -66,7 +70,8 @@ class Stage:
                 continue
             if block.gauge:
                 kind = (block.topic, block.style, block.level, block.upright, block.cells)
-                key = (kind, rect.w, rect.h, block.lettering, block.details, backdrop)
+                words = bool(block.lettering.lines) if block.lettering.note else block.lettering
+                key = (kind, rect.w, rect.h, words, backdrop)
                 self._visible[block] = (
                     rect.x - window.x,
                     rect.y - window.y,
@@ -83,5 +88,9 @@ class Stage:
         sprite.fill(QColor(backdrop))
         with QPainter(sprite) as painter:
             painter.translate(-rect.x, -rect.y)
-            paint(painter, self._look.block(block, reading, backdrop))
+            # A note changes far more often than what is behind it, so its block's words go on afterwards.
+            paint(
+                painter,
+                (self._look.body if block.lettering.note else self._look.block)(block, reading, backdrop),
+            )
         return sprite

@@ -67,7 +67,7 @@ class SpecModel(QAbstractTableModel):
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         row, gpu, palette = self.rows[index.row()], self.table.gpus[index.column()], theme.current()
         if isinstance(row, str):
-            return QColor(palette.raised) if role == Role.BackgroundRole else None
+            return None
         if role == Role.DisplayRole:
             return self.table.cell(row, gpu)
         if role == Role.ToolTipRole:

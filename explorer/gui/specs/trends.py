@@ -96,7 +96,13 @@ def _draw(plot: pg.PlotItem, spec: Spec, gpus: list[Gpu], colours: dict[str, str
             # Cards of about the same date take opposite sides of their dots.
             near = [value for year, value in zip(years, values, strict=True) if abs(year - years[number]) < 3]
             across = 0.15 if number == 0 else 0.85 if number == len(gpus) - 1 else 0.5
-            name = pg.TextItem(gpu.short_name, palette.muted, anchor=(across, values[number] >= max(near)))
+            name = pg.TextItem(
+                gpu.short_name,
+                palette.muted,
+                fill=palette.surface,
+                anchor=(across, 1.35 if values[number] >= max(near) else -0.35),
+            )
+            name.textItem.document().setDocumentMargin(0)
             name.setFont(theme.ui_font(11))
             name.setPos(years[number], values[number])
             plot.addItem(name)

@@ -216,9 +216,11 @@ class SpecsView(QWidget):
         view.horizontalHeader().setDefaultSectionSize(width)
         for number, texts in enumerate(cells):
             bounds = (
-                metrics.boundingRect(0, 0, width - 8, 0, Qt.TextFlag.TextWordWrap, text) for text in texts
+                metrics.boundingRect(0, 0, width - 6, 0, Qt.TextFlag.TextWordWrap, text) for text in texts
             )
-            view.setRowHeight(number, max((rect.height() for rect in bounds), default=metrics.height()) + 8)
+            view.setRowHeight(
+                number, max((rect.height() for rect in bounds), default=metrics.height() + 8) + 8
+            )
 
     def _show_trends(self, gpus: list[Gpu]) -> None:
         if self.trends is None:
