@@ -7,20 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.engine.causes import Cause
+from explorer.engine.native.records import fields_of
+from explorer.engine.state.counters import TICKS_PER_CYCLE, CacheCounters, ChannelCounters, CuCounters, LdsCounters, SimdCounters
 from explorer.hardware import Gpu
 from explorer.isa.kinds import Kind
-
-TICKS_PER_CYCLE = 1024  # ports and DRAM work in fractions of a cycle
-
-# A `*_busy` counter is in cycles; `busy_ticks` is in ticks.
-SIMD_COUNTERS = ("instructions", "vector_busy", "matrix_busy", "scalar_busy", "wave_cycles")
-CU_COUNTERS = ("groups", "waves", "address_busy", "address_stalled", "branches")
-LDS_COUNTERS = ("read_bytes", "write_bytes", "busy_ticks", "conflict_cycles")
-CACHE_COUNTERS = (
-    *("read_bytes", "write_bytes", "busy_ticks", "hits", "misses"),
-    *("fetches", "writes_below", "whole_writes_below", "bytes_written_below"),
-)
-CHANNEL_COUNTERS = ("read_bytes", "write_bytes", "busy_ticks", "row_hits", "row_misses")
 
 
 class CounterLayout:
@@ -30,12 +20,12 @@ class CounterLayout:
         self.gpu = gpu
         cus = gpu.chip.compute_units
         blocks = {
-            "simd": (cus * gpu.cu.simds, SIMD_COUNTERS),
-            "cu": (cus, CU_COUNTERS),
-            "lds": (cus, LDS_COUNTERS),
+            "simd": (cus * gpu.cu.simds, tuple(fields_of(SimdCounters))),
+            "cu": (cus, tuple(fields_of(CuCounters))),
+            "lds": (cus, tuple(fields_of(LdsCounters))),
             "lds_bank": (cus * gpu.lds.banks, ("conflict_cycles",)),
-            **{level: (gpu.instances(level), CACHE_COUNTERS) for level in gpu.caches},
-            "memory": (gpu.memory.channels, CHANNEL_COUNTERS),
+            **{level: (gpu.instances(level), tuple(fields_of(CacheCounters))) for level in gpu.caches},
+            "memory": (gpu.memory.channels, tuple(fields_of(ChannelCounters))),
             "cause": (len(Cause), ("wave_cycles",)),
             "kind": (len(Kind), ("instructions",)),
         }

@@ -41,3 +41,12 @@ class CuSnapshot:
     waves: tuple[WaveSnapshot, ...]
     lds_bytes: int  # allocated
     issues: NDArray[np.void]  # the latest, as `ISSUE` records, oldest first; empty without `trace`
+
+
+@dataclass(frozen=True)
+class Registers:
+    scalar: NDArray[np.uint32]  # s0 and up; none on TeraScale
+    vector: NDArray[np.uint32]  # by register and lane; TeraScale has rows x, y, z and w for each register
+    exec_mask: int
+    vcc: int
+    lds: NDArray[np.uint8]  # its group's

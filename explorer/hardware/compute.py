@@ -41,12 +41,13 @@ class Registers(Section):
     reserved_vgprs: OptionalCount = 0
     accumulation_vgprs: OptionalCount = 0
     vgpr_banks: OptionalCount = 0  # 0: reads never conflict
+    reads_per_bank: Count = 2  # registers that a bank gives one instruction without a stall
     sgprs: OptionalCount = 0  # a SIMD; 0: they never limit occupancy
     sgpr_granule: Count = 1
 
 
 class Issue(Section):
-    interval: Annotated[int, Field(gt=0, le=16)]  # cycles between one SIMD's turns
+    interval: Literal[1, 2, 4, 8, 16]  # cycles between one SIMD's turns
     dual_issue: bool = False
     transcendental_unit: bool = False  # then other vector work goes on beside it
     wave_waits_for_alu: bool = True  # otherwise only a dependent instruction waits

@@ -38,6 +38,8 @@ class Cache(Section):
 
 class VectorMemory(Section):
     lanes_per_cycle: Count  # addresses that a CU's address unit takes
+    store_lanes_per_cycle: OptionalCount = 0  # where stores have a path of their own
+    accesses_per_wave: Annotated[int, Field(gt=0, le=63)] = 63  # the range of vmcnt
     queue: Annotated[int, Field(gt=0, le=64)]  # instructions of one SIMD that may wait for it
     lines_in_flight: Annotated[int, Field(gt=0, le=4096)]  # a CU's misses and stores
     atomic_lanes_per_cycle: Rate  # of one L2 slice; on TeraScale, of the complete path

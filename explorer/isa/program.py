@@ -65,7 +65,6 @@ class Instruction:
     skips_first_cache: bool = False
     is_flat: bool = False  # in the flat, global or scratch encoding
     starts_clause: bool = False  # it sends the wave to another clause
-    enters_alu: bool = False
     leaves_alu: bool = False
 
 

@@ -133,7 +133,7 @@ class _Reader:
             instruction = self._begin(
                 Instruction("", bundle.slots[0].name, first.listing_line, source_line), address
             )
-            instruction.enters_alu, instruction.leaves_alu = bundle is bundles[0], following is None
+            instruction.leaves_alu = following is None
             address += len(bundle.slots) + len(bundle.literals) // 2
             with self._noting_problems(first):
                 clause.lower(bundle, following)

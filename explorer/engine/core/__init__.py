@@ -1,0 +1,1 @@
+"""The simulator proper, compiled by numba. Only the build process imports this package."""

@@ -1,0 +1,192 @@
+"""Every cache level: real tags, least-recently-used replacement, and misses that merge while in flight.
+
+A request takes a port when it reaches it. Each level's latency is added on the way back.
+"""
+
+from explorer.engine.core.dram import send_to_memory
+from explorer.engine.core.requests import answer, new_request, route
+from explorer.engine.core.schedule import post
+from explorer.engine.native.bindings import routine
+from explorer.engine.native.primitives import quotient
+from explorer.engine.native.records import Span
+from explorer.engine.state.counters import TICK_BITS
+from explorer.engine.state.machine import Machine
+from explorer.engine.state.memory import Cache, Request, RequestKind, Role, WritePolicy
+
+# A tag is 1 + the line's number, then the number of the request that is filling it, then two flags.
+_LINE_SHIFT, _FILL_SHIFT = 27, 2
+_FILL = (1 << _LINE_SHIFT) - (1 << _FILL_SHIFT)
+_DIRTY, _PARTIAL = 1, 2  # a partial line holds only the bytes that were written
+
+
+@routine
+def _set_of(cache: Cache, local_address: int) -> Span[int]:
+    line, sets = local_address >> cache.line_shift, cache.sets
+    number = line - quotient(line, sets) * sets if sets & sets - 1 else line & sets - 1
+    return cache.tags + number * cache.ways
+
+
+@routine
+def _way_of(cache: Cache, tags: Span[int], address: int) -> int:
+    """`cache.ways` if the line is absent."""
+    wanted = (address >> cache.line_shift) + 1
+    way = 0
+    while way < cache.ways and tags[way] >> _LINE_SHIFT != wanted:
+        way += 1
+    return way
+
+
+@routine
+def _put_first(tags: Span[int], way: int, tag: int) -> None:
+    """Drops the tag at `way`."""
+    for position in range(way, 0, -1):
+        tags[position] = tags[position - 1]
+    tags[0] = tag
+
+
+@routine
+def _evict(m: Machine, cache: Cache, tag: int, cause: Request) -> None:
+    """`cause` waits until the level below has room for a dirty line: that is what slows a stream of stores."""
+    if tag & _DIRTY:
+        address = (tag >> _LINE_SHIFT) - 1 << cache.line_shift
+        write_back = new_request(m, address, 1 << cache.line_shift, RequestKind.WRITE, Role.WRITE_BACK)
+        write_back.related = cause
+        cause.awaited += 1
+        send_below(m, cache, write_back)
+
+
+@routine
+def is_resident(cache: Cache, address: int) -> bool:
+    """A quick read of an unsliced cache, which counts only if it hits."""
+    tags = _set_of(cache, address)
+    way = _way_of(cache, tags, address)
+    if way == cache.ways or tags[way] & _FILL:
+        return False
+    _put_first(tags, way, tags[way])
+    cache.counters.hits += 1
+    return True
+
+
+@routine
+def read(m: Machine, cache: Cache, request: Request) -> bool:
+    """True if the data is there. Otherwise the request joins those that wait for the line."""
+    tags = _set_of(cache, request.local_address)
+    way = _way_of(cache, tags, request.address)
+    tag = tags[way] if way < cache.ways else 0
+    dirty = _DIRTY if request.kind == RequestKind.ATOMIC else 0
+    if tag and not tag & _PARTIAL:
+        cache.counters.hits += 1
+        _put_first(tags, way, tag | dirty)
+        if tag & _FILL:
+            fill = m.requests[(tag & _FILL) >> _FILL_SHIFT]
+            request.next, fill.related = fill.related, request
+        return not tag & _FILL
+    cache.counters.misses += 1
+    cache.counters.fetches += 1
+    line = request.address >> cache.line_shift
+    fill = new_request(m, line << cache.line_shift, 1 << cache.line_shift, RequestKind.READ, Role.FILL)
+    request.next = fill.next
+    fill.home, fill.home_address, fill.related = cache, request.local_address, request
+    if cache.cu >= 0:
+        m.cus[cache.cu].in_flight += 1
+    evicted = 0 if tag else tags[cache.ways - 1]
+    _put_first(tags, min(way, cache.ways - 1), line + 1 << _LINE_SHIFT | fill.number << _FILL_SHIFT | tag & _DIRTY | dirty)
+    _evict(m, cache, evicted, fill)
+    send_below(m, cache, fill)
+    return False
+
+
+@routine
+def mark_filled(fill: Request) -> None:
+    """The line may have been evicted on its way."""
+    cache = fill.home
+    tags = _set_of(cache, fill.home_address)
+    way = _way_of(cache, tags, fill.address)
+    if way < cache.ways and (tags[way] & _FILL) >> _FILL_SHIFT == fill.number:
+        tags[way] &= ~_FILL
+
+
+@routine
+def write(m: Machine, cache: Cache, request: Request) -> None:
+    """A write fetches nothing. A write-through cache takes only whole lines."""
+    tags = _set_of(cache, request.local_address)
+    way = _way_of(cache, tags, request.address)
+    is_whole, keeps = request.size >= 1 << cache.line_shift, cache.writes == WritePolicy.BACK
+    dirty = _DIRTY if keeps else 0
+    if way < cache.ways:
+        cache.counters.hits += keeps
+        _put_first(tags, way, tags[way] & ~(_PARTIAL if is_whole else 0) | dirty)
+    elif keeps or is_whole:
+        cache.counters.misses += keeps
+        evicted, line = tags[cache.ways - 1], request.address >> cache.line_shift
+        _put_first(tags, cache.ways - 1, line + 1 << _LINE_SHIFT | dirty | (0 if is_whole else _PARTIAL))
+        _evict(m, cache, evicted, request)
+    if keeps:
+        answer(m, request, cache.latency)
+    else:
+        pass_through(m, cache, request)
+
+
+@routine
+def invalidate(cache: Cache) -> None:
+    for position in range(cache.sets * cache.ways):
+        tag = cache.tags[position]
+        cache.tags[position] = tag if tag & (_FILL | _DIRTY) else 0
+
+
+@routine
+def pass_through(m: Machine, cache: Cache, request: Request) -> None:
+    request.latency += cache.latency
+    send_below(m, cache, request)
+
+
+@routine
+def send_below(m: Machine, cache: Cache, request: Request) -> None:
+    if request.kind != RequestKind.READ:
+        cache.counters.writes_below += 1
+        cache.counters.whole_writes_below += request.size > 32
+        cache.counters.bytes_written_below += request.size
+    if not cache.below_slices:
+        send_to_memory(m, request)
+        return
+    request.local_address = request.address
+    cache = cache.below[route(m, request, cache.below_slices) if cache.below_slices > 1 else 0]
+    is_atomic_here = request.kind == RequestKind.ATOMIC and cache.does_atomics
+    if request.kind != RequestKind.READ and cache.writes == WritePolicy.BYPASS and not is_atomic_here:
+        pass_through(m, cache, request)
+        return
+    request.cache = cache
+    start = max(cache.free_at, m.cycle << TICK_BITS)
+    cache.free_at = start + _port_ticks(cache, request)
+    if start >> TICK_BITS > m.cycle:
+        request.is_arriving, request.due = 1, start >> TICK_BITS
+        post(m, request)
+    else:
+        serve(m, request)
+
+
+@routine
+def _port_ticks(cache: Cache, request: Request) -> int:
+    if request.kind == RequestKind.ATOMIC and cache.does_atomics:
+        return max(cache.line_ticks, request.atomic_ticks)
+    return cache.line_ticks
+
+
+@routine
+def serve(m: Machine, request: Request) -> None:
+    """Its turn at the port of a cache behind the first has come."""
+    cache = request.cache
+    request.is_arriving = 0
+    cache.counters.busy_ticks += _port_ticks(cache, request)
+    if request.kind == RequestKind.READ:
+        cache.counters.read_bytes += request.size
+    else:
+        cache.counters.write_bytes += request.size
+    if request.kind == RequestKind.WRITE:
+        write(m, cache, request)
+    elif request.kind == RequestKind.ATOMIC and not (cache.does_atomics and cache.writes == WritePolicy.BACK):
+        if cache.does_atomics:
+            request.kind = RequestKind.WRITE
+        pass_through(m, cache, request)
+    elif read(m, cache, request):
+        answer(m, request, cache.latency)

@@ -1,0 +1,56 @@
+"""The core's one entry point."""
+
+from explorer.engine.core.dispatcher import count_residency, dispatch
+from explorer.engine.core.dram import serve_channel
+from explorer.engine.core.issue import take_turn
+from explorer.engine.core.memory_unit import deliver, serve_port
+from explorer.engine.core.untimed import run_untimed
+from explorer.engine.native.bindings import routine
+from explorer.engine.native.primitives import lowest_bit, null_like
+from explorer.engine.state.machine import WHEEL, Machine
+
+_CYCLES_PER_WORK = 16  # idle cycles are cheap, but not free
+
+
+@routine
+def advance(m: Machine, until: int, work: int) -> None:
+    """Run whole cycles up to `until`, or until about `work` instructions and events are done."""
+    m.work = work
+    if not m.is_timed:
+        run_untimed(m, until)
+        return
+    until = min(until, m.cycle + work * _CYCLES_PER_WORK)
+    while m.cycle < until and m.work > 0 and not m.is_finished and not m.fault:
+        number = m.cycle & WHEEL - 1
+        tick = m.wheel[number]
+        request = tick.first
+        tick.first = null_like(request)
+        while request and not m.fault:
+            following = request.next
+            deliver(m, request)
+            request = following
+            m.work -= 1
+        if tick.has_actors:
+            tick.has_actors = 0
+            _run_actors(m, number)
+        m.cycle += 1
+    for simd in range(m.simd_count):
+        count_residency(m, m.simds[simd])
+
+
+@routine
+def _run_actors(m: Machine, tick_number: int) -> None:
+    words = m.actor_bits + tick_number * m.actor_words
+    for word in range(m.actor_words):
+        bits, words[word] = words[word], 0
+        while bits and not m.fault:
+            actor = 64 * word + lowest_bit(bits)
+            bits &= bits - 1
+            if actor == m.dispatcher_actor:
+                dispatch(m)
+            elif actor >= m.first_simd_actor:
+                take_turn(m, m.simds[actor - m.first_simd_actor])
+            elif actor >= m.first_cu_actor:
+                serve_port(m, m.cus[actor - m.first_cu_actor])
+            else:
+                serve_channel(m, m.dram.channels[actor])

@@ -1,0 +1,186 @@
+"""Hands work-groups to CUs in order, as wave slots, registers and LDS allow, and takes them back."""
+
+from explorer.engine.causes import Cause
+from explorer.engine.core.schedule import wake
+from explorer.engine.core.waiting import resume
+from explorer.engine.native.bindings import routine
+from explorer.engine.native.primitives import as_dwords, as_longs, lowest_bit, move_records, quotient
+from explorer.engine.state.counters import TICK_BITS
+from explorer.engine.state.machine import Machine
+from explorer.engine.state.waves import ENDED, NEVER, RUNNABLE, Group, Host, Launch, Simd, Wave
+from explorer.isa.microcode import EXEC
+from explorer.isa.program import Tally
+
+_TALLIES = len(Tally)
+_EXEC_OFFSET = 4 * EXEC.index
+
+
+@routine
+def count_residency(m: Machine, simd: Simd) -> None:
+    simd.counters.wave_cycles += simd.wave_count * (m.cycle - simd.counted_to)
+    simd.counted_to = m.cycle
+
+
+@routine
+def dispatch(m: Machine) -> None:
+    launch = m.launches[m.current_launch]
+    soon = m.cycle + 1 << TICK_BITS if m.is_timed else NEVER
+    while launch.started_groups < launch.groups and m.free_group:
+        if m.dispatcher_free_at >= soon:
+            wake(m, m.dispatcher_actor, m.dispatcher_free_at >> TICK_BITS)
+            return
+        retry_at = NEVER
+        number = launch.next_host
+        for _ in range(launch.host_count):
+            host = launch.hosts[number]
+            number = number + 1 if number + 1 < launch.host_count else 0
+            if host.is_full:
+                continue
+            if m.engines_free_at[host.engine] >= soon:
+                retry_at = min(retry_at, m.engines_free_at[host.engine])
+            elif _has_room(m, launch, host):
+                _start_group(m, launch, host)
+                launch.next_host = number
+                break
+            else:
+                host.is_full = 1
+        else:
+            if retry_at < NEVER:
+                wake(m, m.dispatcher_actor, retry_at >> TICK_BITS)
+            return
+
+
+@routine
+def _has_room(m: Machine, launch: Launch, host: Host) -> bool:
+    """Leaves the waves that each SIMD could take in `m.rooms`."""
+    if host.free_lds < launch.allocated_lds or host.free_groups < launch.takes_group_slot:
+        return False
+    total = 0
+    for number in range(host.simd_count):
+        simd = host.simds[number]
+        room = min(m.wave_slots - simd.wave_count, quotient(simd.free_vgprs, launch.vgprs))
+        m.rooms[number] = min(room, quotient(simd.free_sgprs, launch.sgprs)) if launch.sgprs else room
+        total += m.rooms[number]
+    return total >= launch.waves_per_group
+
+
+@routine
+def _roomiest_simd(m: Machine, host: Host) -> Simd:
+    best = number = host.next_simd
+    for _ in range(host.simd_count):
+        if m.rooms[number] > m.rooms[best]:
+            best = number
+        number = number + 1 if number + 1 < host.simd_count else 0
+    m.rooms[best] -= 1
+    host.next_simd = best + 1 if best + 1 < host.simd_count else 0
+    return host.simds[best]
+
+
+@routine
+def _start_group(m: Machine, launch: Launch, host: Host) -> None:
+    group, now = m.free_group, m.cycle << TICK_BITS
+    m.free_group = group.next_free
+    row = quotient(launch.started_groups, launch.groups_x)
+    group.position[0] = launch.started_groups - row * launch.groups_x
+    group.position[2] = quotient(row, launch.groups_y)
+    group.position[1] = row - group.position[2] * launch.groups_y
+    launch.started_groups += 1
+    group.launch, group.host = launch, host
+    group.live_waves, group.waiting_waves = launch.waves_per_group, 0
+    m.epochs += 1
+    group.first_epoch = group.epoch = m.epochs
+    host.free_lds -= launch.allocated_lds
+    host.free_groups -= launch.takes_group_slot
+    m.dispatcher_free_at = max(m.dispatcher_free_at, now) + m.group_ticks
+    for number in range(launch.waves_per_group):
+        wave, simd = group.waves[number], _roomiest_simd(m, host)
+        simd.cu.counters.groups += number == 0
+        wave.launch, wave.group, wave.number_in_group = launch, group, number
+        _set_registers(wave, launch, group)
+        _seat(m, wave, simd)
+        if m.is_timed:
+            m.engines_free_at[host.engine] = max(m.engines_free_at[host.engine], now) + m.wave_ticks
+            start = max(m.engines_free_at[host.engine] >> TICK_BITS, m.cycle + 1)
+            resume(m, wave, start + m.wave_start_cycles)
+
+
+@routine
+def _set_registers(wave: Wave, launch: Launch, group: Group) -> None:
+    scalars, vectors, size = as_dwords(wave.scalars), as_dwords(wave.vectors), launch.wave_size
+    for dword in range(launch.initial_scalar_count):
+        scalars[dword] = launch.initial_scalars[dword]
+    items = min(launch.group_size - wave.number_in_group * size, size)
+    wave.lanes = as_longs(wave.scalars + _EXEC_OFFSET)[0] = (2 << items - 1) - 1
+    ids = launch.local_ids + wave.number_in_group * launch.local_id_rows * size
+    for position in range(launch.local_id_rows * size):
+        vectors[position] = ids[position]
+    for axis in range(3):
+        scalars[launch.group_id_scalars[axis]] = group.position[axis]
+        if launch.group_id_row >= 0:
+            for lane in range(size):
+                vectors[(launch.group_id_row + axis) * size + lane] = group.position[axis]
+
+
+@routine
+def _seat(m: Machine, wave: Wave, simd: Simd) -> None:
+    launch = wave.launch
+    count_residency(m, simd)
+    wave.simd, wave.slot, wave.contender = simd, lowest_bit(~simd.used_slots), simd.contenders[simd.wave_count]
+    wave.contender.wave = wave
+    simd.wave_count += 1
+    simd.used_slots |= 1 << wave.slot
+    simd.free_vgprs -= launch.vgprs
+    simd.free_sgprs -= launch.sgprs
+    simd.cu.counters.waves += 1
+    wave.serial = m.started_waves
+    m.started_waves += 1
+    wave.step, wave.straight_since = launch.entry, launch.entry.index
+    wave.code_line = -1 if simd.cu.instruction_cache else 0
+    wave.accounted = wave.issue_end = m.cycle
+    wave.blocked_on, wave.cause = RUNNABLE, Cause.INSTRUCTION_FETCH
+    for tally in range(_TALLIES):
+        wave.counters[tally].issued = wave.counters[tally].retired = 0
+
+
+@routine
+def end_wave(m: Machine, wave: Wave) -> None:
+    """Its life includes this cycle."""
+    simd, group, launch = wave.simd, wave.group, wave.launch
+    count_residency(m, simd)
+    simd.counters.wave_cycles += 1
+    simd.wave_count -= 1
+    simd.used_slots &= ~(1 << wave.slot)
+    simd.free_vgprs += launch.vgprs
+    simd.free_sgprs += launch.sgprs
+    contender, end = wave.contender, simd.contenders[simd.wave_count]
+    while contender is not end:
+        move_records(contender, contender + 1, 1)
+        contender.wave.contender = contender
+        contender += 1
+    wave.blocked_on = ENDED
+    m.ended_waves += 1
+    m.instructions_at_last_end = m.instructions
+    group.host.is_full = 0
+    group.live_waves -= 1
+    if not group.live_waves:
+        _end_group(m, group)
+    wake(m, m.dispatcher_actor, m.cycle + 1)
+
+
+@routine
+def _end_group(m: Machine, group: Group) -> None:
+    launch = group.launch
+    group.host.free_lds += launch.allocated_lds
+    group.host.free_groups += launch.takes_group_slot
+    group.next_free, m.free_group = m.free_group, group
+    launch.ended_groups += 1
+    if launch.ended_groups < launch.groups:
+        return
+    launch.end = m.cycle + 1
+    m.work = 0  # so that the caller can note the counters
+    if m.current_launch + 1 == m.launch_count:
+        m.is_finished = 1
+    else:
+        m.current_launch += 1
+        m.launches[m.current_launch].start = launch.end
+        m.dispatcher_free_at = launch.end + m.launch_cycles << TICK_BITS

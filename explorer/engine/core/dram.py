@@ -1,0 +1,105 @@
+"""Memory channels: banks with one open row each, and a queue that prefers what can start soonest."""
+
+from explorer.engine.core.requests import answer, route, scramble
+from explorer.engine.core.schedule import wake
+from explorer.engine.native.bindings import routine
+from explorer.engine.native.primitives import move_records, null_like, quotient
+from explorer.engine.state.counters import TICK_BITS
+from explorer.engine.state.machine import Machine
+from explorer.engine.state.memory import Channel, ChannelMap, Dram, Queued, Request, RequestKind
+from explorer.engine.state.waves import NEVER
+
+
+@routine
+def send_to_memory(m: Machine, request: Request) -> None:
+    channel = m.dram.channels[route(m, request, m.dram.channel_count)]
+    if channel.queued < m.dram.window:
+        _admit(m, channel, request)
+        wake(m, channel.actor, channel.free_at >> TICK_BITS)
+        return
+    request.next = null_like(request)
+    if channel.backlog:
+        channel.backlog_end.next = request
+    else:
+        channel.backlog = request
+    channel.backlog_end = request
+
+
+@routine
+def _admit(m: Machine, channel: Channel, request: Request) -> None:
+    dram, entry = m.dram, channel.window[channel.queued]
+    channel.queued += 1
+    row = quotient(request.local_address, dram.row_bytes)
+    bank = request.local_address >> dram.bank_shift
+    if dram.channel_map != ChannelMap.LINEAR:
+        bank += scramble(row)
+    entry.request, entry.size, entry.is_write = request, request.size, request.kind != RequestKind.READ
+    entry.bank, entry.row = channel.banks[bank - quotient(bank, dram.banks) * dram.banks], row + 1
+    entry.arrived_at = m.cycle << TICK_BITS
+    if entry.is_write:
+        answer(m, request, 0)
+
+
+@routine
+def _opening_time(dram: Dram, channel: Channel, entry: Queued) -> int:
+    """The controller opens a row as early as it may, while other banks keep the bus busy."""
+    bank = entry.bank
+    return max(max(entry.arrived_at, bank.free_at), max(bank.opened_at + dram.row_cycle, channel.opened_at + dram.activate))
+
+
+@routine
+def serve_channel(m: Machine, channel: Channel) -> None:
+    dram, now = m.dram, m.cycle << TICK_BITS
+    while channel.queued:
+        soonest = max(channel.free_at, now)
+        if soonest >> TICK_BITS > m.cycle:
+            wake(m, channel.actor, soonest >> TICK_BITS)
+            return
+        chosen, start = 0, NEVER
+        for position in range(1 if channel.oldest_passed > dram.window else channel.queued):
+            entry = channel.window[position]
+            at = soonest
+            if entry.is_write != channel.is_writing:
+                at = max(at, channel.free_at + dram.turnaround)
+            if entry.bank.open_row != entry.row:
+                at = max(at, _opening_time(dram, channel, entry) + dram.row_miss)
+            if at < start:
+                chosen, start = position, at
+                if at == soonest:
+                    break
+        if start >> TICK_BITS > m.cycle:
+            wake(m, channel.actor, start >> TICK_BITS)
+            return
+        _transfer(m, channel, channel.window[chosen], start)
+        _remove(m, channel, chosen)
+
+
+@routine
+def _transfer(m: Machine, channel: Channel, entry: Queued, start: int) -> None:
+    dram, bank, counters = m.dram, entry.bank, channel.counters
+    if bank.open_row == entry.row:
+        counters.row_hits += 1
+    else:
+        counters.row_misses += 1
+        bank.opened_at = channel.opened_at = _opening_time(dram, channel, entry)
+        bank.open_row = entry.row
+    sectors = entry.size + 31 >> 5
+    channel.free_at = bank.free_at = start + sectors * dram.sector_ticks_with_refresh
+    channel.is_writing = entry.is_write
+    counters.busy_ticks += sectors * dram.sector_ticks
+    if entry.is_write:
+        counters.write_bytes += 32 * sectors
+    else:
+        counters.read_bytes += 32 * sectors
+        answer(m, entry.request, (channel.free_at >> TICK_BITS) - m.cycle + dram.latency)
+
+
+@routine
+def _remove(m: Machine, channel: Channel, position: int) -> None:
+    channel.oldest_passed = channel.oldest_passed + 1 if position else 0
+    channel.queued -= 1
+    move_records(channel.window[position], channel.window[position + 1], channel.queued - position)
+    request = channel.backlog
+    if request:
+        channel.backlog = request.next
+        _admit(m, channel, request)

@@ -1,0 +1,82 @@
+"""Gives an instruction its effect, at the moment that it issues."""
+
+from explorer.engine.core.cross_lane import gather, move_indexed, multiply_matrices, read_lane, scatter
+from explorer.engine.core.global_memory import execute_memory, execute_scalar_load
+from explorer.engine.core.lds import execute_lds
+from explorer.engine.core.operands import locate, long_scalar, raise_fault, row
+from explorer.engine.native.bindings import routine
+from explorer.engine.native.primitives import as_dwords, as_longs, call_formula
+from explorer.engine.state.code import MicroCode, Step
+from explorer.engine.state.machine import Fault, Machine
+from explorer.engine.state.waves import Wave
+from explorer.isa.microcode import MODE, Space, Special
+from explorer.isa.program import Action
+
+_MODE = MODE.index
+
+
+@routine
+def execute(m: Machine, wave: Wave, step: Step) -> None:
+    m.frame[Space.VECTOR] = wave.vectors
+    m.frame[Space.SCALAR] = wave.scalars
+    m.frame[Space.CONSTANT] = wave.launch.constants
+    chunks = wave.launch.wave_size >> 4
+    for number in range(step.micro_ops):
+        code = step.micro_code[number]
+        if code.operation >= 0:
+            flushes = as_dwords(wave.scalars)[_MODE] & code.denormal_bits == 0
+            call_formula(m.formulas[code.operation + flushes], code.operands, m.frame, chunks)
+        elif code.operation == -Special.SPLAT.value:
+            result, value = row(m, code, 0), row(m, code, 1)[0]
+            for lane in range(32):
+                result[lane] = value
+            if chunks > 2:
+                for lane in range(32, 64):
+                    result[lane] = value
+        else:
+            _execute_special(m, wave, code)
+
+
+@routine
+def _execute_special(m: Machine, wave: Wave, code: MicroCode) -> None:
+    special = -code.operation
+    if special == Special.LDS:
+        execute_lds(m, wave, code)
+    elif special == Special.MEMORY:
+        execute_memory(m, wave, code)
+    elif special == Special.SCALAR_LOAD:
+        execute_scalar_load(m, wave, code)
+    elif special == Special.READ_LANE or special == Special.READ_FIRST_LANE:
+        read_lane(m, wave, code, special == Special.READ_FIRST_LANE)
+    elif special == Special.READ_INDEXED or special == Special.WRITE_INDEXED:
+        move_indexed(m, wave, code, special == Special.READ_INDEXED)
+    elif special == Special.GATHER:
+        gather(m, wave, code)
+    elif special == Special.SCATTER:
+        scatter(m, wave, code)
+    elif special == Special.MATRIX:
+        multiply_matrices(m, wave, code)
+    else:
+        long_scalar(m, code, 0)[0] = m.cycle
+
+
+@routine
+def following_step(m: Machine, wave: Wave, step: Step) -> Step:
+    """Where a jump, just executed, leads."""
+    if step.action == Action.JUMP:
+        return step.target
+    condition = locate(m, step.condition)
+    value = as_longs(condition)[0] if step.condition_dwords == 2 else as_dwords(condition)[0]
+    if step.action != Action.JUMP_TO_ADDRESS:
+        return step.target if (value == 0) == (step.action == Action.JUMP_IF_ZERO) else step + 1
+    launch = wave.launch
+    low, high = 0, launch.step_count - 1
+    while low < high:
+        middle = low + high >> 1
+        if launch.steps[middle].address < value - launch.code_address:
+            low = middle + 1
+        else:
+            high = middle
+    if launch.steps[low].address != value - launch.code_address:
+        raise_fault(m, wave, Fault.BAD_JUMP, -1, value, 0)
+    return launch.steps[low]

@@ -1,0 +1,173 @@
+"""Scalar and vector accesses to buffers and scratch. Every address is checked here."""
+
+from explorer.engine.core.coalescing import touch, touch_atomics, touch_lanes
+from explorer.engine.core.lds import access_lds
+from explorer.engine.core.operands import enabled_lanes, long_scalar, raise_fault, row
+from explorer.engine.core.transfer import transfer
+from explorer.engine.native.bindings import routine
+from explorer.engine.native.primitives import as_dwords, is_below, lowest_bit, quotient
+from explorer.engine.state.code import MicroCode
+from explorer.engine.state.machine import Fault, Machine
+from explorer.engine.state.memory import REGIONS, Region
+from explorer.engine.state.waves import Wave
+from explorer.isa.microcode import PRIVATE_APERTURE, SHARED_APERTURE, Access, Addressing
+
+_DWORD = 0xFFFF_FFFF
+_DESCRIPTOR_BASE = (1 << 48) - 1
+_ADDS_LANE_NUMBER = 1 << 23  # in a descriptor's last dword: the mark of the scratch buffer
+
+
+@routine
+def _region(m: Machine, address: int) -> Region:
+    number = address >> m.region_shift
+    return m.regions[number if is_below(number, REGIONS) else 0]
+
+
+@routine
+def execute_scalar_load(m: Machine, wave: Wave, code: MicroCode) -> None:
+    base, offset = long_scalar(m, code, 1)[0], row(m, code, 2)[0] + code.offset
+    size = code.size
+    if code.addressing == Addressing.BUFFER:
+        base &= _DESCRIPTOR_BASE
+        size = max(min(size, row(m, code, 1)[2] - offset), 0) & ~3
+    address = base + offset & ~3
+    region = _region(m, address)
+    # LLVM widens a scalar load within its alignment, which may take it a little past the end.
+    end = region.end + 15 & ~15
+    if size and not (region.start <= address < region.end and address + size <= end):
+        raise_fault(m, wave, Fault.OUTSIDE_BUFFER, -1, max(address, min(region.end, address + size)), Access.LOAD)
+        return
+    result, source = row(m, code, 0), as_dwords(m.memory + (address + region.to_physical))
+    for dword in range(code.size >> 2):
+        result[dword] = source[dword] if 4 * dword < size else 0
+    if m.is_timed:
+        touch(m, address + region.to_physical, size, wave.simd.cu.scalar_cache.line_shift)
+
+
+@routine
+def execute_memory(m: Machine, wave: Wave, code: MicroCode) -> None:
+    lanes, addressing = enabled_lanes(m, wave, code), code.addressing
+    if not lanes:
+        return
+    low, high, addresses = row(m, code, 3), row(m, code, 4), m.addresses
+    base, offset = long_scalar(m, code, 5)[0], row(m, code, 6)[0]
+    size = wave.launch.wave_size
+    m.moved_bytes += size * max(code.size, 4)
+    if addressing >= Addressing.BUFFER:
+        base &= _DESCRIPTOR_BASE
+    if addressing == Addressing.BUFFER:
+        if not row(m, code, 5)[3] & _ADDS_LANE_NUMBER:
+            _access_global(m, wave, code, _address_buffer(m, wave, code, lanes, base + offset))
+            return
+        # The scratch descriptor starts at 0, and its scalar offsets count the bytes of a whole wave.
+        addressing, base, offset = Addressing.PRIVATE.value, 0, quotient(base + offset & _DWORD, size)
+    base += offset + code.offset
+    if addressing == Addressing.PRIVATE:
+        for lane in range(size):
+            addresses[lane] = base + low[lane] & _DWORD
+        _access_private(m, wave, code, lanes)
+        return
+    for lane in range(size):
+        addresses[lane] = base + (low[lane] | high[lane] << 32)
+    if addressing == Addressing.FLAT:
+        shared, private = _in_aperture(m, lanes, SHARED_APERTURE), _in_aperture(m, lanes, PRIVATE_APERTURE)
+        lanes &= ~(shared | private)
+        if shared:
+            access_lds(m, wave, code, shared)
+        if private:
+            _access_private(m, wave, code, private)
+    _access_global(m, wave, code, lanes)
+
+
+@routine
+def _in_aperture(m: Machine, lanes: int, aperture: int) -> int:
+    """The lanes whose addresses lie in it. Those addresses become offsets."""
+    inside = 0
+    while lanes:
+        lane = lowest_bit(lanes)
+        lanes &= lanes - 1
+        if m.addresses[lane] >> 32 == aperture:
+            m.addresses[lane] &= _DWORD
+            inside |= 1 << lane
+    return inside
+
+
+@routine
+def _address_buffer(m: Machine, wave: Wave, code: MicroCode, lanes: int, base: int) -> int:
+    """Returns the lanes within the descriptor's range. The others read 0 and write nothing."""
+    offsets, indices, descriptor = row(m, code, 3), row(m, code, 4), row(m, code, 5)
+    stride, records, size = descriptor[1] >> 16 & 0x3FFF, descriptor[2], wave.launch.wave_size
+    for lane in range(size):
+        offset = offsets[lane] + code.offset & _DWORD
+        m.addresses[lane] = base + indices[lane] * stride + offset
+        if lanes >> lane & 1 and (indices[lane] >= records if stride else offset + code.size > records):
+            lanes &= ~(1 << lane)
+            for dword in range(code.size + 3 >> 2):
+                row(m, code, 0)[dword * size + lane] = 0
+    return lanes
+
+
+@routine
+def _access_global(m: Machine, wave: Wave, code: MicroCode, lanes: int) -> None:
+    if not lanes or not _translate(m, wave, code, lanes):
+        return
+    transfer(m, wave, code, m.memory, lanes)
+    if m.is_timed:
+        if code.access > Access.STORE:
+            touch_atomics(m, lanes, code.size, wave.simd.cu.vector_cache.line_shift)
+        else:
+            touch_lanes(m, lanes, code.size, wave.simd.cu.vector_cache.line_shift)
+
+
+@routine
+def _last_address(region: Region, code: MicroCode) -> int:
+    """Reads and masked writes take whole dwords, even where a buffer ends within one."""
+    whole_dwords = code.size >= 4 and (code.access < Access.STORE or code.access == Access.MASKED_OR)
+    return (region.end + 3 & ~3 if whole_dwords else region.end) - code.size
+
+
+@routine
+def _translate(m: Machine, wave: Wave, code: MicroCode, lanes: int) -> bool:
+    """Guest addresses to physical ones. Nearly always, all the lanes are in one buffer."""
+    addresses, size = m.addresses, wave.launch.wave_size
+    region = _region(m, addresses[lowest_bit(lanes)])
+    start, last, to_physical = region.start, _last_address(region, code), region.to_physical
+    outside = 0
+    for lane in range(size):
+        outside |= (addresses[lane] - start | last - addresses[lane]) & -(lanes >> lane & 1)
+    if outside >= 0:
+        for lane in range(size):
+            addresses[lane] += to_physical
+        return True
+    while lanes:
+        lane = lowest_bit(lanes)
+        lanes &= lanes - 1
+        address = addresses[lane]
+        region = _region(m, address)
+        if not region.start <= address <= _last_address(region, code):
+            # Of a wide access that starts inside, name the first byte beyond the end.
+            first_outside = region.end if region.start <= address < region.end else address
+            raise_fault(m, wave, Fault.OUTSIDE_BUFFER, lane, first_outside, code.access)
+            return False
+        addresses[lane] = address + region.to_physical
+    return True
+
+
+@routine
+def _access_private(m: Machine, wave: Wave, code: MicroCode, lanes: int) -> None:
+    """A lane's scratch is kept in one piece, but timed as the hardware lays it out: dword by dword."""
+    each, size, addresses = wave.launch.scratch_bytes, wave.launch.wave_size, m.addresses
+    left = lanes
+    while left:
+        lane = lowest_bit(left)
+        left &= left - 1
+        offset = addresses[lane]
+        if offset + code.size > each:
+            raise_fault(m, wave, Fault.OUTSIDE_SCRATCH, lane, offset, code.access)
+            return
+        addresses[lane] = lane * each + offset
+        if m.is_timed:
+            for dword in range(offset >> 2, offset + code.size + 3 >> 2):
+                address = wave.physical_scratch + 4 * (dword * size + lane)
+                touch(m, address, min(code.size, 4), wave.simd.cu.vector_cache.line_shift)
+    transfer(m, wave, code, wave.scratch, lanes)

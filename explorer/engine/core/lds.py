@@ -1,0 +1,108 @@
+"""The local data share: bounds, data, and the passes that its banks need."""
+
+from explorer.engine.core.lds_check import check_lds
+from explorer.engine.core.operands import enabled_lanes, raise_fault, row
+from explorer.engine.core.transfer import transfer
+from explorer.engine.native.bindings import routine
+from explorer.engine.native.primitives import count_bits, lowest_bit
+from explorer.engine.state.code import MicroCode
+from explorer.engine.state.counters import TICK_BITS
+from explorer.engine.state.machine import Fault, Machine
+from explorer.engine.state.waves import Wave
+from explorer.isa.microcode import Access
+
+
+@routine
+def execute_lds(m: Machine, wave: Wave, code: MicroCode) -> None:
+    bases, addresses, offset = row(m, code, 3), m.addresses, code.offset
+    for lane in range(wave.launch.wave_size):
+        addresses[lane] = bases[lane] + offset & 0xFFFF_FFFF
+    access_lds(m, wave, code, enabled_lanes(m, wave, code))
+
+
+@routine
+def access_lds(m: Machine, wave: Wave, code: MicroCode, lanes: int) -> None:
+    """At the offsets in `m.addresses`."""
+    last, addresses = wave.launch.lds_bytes - code.size, m.addresses
+    outside = 0
+    for lane in range(wave.launch.wave_size):
+        outside |= last - addresses[lane] & -(lanes >> lane & 1)
+    if outside < 0:
+        while addresses[lowest_bit(lanes)] <= last:
+            lanes &= lanes - 1
+        raise_fault(m, wave, Fault.OUTSIDE_LDS, lowest_bit(lanes), addresses[lowest_bit(lanes)], code.access)
+        return
+    if m.checks_lds:
+        check_lds(m, wave, code, lanes)
+    transfer(m, wave, code, wave.group.lds, lanes)
+    if m.is_timed:
+        _time_passes(m, wave, code, lanes)
+
+
+@routine
+def _time_passes(m: Machine, wave: Wave, code: MicroCode, lanes: int) -> None:
+    """A wide access covers several banks, so fewer lanes share a pass."""
+    width_shift = 2 if code.size <= 4 else 3 if code.size == 8 else 4
+    size, per_pass = wave.launch.wave_size, m.lds_lanes_per_pass >> width_shift - 2
+    per_pass = min(per_pass, size)
+    passes = conflicts = 0
+    for first in range(0, size, per_pass):
+        passes += 1
+        together = lanes & (2 << per_pass - 1) - 1 << first
+        if code.access > Access.STORE or _may_conflict(m, together, width_shift):
+            conflicts += _count_conflicts(m, wave, together, width_shift, code.access > Access.STORE)
+    # A write sends its address and then its data over the same bus.
+    bus_cycles = passes + (passes >> width_shift - 2) if code.access >= Access.STORE else 0
+    unconflicted = passes if m.lds_stalls_alu else max(passes, bus_cycles)
+    cycles = max(passes + conflicts, unconflicted)
+    m.lds_cycles += cycles
+    m.lds_conflict_cycles += cycles - unconflicted
+    counters = wave.simd.cu.lds_counters
+    counters.busy_ticks += cycles << TICK_BITS
+    counters.conflict_cycles += cycles - unconflicted
+    if code.access < Access.STORE:
+        counters.read_bytes += count_bits(lanes) * code.size
+    else:
+        counters.write_bytes += count_bits(lanes) * code.size
+
+
+@routine
+def _may_conflict(m: Machine, lanes: int, width_shift: int) -> bool:
+    """Whether two of these lanes want different words of one bank."""
+    bank_mask, owners, addresses = max(m.lds_banks >> width_shift - 2, 1) - 1, m.bank_owners, m.addresses
+    differences, left = 0, lanes
+    while left:
+        word = addresses[lowest_bit(left)] >> width_shift
+        left &= left - 1
+        owners[word & bank_mask] = word
+    while lanes:
+        word = addresses[lowest_bit(lanes)] >> width_shift
+        lanes &= lanes - 1
+        differences |= owners[word & bank_mask] ^ word
+    return differences != 0
+
+
+@routine
+def _count_conflicts(m: Machine, wave: Wave, lanes: int, width_shift: int, is_atomic: bool) -> int:
+    """The passes beyond the first. Lanes on one word share a pass, unless they are atomic."""
+    banks, depths, addresses = max(m.lds_banks >> width_shift - 2, 1), m.bank_depths, m.addresses
+    for bank in range(banks):
+        depths[bank] = 0
+    distinct, words = 0, m.bank_owners
+    while lanes:
+        word = addresses[lowest_bit(lanes)] >> width_shift
+        lanes &= lanes - 1
+        repeats = False
+        if not is_atomic and depths[word & banks - 1]:
+            for earlier in range(distinct):
+                repeats |= words[earlier] == word
+        if not repeats:
+            words[distinct] = word
+            distinct += 1
+            depths[word & banks - 1] += 1
+    deepest = 1
+    for bank in range(banks):
+        if depths[bank] > 1:
+            deepest = max(deepest, depths[bank])
+            wave.simd.cu.bank_conflicts[bank << width_shift - 2] += depths[bank] - 1
+    return deepest - 1

@@ -1,0 +1,70 @@
+"""The pool of requests, and how addresses spread over slices and channels."""
+
+from explorer.engine.core.schedule import post
+from explorer.engine.native.bindings import routine
+from explorer.engine.native.primitives import null_like, quotient
+from explorer.engine.state.machine import Fault, Machine
+from explorer.engine.state.memory import ChannelMap, Request
+
+SPARE_REQUESTS = 1024  # enough to finish the instruction or event in which the pool ran low
+
+
+@routine
+def new_request(m: Machine, address: int, size: int, kind: int, role: int) -> Request:
+    request = m.free_request
+    if request:
+        m.free_request = request.next
+    else:
+        m.fresh_requests += 1
+        request = m.requests[m.fresh_requests]  # number 0 means none
+        request.number = m.fresh_requests
+        if m.fresh_requests > m.request_capacity - SPARE_REQUESTS:
+            m.fault = Fault.TOO_MANY_REQUESTS
+    request.address = request.local_address = address
+    request.size, request.kind, request.role = size, kind, role
+    request.next = request.related = null_like(request)
+    request.due = request.latency = request.is_arriving = 0
+    request.awaited = 1
+    return request
+
+
+@routine
+def release(m: Machine, request: Request) -> None:
+    request.next = m.free_request
+    m.free_request = request
+
+
+@routine
+def answer(m: Machine, request: Request, latency: int) -> None:
+    """One of the things that it waited for is done. After the last, it returns."""
+    request.due = max(request.due, m.cycle + latency + request.latency)
+    request.awaited -= 1
+    if not request.awaited:
+        post(m, request)
+
+
+@routine
+def scramble(number: int) -> int:
+    return number * 0x9E3779B97F4A7C1 >> 32 & 0xFF_FFFF
+
+
+@routine
+def route(m: Machine, request: Request, parts: int) -> int:
+    """Which of so many slices or channels has its address. Also sets its address within that one."""
+    shift = m.dram.interleave_shift
+    block = request.address >> shift
+    if m.dram.channel_map == ChannelMap.THIRDS and parts == 3 * quotient(parts, 3):
+        # Tahiti: pairs of blocks go round the quadrants, and every third pair to a quadrant's middle channel.
+        quadrants = quotient(parts, 3)
+        pair = quotient(block >> 1, quadrants)
+        trio = quotient(pair, 3)
+        third = pair - 3 * trio
+        part = 3 * ((block >> 1) - pair * quadrants) + (1 if third == 1 else 2 * (block & 1))
+        local = 2 * trio + (block & 1 if third == 1 else third >> 1)
+    else:
+        local = quotient(block, parts)
+        if m.dram.channel_map == ChannelMap.HASHED:
+            block += scramble(local)
+        part = block - quotient(block, parts) * parts
+    request.local_address = local << shift | request.address & (1 << shift) - 1
+    return part

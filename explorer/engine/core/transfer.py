@@ -1,0 +1,134 @@
+"""Moves data between registers and a memory, at addresses that are already checked."""
+
+from explorer.engine.core.operands import row
+from explorer.engine.native.bindings import routine
+from explorer.engine.native.primitives import (
+    as_dwords,
+    as_longs,
+    as_shorts,
+    as_signed_bytes,
+    as_signed_shorts,
+    f32_bits,
+    f32_value,
+    f64_bits,
+    f64_value,
+    is_below,
+    lowest_bit,
+)
+from explorer.engine.native.records import U8, Span
+from explorer.engine.state.code import MicroCode
+from explorer.engine.state.machine import Machine
+from explorer.engine.state.waves import Wave
+from explorer.isa.microcode import Access
+
+
+@routine
+def transfer(m: Machine, wave: Wave, code: MicroCode, memory: Span[U8], lanes: int) -> None:
+    """The offsets in `memory` are in `m.addresses`."""
+    if code.access > Access.STORE:
+        _apply_atomics(m, wave, code, memory, lanes)
+    elif code.size < 4:
+        _transfer_narrow(m, code, memory, lanes)
+    elif code.access == Access.STORE:
+        _store(m, wave, code, memory, lanes)
+    else:
+        _load(m, wave, code, memory, lanes)
+
+
+@routine
+def _load(m: Machine, wave: Wave, code: MicroCode, memory: Span[U8], lanes: int) -> None:
+    size, addresses = wave.launch.wave_size, m.addresses
+    for dword in range(code.size >> 2):
+        result, part = row(m, code, 0) + dword * size, memory + 4 * dword
+        if lanes == wave.launch.all_lanes:
+            for lane in range(size):
+                result[lane] = as_dwords(part + addresses[lane])[0]
+        else:
+            left = lanes
+            while left:
+                lane = lowest_bit(left)
+                left &= left - 1
+                result[lane] = as_dwords(part + addresses[lane])[0]
+
+
+@routine
+def _store(m: Machine, wave: Wave, code: MicroCode, memory: Span[U8], lanes: int) -> None:
+    for dword in range(code.size >> 2):
+        data, part = row(m, code, 1) + dword * wave.launch.wave_size, memory + 4 * dword
+        left = lanes
+        while left:
+            lane = lowest_bit(left)
+            left &= left - 1
+            as_dwords(part + m.addresses[lane])[0] = data[lane]
+
+
+@routine
+def _transfer_narrow(m: Machine, code: MicroCode, memory: Span[U8], lanes: int) -> None:
+    result, data = row(m, code, 0), row(m, code, 1)
+    access, is_byte = code.access, code.size == 1
+    while lanes:
+        lane = lowest_bit(lanes)
+        lanes &= lanes - 1
+        place = memory + m.addresses[lane]
+        if access == Access.LOAD:
+            result[lane] = place[0] if is_byte else as_shorts(place)[0]
+        elif access == Access.LOAD_SIGNED:
+            result[lane] = as_signed_bytes(place)[0] if is_byte else as_signed_shorts(place)[0]
+        elif is_byte:
+            place[0] = data[lane]
+        else:
+            as_shorts(place)[0] = data[lane]
+
+
+@routine
+def _apply_atomics(m: Machine, wave: Wave, code: MicroCode, memory: Span[U8], lanes: int) -> None:
+    """Lanes take their turns from the lowest up."""
+    result, data, compared = row(m, code, 0), row(m, code, 1), row(m, code, 2)
+    high = wave.launch.wave_size
+    while lanes:
+        lane = lowest_bit(lanes)
+        lanes &= lanes - 1
+        place = memory + m.addresses[lane]
+        if code.size == 8:
+            old = as_longs(place)[0]
+            value, other = data[lane] | data[high + lane] << 32, compared[lane] | compared[high + lane] << 32
+            as_longs(place)[0] = _combine(code.access, old, value, other, 0)
+            result[high + lane] = old >> 32
+        else:
+            old = as_dwords(place)[0]
+            as_dwords(place)[0] = _combine(code.access, old, data[lane], compared[lane], 32)
+        result[lane] = old
+
+
+@routine
+def _combine(access: int, old: int, value: int, compared: int, spare_bits: int) -> int:
+    if access == Access.ADD:
+        return old + value
+    if access == Access.SWAP:
+        return value
+    if access == Access.COMPARE_SWAP:
+        return value if old == compared else old
+    if access == Access.SUBTRACT:
+        return old - value
+    if access == Access.SUBTRACT_FROM:
+        return value - old
+    if access == Access.MIN_SIGNED or access == Access.MAX_SIGNED:
+        return value if (value << spare_bits < old << spare_bits) == (access == Access.MIN_SIGNED) else old
+    if access == Access.MIN_UNSIGNED or access == Access.MAX_UNSIGNED:
+        return value if is_below(value, old) == (access == Access.MIN_UNSIGNED) else old
+    if access == Access.AND:
+        return old & value
+    if access == Access.OR:
+        return old | value
+    if access == Access.XOR:
+        return old ^ value
+    if access == Access.INCREMENT:
+        return old + 1 if is_below(old, value) else 0
+    if access == Access.DECREMENT:
+        return value if old == 0 or is_below(value, old) else old - 1
+    if access == Access.MASKED_OR:
+        return old & ~compared | value
+    a, b = (f32_value(old), f32_value(value)) if spare_bits else (f64_value(old), f64_value(value))
+    if access == Access.ADD_FLOAT:
+        return f32_bits(a + b) if spare_bits else f64_bits(a + b)
+    return value if a != a or (b < a if access == Access.MIN_FLOAT else b > a) else old

@@ -1,0 +1,99 @@
+"""What went wrong in a run, in the terms of the user's source."""
+
+from typing import Any
+
+import numpy as np
+
+from explorer.engine.setup.launches import Launches
+from explorer.engine.setup.linking import Image
+from explorer.engine.setup.storage import index_of
+from explorer.engine.state.machine import Fault
+from explorer.engine.workload import Dispatch
+from explorer.errors import Diagnostic, KernelFaultError
+from explorer.isa.microcode import Access
+
+_NULL_REACH = 1 << 20
+
+
+def _coordinates(values: Any, dimensions: int) -> str:
+    shown = [str(int(value)) for value in values][:dimensions]
+    return shown[0] if dimensions == 1 else f"({', '.join(shown)})"
+
+
+def _work_item(launches: Launches, dispatch: Dispatch, wave: Any, lane: int) -> str:
+    group = launches.groups[index_of(launches.groups, wave["group"])]["position"]
+    number = int(wave["number_in_group"]) * dispatch.demand.wave_size + lane
+    local = np.array(np.unravel_index(min(number, dispatch.group_size - 1), dispatch.local_size, order="F"))
+    global_id, group_id, local_id = (
+        _coordinates(values, dispatch.dimensions) for values in (group * dispatch.local_size + local, group, local)
+    )
+    return f"work-item {global_id} (local id {local_id} in group {group_id})"
+
+
+def _first_active_lane(wave: Any) -> int:
+    mask = int.from_bytes(wave["scalars"][:8], "little")
+    return max((mask & -mask).bit_length() - 1, 0)
+
+
+def _stray_access(image: Image, address: int) -> str:
+    allocation = image.space.nearest(address)
+    if allocation is None:
+        through = "through a null pointer" if 0 <= address < _NULL_REACH else "which is in no buffer"
+        return f"address {address % (1 << 64):#x}, {through}"
+    index, count = ((address - allocation.address) // allocation.element_size, allocation.size // allocation.element_size)
+    return f"index {index} of {allocation.title}, which is out of bounds: it has {count} elements"
+
+
+def fault_error(machine: Any, launches: Launches, image: Image) -> KernelFaultError:
+    fault, address = Fault(machine["fault"]), int(machine["fault_address"])
+    if fault == Fault.TOO_MANY_REQUESTS:
+        return KernelFaultError(Diagnostic("more memory requests are in flight than the simulator can hold"))
+    wave = launches.waves[index_of(launches.waves, machine["fault_wave"])]
+    dispatch = image.workload.dispatches[index_of(launches.table, wave["launch"])]
+    lane = int(machine["fault_lane"])
+    who = _work_item(launches, dispatch, wave, lane if lane >= 0 else _first_active_lane(wave))
+    access = int(machine["fault_access"])
+    does = "reads" if access < Access.STORE else "writes" if access in (Access.STORE, Access.MASKED_OR) else "updates"
+    offset = address - (1 << 32) if address >> 31 == 1 else address
+    messages = {
+        Fault.OUTSIDE_BUFFER: f"{who} {does} {_stray_access(image, address)}",
+        Fault.OUTSIDE_LDS: f"{who} {does} byte {offset} (dword index {offset // 4}) of LDS, which is out of bounds: "
+        f"its group has {dispatch.demand.lds_bytes} bytes of local memory",
+        Fault.OUTSIDE_SCRATCH: f"{who} {does} byte {offset} of its private memory, which is out of bounds: "
+        f"it has {dispatch.program.resources.scratch_bytes} bytes",
+        Fault.BARRIER_MISSED: f"{who} never reaches this barrier, though others in its group do. "
+        "With the LDS check off, the run goes on as the hardware would",
+        Fault.BAD_JUMP: f"{who} jumps to {address % (1 << 64):#x}, where no instruction starts",
+        Fault.TRAP: f"{who} hit a trap: a failed assertion, code that cannot be reached, or a missing s_endpgm",
+    }
+    return KernelFaultError(dispatch.program.locate(int(machine["fault_pc"]), messages[fault]))
+
+
+def endless_error(reason: str, wave: Any, launches: Launches, image: Image) -> KernelFaultError:
+    """`wave` is one that is still running, or None if the run had not begun."""
+    advice = "If the kernel only needs longer, raise the cycle budget (max_cycles)"
+    if wave is None:
+        return KernelFaultError(Diagnostic(f"{reason}. {advice}"))
+    number = index_of(launches.table, wave["launch"])
+    dispatch = image.workload.dispatches[number]
+    who = _work_item(launches, dispatch, wave, _first_active_lane(wave))
+    message = f"{reason}, and {who} is still running here, so the kernel may never end. {advice}"
+    return KernelFaultError(dispatch.program.locate(index_of(launches.steps[number], wave["step"]), message))
+
+
+def lds_warnings(launches: Launches, image: Image) -> list[Diagnostic]:
+    """One for each source line and kind of trouble."""
+    found: dict[tuple[int, ...], Diagnostic] = {}
+    for steps, dispatch in zip(launches.steps, image.workload.dispatches, strict=True):
+        locate = dispatch.program.locate
+        for pc in np.flatnonzero(steps["race_partner"]):
+            line, other = locate(pc, "").line, locate(int(steps["race_partner"][pc]) - 1, "").line
+            message = (
+                f"LDS race: this line and line {other} touch byte {steps['race_address'][pc]} of local memory "
+                "from different waves, and one writes it, with no barrier between them"
+            )
+            found.setdefault((min(line, other), max(line, other)), locate(pc, message, "warning"))
+        for pc in np.flatnonzero(steps["unwritten_address"]):
+            message = f"this reads byte {steps['unwritten_address'][pc] - 1} of LDS, which is still unwritten"
+            found.setdefault((locate(pc, "").line,), locate(pc, message, "warning"))
+    return list(found.values())

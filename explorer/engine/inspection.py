@@ -1,0 +1,102 @@
+"""Reads waves out of the core's records."""
+
+from typing import Any
+
+import numpy as np
+
+from explorer.engine.causes import Cause
+from explorer.engine.setup.chip import Chip
+from explorer.engine.setup.launches import Launches
+from explorer.engine.setup.storage import Table, index_of
+from explorer.engine.snapshot import ISSUE, CuSnapshot, Registers, WaveSnapshot
+from explorer.engine.state.waves import RUNNABLE, TRACE_LENGTH
+from explorer.engine.workload import Workload
+from explorer.errors import InputError
+from explorer.isa.microcode import EXEC, NUMBERED_SGPRS, S0, VCC, Place
+
+
+class Inspection:
+    def __init__(self, workload: Workload, chip: Chip, launches: Launches) -> None:
+        self._workload, self._chip, self._launches = workload, chip, launches
+
+    def resident_waves(self, cu: int) -> list[Any]:
+        chip, waves = self._chip, self._launches.waves
+        if not 0 <= cu < len(chip.cus):
+            raise InputError(f"There is no CU {cu}; the {chip.gpu.short_name} has {len(chip.cus)}.")
+        simds, slots = chip.gpu.cu.simds, chip.gpu.usable_wave_slots
+        return [
+            waves[index_of(waves, pointer)]
+            for simd in range(cu * simds, (cu + 1) * simds)
+            for pointer in chip.contenders["wave"][simd * slots :][: chip.simds["wave_count"][simd]]
+        ]
+
+    def snapshot(self, cu: int, cycle: int, trace: Table | None) -> CuSnapshot:
+        waves = self.resident_waves(cu)
+        lds = {int(wave["group"]): self._lds_share(wave) for wave in waves}
+        issues = np.zeros(0, ISSUE)
+        if trace is not None:
+            end = int(self._chip.cus["traced"][cu])
+            ring = trace[cu].take(np.arange(max(end - TRACE_LENGTH, 0), end) % TRACE_LENGTH)
+            issues = ring[list(ISSUE.names or ())].astype(ISSUE)
+        described = sorted((self._describe(wave, cycle) for wave in waves), key=lambda wave: (wave.simd, wave.slot))
+        return CuSnapshot(cu, cycle, tuple(described), sum(lds.values()), issues)
+
+    def registers(self, cu: int, simd: int, slot: int) -> Registers:
+        launches = self._launches
+        for wave in self.resident_waves(cu):
+            if (self._simd_number(wave), wave["slot"]) == (simd, slot):
+                dispatch = self._workload.dispatches[index_of(launches.table, wave["launch"])]
+                needs, is_vliw = dispatch.program.resources, self._chip.gpu.is_vliw
+                rows = 4 * needs.vgprs if is_vliw else dispatch.program.vector_rows
+                vectors = launches.vectors[index_of(launches.vectors, wave["vectors"]) :]
+                group = launches.groups[index_of(launches.groups, wave["group"])]
+                return Registers(
+                    scalar=wave["scalars"].view(np.uint32)[S0.index :][: min(needs.sgprs, NUMBERED_SGPRS)].copy(),
+                    vector=vectors[: rows * needs.wave_size].reshape(rows, -1).copy(),
+                    exec_mask=_mask(wave, EXEC, needs.wave_size),
+                    vcc=_mask(wave, VCC, needs.wave_size),
+                    lds=launches.lds[index_of(launches.lds, group["lds"]) :][: dispatch.demand.lds_bytes].copy(),
+                )
+        raise InputError(f"Slot {slot} of SIMD {simd} in CU {cu} holds no wave.")
+
+    def _simd_number(self, wave: Any) -> int:
+        return index_of(self._chip.simds, wave["simd"]) % self._chip.gpu.cu.simds
+
+    def _lds_share(self, wave: Any) -> int:
+        """A group in WGP mode takes half of its LDS from each CU."""
+        number = index_of(self._launches.table, wave["launch"])
+        cus = self._chip.gpu.cu.cus_per_wgp if self._workload.dispatches[number].program.resources.wgp_mode else 1
+        return int(self._launches.table["allocated_lds"][number]) // cus
+
+    def _describe(self, wave: Any, cycle: int) -> WaveSnapshot:
+        """As it was in the last cycle that ran."""
+        launches = self._launches
+        number = index_of(launches.table, wave["launch"])
+        steps, lanes = launches.steps[number], int(launches.table["wave_size"][number])
+        pc = index_of(steps, wave["step"])
+        if cycle <= wave["issue_end"]:
+            pc = int(wave["last_pc"])
+            cause, since = Cause.ISSUED, wave["issue_end"] - steps["hold"][pc]
+        elif wave["blocked_on"] != RUNNABLE or cycle <= wave["accounted"]:
+            cause, since = Cause(wave["cause"]), wave["issue_end"]
+        else:
+            cause, since = Cause(steps["queue_cause"][pc]), wave["accounted"]
+        x, y, z = map(int, launches.groups["position"][index_of(launches.groups, wave["group"])])
+        return WaveSnapshot(
+            simd=self._simd_number(wave),
+            slot=int(wave["slot"]),
+            wave=int(wave["serial"]),
+            dispatch=number,
+            group=(x, y, z),
+            wave_in_group=int(wave["number_in_group"]),
+            cause=cause,
+            since=int(since),
+            pc=pc,
+            exec_mask=_mask(wave, EXEC, lanes),
+            lanes=lanes,
+            vgprs=int(launches.table["vgprs"][number]),
+        )
+
+
+def _mask(wave: Any, register: Place, lanes: int) -> int:
+    return int.from_bytes(wave["scalars"][4 * register.index :][: lanes // 8].tobytes(), "little")

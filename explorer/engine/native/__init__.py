@@ -1,0 +1,1 @@
+"""Turns the core and the formulas into machine code, once, and loads it."""

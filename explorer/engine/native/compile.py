@@ -1,0 +1,73 @@
+"""The child process that compiles one part of the engine: `compile PART PATH`. It prints its progress."""
+
+import hashlib
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import llvmlite.binding as llvm
+
+from explorer.engine.native import host
+from explorer.paths import write_atomically
+
+_ROUTINES_SHARE = 0.8  # of the core's time; LLVM takes the rest
+
+
+def _report(done: float) -> None:
+    print(f"{done:.3f}", flush=True)
+
+
+def _formulas() -> Any:
+    from explorer.engine.native.formulas import formula_module
+
+    return llvm.parse_assembly(str(formula_module()))
+
+
+def _core() -> Any:
+    os.environ["NUMBA_OPT"] = "0"  # the linked module is optimised instead
+    os.environ.pop("NUMBA_DISABLE_JIT", None)
+    import numba
+
+    import explorer.engine.core.clock  # noqa: F401  (it imports every routine)
+    from explorer.engine.native.bindings import ROUTINES
+
+    for symbol in ROUTINES:
+        llvm.add_symbol(symbol, 1)  # numba links each routine by itself, though none is run from there
+    linked = llvm.parse_assembly("")
+    options = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    for done, (symbol, (function, signature)) in enumerate(ROUTINES.items()):
+        compiled = numba.njit(signature, **options)(function)
+        text = compiled.inspect_llvm(signature.args)
+        name = compiled.overloads[signature.args].fndesc.llvm_func_name
+        module = llvm.parse_assembly(text)
+        for declared in module.functions:
+            if declared.name == symbol:  # it calls itself
+                raise NotImplementedError(f"{symbol} must recurse through another routine")
+        module.get_function(name).name = symbol
+        linked.link_in(module)
+        _report(_ROUTINES_SHARE * (done + 1) / len(ROUTINES))
+    for definition in (*linked.functions, *linked.global_variables):
+        if not definition.is_declaration and definition.name != host.ENTRY_SYMBOL:
+            definition.linkage = "internal"
+    return linked
+
+
+def compile_part(part: str, path: Path) -> None:
+    machine = host.target_machine()
+    module = _core() if part == "core" else _formulas()
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    module.verify()
+    _report(_ROUTINES_SHARE if part == "core" else 0.3)
+    # The formulas are vector code already, and gain nothing from the middle of the pipeline.
+    tuning = llvm.create_pipeline_tuning_options(3 if part == "core" else 1)
+    tuning.loop_vectorization = tuning.loop_unrolling = part == "core"
+    passes = llvm.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(module, passes)
+    code = machine.emit_object(module)
+    write_atomically(path, hashlib.sha256(code).digest() + code)
+    _report(1)
+
+
+if __name__ == "__main__":
+    compile_part(sys.argv[1], Path(sys.argv[2]))

@@ -1,0 +1,136 @@
+"""Single machine instructions that Python has no spelling for. Each is declared, then given its LLVM IR."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin
+
+from explorer.engine.native.bindings import BYTES, INT, Function, declare, type_calls
+from explorer.engine.native.records import I8, I16, I32, U8, U16, U32, Record, Span, dtype_of
+
+Pointed = TypeVar("Pointed", bound=Record)
+_INT32, _FLOAT, _DOUBLE = ir.IntType(32), ir.FloatType(), ir.DoubleType()
+_ONLY_COMPILED = NotImplementedError("primitives exist only in compiled code")
+
+
+def _primitive(emit: Callable[..., Any]) -> Callable[[Function], Function]:
+    def register(function: Function) -> Function:
+        declare(function, lambda context, builder, _, arguments: emit(builder, *arguments))
+        return function
+
+    return register
+
+
+@_primitive(lambda builder, bits: builder.ctpop(bits))
+def count_bits(bits: int) -> int:
+    raise _ONLY_COMPILED
+
+
+@_primitive(lambda builder, bits: builder.cttz(bits, ir.IntType(1)(0)))
+def lowest_bit(bits: int) -> int:
+    """64 if there is none."""
+    raise _ONLY_COMPILED
+
+
+@_primitive(lambda builder, a, b: builder.udiv(a, b))
+def quotient(dividend: int, divisor: int) -> int:
+    """For numbers that are not negative: it skips Python's rounding rules."""
+    raise _ONLY_COMPILED
+
+
+@_primitive(lambda builder, a, b: builder.icmp_unsigned("<", a, b))
+def is_below(a: int, b: int) -> bool:
+    """As unsigned numbers, so one test bounds an index on both sides."""
+    raise _ONLY_COMPILED
+
+
+@_primitive(lambda builder, bits: builder.fpext(builder.bitcast(builder.trunc(bits, _INT32), _FLOAT), _DOUBLE))
+def f32_value(bits: int) -> float:
+    raise _ONLY_COMPILED
+
+
+@_primitive(lambda builder, value: builder.zext(builder.bitcast(builder.fptrunc(value, _FLOAT), _INT32), INT))
+def f32_bits(value: float) -> int:
+    raise _ONLY_COMPILED
+
+
+@_primitive(lambda builder, bits: builder.bitcast(bits, _DOUBLE))
+def f64_value(bits: int) -> float:
+    raise _ONLY_COMPILED
+
+
+@_primitive(lambda builder, value: builder.bitcast(value, INT))
+def f64_bits(value: float) -> int:
+    raise _ONLY_COMPILED
+
+
+def _fused(builder: Any, *operands: Any) -> Any:
+    floats = [builder.bitcast(builder.trunc(bits, _INT32), _FLOAT) for bits in operands]
+    return builder.zext(builder.bitcast(builder.fma(*floats), _INT32), INT)
+
+
+@_primitive(_fused)
+def fused_multiply_add(a: int, b: int, c: int) -> int:
+    """On the bits of f32 values."""
+    raise _ONLY_COMPILED
+
+
+def _call(builder: Any, address: Any, *arguments: Any) -> Any:
+    function = ir.FunctionType(ir.VoidType(), [BYTES, BYTES, INT])
+    builder.call(builder.inttoptr(address, function.as_pointer()), arguments)
+    return INT(0)
+
+
+@_primitive(_call)
+def call_formula(address: int, operands: Span[I32], frame: Span[Span[U8]], chunks: int) -> int:
+    raise _ONLY_COMPILED
+
+
+@_primitive(lambda _, pointer: pointer)
+def as_signed_bytes(memory: Span[U8]) -> Span[I8]:
+    raise _ONLY_COMPILED
+
+
+@_primitive(lambda _, pointer: pointer)
+def as_shorts(memory: Span[U8]) -> Span[U16]:
+    raise _ONLY_COMPILED
+
+
+@_primitive(lambda _, pointer: pointer)
+def as_signed_shorts(memory: Span[U8]) -> Span[I16]:
+    raise _ONLY_COMPILED
+
+
+@_primitive(lambda _, pointer: pointer)
+def as_dwords(memory: Span[U8]) -> Span[U32]:
+    raise _ONLY_COMPILED
+
+
+@_primitive(lambda _, pointer: pointer)
+def as_longs(memory: Span[U8]) -> Span[int]:
+    raise _ONLY_COMPILED
+
+
+def null_like(pointer: Pointed) -> Pointed:
+    raise _ONLY_COMPILED
+
+
+type_calls(null_like, lambda pointer: pointer(pointer))
+lower_builtin(null_like, types.Any)(lambda *_: BYTES(None))
+
+
+def move_records(target: Pointed, source: Pointed, count: int) -> None:
+    """The two ranges may overlap."""
+    raise _ONLY_COMPILED
+
+
+def _move_records(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    cgutils.raw_memmove(builder, *arguments, dtype_of(signature.args[0].target).itemsize)
+    return context.get_dummy_value()
+
+
+type_calls(move_records, lambda target, source, count: types.void(target, target, types.int64))
+lower_builtin(move_records, types.Any, types.Any, types.Any)(_move_records)

@@ -1,0 +1,1 @@
+"""Lays a workload out as the records that the core works on."""

@@ -1,0 +1,193 @@
+"""A GPU's description as the core's records: CUs, SIMDs, caches and channels."""
+
+from typing import Any
+
+import numpy as np
+
+from explorer.engine.activity import CounterLayout
+from explorer.engine.setup.storage import Storage, Table, address, addresses
+from explorer.engine.state.counters import TICKS_PER_CYCLE
+from explorer.engine.state.machine import MAX_LINES, WHEEL, Machine, Tick
+from explorer.engine.state.memory import Bank, Cache, Channel, ChannelMap, Dram, Queued, Request, WritePolicy
+from explorer.engine.state.waves import Contender, Cu, Simd
+from explorer.hardware import Gpu
+from explorer.isa.microcode import TEMPORARY_ROWS, Space
+
+_MAX_REQUESTS = (1 << 25) - 1  # a tag has 25 bits for one
+
+
+def ticks(cycles: float) -> int:
+    return max(round(cycles * TICKS_PER_CYCLE), 1)
+
+
+def assign(record: Any, **fields: Any) -> None:
+    for name, value in fields.items():
+        record[name] = value
+
+
+class Chip:
+    def __init__(self, gpu: Gpu, storage: Storage) -> None:
+        self.gpu, self._storage = gpu, storage
+        self.layout = CounterLayout(gpu)
+        self.counters = storage.allocate(np.int64, self.layout.size)
+        self.machine = storage.allocate(Machine, 1)
+        cu_count = gpu.chip.compute_units
+        self.cus, self.simds = storage.allocate(Cu, cu_count), storage.allocate(Simd, cu_count * gpu.cu.simds)
+        self.contenders = storage.allocate(Contender, len(self.simds) * gpu.usable_wave_slots)
+        self._number_actors()
+        self._build_compute_units()
+        self._build_caches()
+        self._build_dram()
+        self._set_parameters()
+
+    def cycles(self, nanoseconds: float) -> float:
+        return nanoseconds * self.gpu.chip.clock_mhz / 1000
+
+    def _counters(self, block: str) -> Any:
+        start, instances, names = self.layout.blocks[block]
+        return address(self.counters, start + np.arange(instances) * len(names))
+
+    def _number_actors(self) -> None:
+        first_cu = self.gpu.memory.channels
+        first_simd = first_cu + len(self.cus)
+        dispatcher = first_simd + len(self.simds)
+        self.cus["actor"], self.simds["actor"] = np.arange(first_cu, first_simd), np.arange(first_simd, dispatcher)
+        words = dispatcher // 64 + 1
+        wheel, bits = self._storage.allocate(Tick, WHEEL), self._storage.allocate(np.int64, WHEEL * words)
+        wheel["has_actors"][0] = 1
+        bits.view(np.uint64)[dispatcher // 64] = 1 << dispatcher % 64
+        assign(
+            self.machine,
+            wheel=address(wheel),
+            actor_bits=address(bits),
+            actor_words=words,
+            first_cu_actor=first_cu,
+            first_simd_actor=first_simd,
+            dispatcher_actor=dispatcher,
+        )
+
+    def _build_compute_units(self) -> None:
+        gpu = self.gpu
+        cu_numbers, numbers = np.divmod(np.arange(len(self.simds)), gpu.cu.simds)
+        assign(
+            self.simds,
+            contenders=addresses(self.contenders)[:: gpu.usable_wave_slots],
+            cu=address(self.cus, cu_numbers),
+            counters=self._counters("simd"),
+            number=numbers,
+            phase=numbers % gpu.issue.interval,
+            free_vgprs=gpu.registers.vgprs - gpu.registers.reserved_vgprs,
+            free_sgprs=gpu.registers.sgprs,
+        )
+        assign(
+            self.cus,
+            counters=self._counters("cu"),
+            lds_counters=self._counters("lds"),
+            bank_conflicts=self._counters("lds_bank")[:: gpu.lds.banks],
+        )
+
+    def _build_caches(self) -> None:
+        gpu, levels = self.gpu, self.gpu.data_levels
+        tables = {level: self._build_cache(level) for level in gpu.caches}
+        below = dict(zip(levels, levels[1:], strict=False)) | {level: levels[1] for level in tables if level not in levels}
+        for level, lower in below.items():
+            first_cus = [cus.start for cus in gpu.topology.sharers(gpu.caches[level].shared_by)]
+            assign(tables[level], below=address(tables[lower], self._owners(lower)[first_cus]), below_slices=gpu.caches[lower].slices)
+        fronts = {"vector_cache": levels[0], "scalar_cache": "scalar_cache", "instruction_cache": "instruction_cache"}
+        for field, level in fronts.items():
+            if level in tables:
+                tables[level]["is_first"] = 1
+                self.cus[field] = address(tables[level], self._owners(level))
+        tables[levels[0]]["cu"] = np.arange(len(self.cus))
+        tables["l2"]["does_atomics"] = 1
+
+    def _owners(self, level: str) -> Table:
+        """The copy of a cache that each CU uses."""
+        sharers = self.gpu.topology.sharers(self.gpu.caches[level].shared_by)
+        return np.repeat(np.arange(len(sharers)), [len(cus) for cus in sharers])
+
+    def _build_cache(self, level: str) -> Table:
+        cache, count = self.gpu.caches[level], self.gpu.instances(level)
+        table = self._storage.allocate(Cache, count)
+        tags = self._storage.allocate(np.int64, count * cache.sets * cache.ways)
+        assign(
+            table,
+            tags=address(tags, np.arange(count) * cache.sets * cache.ways),
+            sets=cache.sets,
+            ways=cache.ways,
+            line_shift=cache.line.bit_length() - 1,
+            latency=cache.latency,
+            line_ticks=ticks(cache.line / cache.bytes_per_cycle),
+            writes=WritePolicy[cache.writes.upper()],
+            cu=-1,
+            counters=self._counters(level),
+        )
+        return table
+
+    def _build_dram(self) -> None:
+        memory, storage = self.gpu.memory, self._storage
+        channels, dram = storage.allocate(Channel, memory.channels), storage.allocate(Dram, 1)
+        assign(
+            channels,
+            window=addresses(storage.allocate(Queued, memory.channels * memory.queue))[:: memory.queue],
+            banks=addresses(storage.allocate(Bank, memory.channels * memory.banks))[:: memory.banks],
+            actor=np.arange(memory.channels),
+            counters=self._counters("memory"),
+        )
+        sector_cycles = 32 * memory.channels / self.gpu.peak_bytes_per_cycle("memory")
+        assign(
+            dram,
+            channels=address(channels),
+            channel_count=memory.channels,
+            interleave_shift=memory.interleave.bit_length() - 1,
+            channel_map=ChannelMap[memory.channel_map.upper()],
+            banks=memory.banks,
+            bank_shift=memory.bank_interleave.bit_length() - 1,
+            row_bytes=memory.row_size * memory.banks,
+            window=memory.queue,
+            latency=round(self.cycles(memory.latency_ns)),
+            sector_ticks=ticks(sector_cycles),
+            sector_ticks_with_refresh=ticks(sector_cycles / (1 - memory.refresh_share)),
+            row_miss=ticks(self.cycles(memory.row_miss_ns)),
+            row_cycle=ticks(self.cycles(memory.row_cycle_ns)),
+            activate=ticks(self.cycles(memory.activate_ns)),
+            turnaround=ticks(self.cycles(memory.turnaround_ns)),
+        )
+        self.machine["dram"] = address(dram)
+
+    def _set_parameters(self) -> None:
+        gpu, port, storage = self.gpu, self.gpu.vector_memory, self._storage
+        # Each line in flight may need a fill and a write-back at every level, and more lines may wait for it.
+        each_cu = gpu.cu.simds * (port.queue * MAX_LINES + gpu.usable_wave_slots * 64) + 16 * port.lines_in_flight
+        capacity = min(len(self.cus) * each_cu + (1 << 16), _MAX_REQUESTS)
+        self.machine["frame"][0, Space.TEMPORARY] = address(storage.allocate(np.uint32, TEMPORARY_ROWS * 64))
+        assign(
+            self.machine,
+            cause_cycles=self._counters("cause")[0],
+            kind_counts=self._counters("kind")[0],
+            cus=address(self.cus),
+            simds=address(self.simds),
+            simd_count=len(self.simds),
+            wave_slots=gpu.usable_wave_slots,
+            turn_mask=gpu.issue.interval - 1,
+            branch_cycles=gpu.issue.taken_branch_cycles,
+            alu_clauses=gpu.issue.waves_in_alu_clauses,
+            lds_banks=gpu.lds.banks,
+            lds_lanes_per_pass=gpu.lds.lanes_per_pass,
+            lds_latency=gpu.lds.latency,
+            lds_stalls_alu=gpu.is_vliw,
+            load_lane_ticks=ticks(1 / port.lanes_per_cycle),
+            store_lane_ticks=ticks(1 / (port.store_lanes_per_cycle or port.lanes_per_cycle)),
+            access_queue=port.queue,
+            lines_in_flight=port.lines_in_flight,
+            atomic_lane_ticks=ticks(1 / port.atomic_lanes_per_cycle),
+            prefetch_lines=gpu.instruction_cache.prefetch_lines if gpu.instruction_cache else 0,
+            launch_cycles=round(self.cycles(gpu.dispatch.launch_ns)),
+            dispatcher_free_at=round(self.cycles(gpu.dispatch.launch_ns)) * TICKS_PER_CYCLE,
+            group_ticks=ticks(gpu.dispatch.cycles_per_group),
+            wave_ticks=ticks(gpu.dispatch.cycles_per_wave),
+            wave_start_cycles=gpu.dispatch.wave_start_cycles,
+            engines_free_at=address(storage.allocate(np.int64, gpu.chip.engines)),
+            requests=address(storage.allocate(Request, capacity + 1)),
+            request_capacity=capacity,
+        )

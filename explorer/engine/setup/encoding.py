@@ -1,0 +1,125 @@
+"""A Program as the core's records."""
+
+import numpy as np
+
+from explorer.engine.setup.costs import Cost, costs_of
+from explorer.engine.setup.storage import Storage, Table, address
+from explorer.engine.state.code import DEPENDENCIES, Extra, MicroCode, Step, Unit
+from explorer.engine.state.memory import RequestKind
+from explorer.engine.state.waves import TALLY_RING
+from explorer.hardware import Gpu
+from explorer.isa.kinds import Kind
+from explorer.isa.microcode import (
+    KEEP_F16_F64_DENORMALS,
+    KEEP_F32_DENORMALS,
+    MAX_OPERANDS,
+    Access,
+    MicroOp,
+    Place,
+    Space,
+    Special,
+)
+from explorer.isa.program import Action, Instruction, Links, Program, Tally
+
+_USES = {
+    Kind.LDS: Extra.USES_LDS,
+    Kind.SCALAR_MEMORY: Extra.USES_SCALAR_MEMORY,
+    **dict.fromkeys((Kind.LOAD, Kind.STORE, Kind.ATOMIC), Extra.USES_VECTOR_MEMORY),
+}
+_COST_FIELDS = (
+    *("hold", "unit", "unit_cycles", "port", "port_cycles", "pause", "pause_cause", "queue_cause"),
+    *("vector_busy", "matrix_busy", "scalar_busy"),
+)
+_LDS_AND_SCALAR_COUNT = 15  # lgkmcnt has four bits
+
+
+def encode_constants(storage: Storage, program: Program, links: Links) -> Table:
+    rows = np.zeros((len(program.constants), program.resources.wave_size), np.uint32)
+    for row, constant in zip(rows, program.constants, strict=True):
+        if not callable(constant[0]):
+            row[: len(constant)] = constant
+        elif constant[1] == "splat":
+            row[:] = constant[0](links) & 0xFFFF_FFFF
+        else:
+            row.view(np.uint64)[0] = constant[0](links) % (1 << 64)
+    return storage.keep(rows)
+
+
+def encode_steps(storage: Storage, gpu: Gpu, program: Program) -> Table:
+    instructions, lanes = program.instructions, program.resources.wave_size
+    micro_ops = [_micro_code(each, lanes) for instruction in instructions for each in instruction.micro_ops]
+    micro_code = storage.allocate(MicroCode, len(micro_ops))
+    micro_code[: len(micro_ops)] = micro_ops
+    costs = costs_of(gpu, program)
+    steps = storage.allocate(Step, len(instructions))
+    counts = np.array([len(instruction.micro_ops) for instruction in instructions])
+    steps["micro_ops"], steps["micro_code"] = counts, address(micro_code, counts.cumsum() - counts)
+    steps["index"] = np.arange(len(steps))
+    steps["target"] = address(steps, np.array([instruction.target for instruction in instructions]))
+    for name in ("action", "kind", "condition_dwords", "skips_first_cache", "address"):
+        steps[name] = [getattr(instruction, name) for instruction in instructions]
+    for name in _COST_FIELDS:
+        steps[name] = [getattr(cost, name) for cost in costs]
+    steps["tally"] = [instruction.tally or 0 for instruction in instructions]
+    steps["condition"] = [_operand(each.condition, lanes) if each.condition else 0 for each in instructions]
+    steps["request_kind"] = [_request_kind(instruction) for instruction in instructions]
+    steps["waits"] = [_waits(gpu, instruction) for instruction in instructions]
+    steps["has_waits"] = (steps["waits"] >= 0).any(axis=1)
+    steps["extras"] = [_USES.get(instruction.kind, 0) for instruction in instructions]
+    if gpu.instruction_cache:
+        steps["code_line"] = steps["address"] // gpu.instruction_cache.line
+    _encode_dependencies(steps, costs)
+    if gpu.issue.waves_in_alu_clauses:
+        _encode_alu_clauses(steps, instructions)
+    return steps
+
+
+def _operand(place: Place, lanes: int) -> int:
+    return place.index * (4 if place.space == Space.SCALAR else 4 * lanes) | place.space
+
+
+def _micro_code(micro_op: MicroOp, lanes: int) -> tuple[object, ...]:
+    operands = [_operand(place, lanes) for place in (micro_op.mask, *micro_op.operands)]
+    operation, denormal_bits = micro_op.operation, 0
+    if isinstance(operation, Special):
+        number = -operation
+    else:
+        number = operation.number
+        denormal_bits = KEEP_F32_DENORMALS if str(operation.float_type) == "f32" else KEEP_F16_F64_DENORMALS
+    details = (micro_op.access, micro_op.addressing, micro_op.size, micro_op.offset, micro_op.limit)
+    return (operands + [0] * (MAX_OPERANDS - len(operands)), number, denormal_bits, *details)
+
+
+def _request_kind(instruction: Instruction) -> RequestKind:
+    access = max((micro_op.access for micro_op in instruction.micro_ops), default=Access.LOAD)
+    return RequestKind.ATOMIC if access > Access.STORE else RequestKind(access == Access.STORE)
+
+
+def _waits(gpu: Gpu, instruction: Instruction) -> list[int]:
+    """Besides its own waits, an instruction waits while its counter is full, and the last waits for all."""
+    waits = dict.fromkeys(Tally, 0) if instruction.action == Action.END else dict(instruction.waits)
+    if instruction.tally is not None:
+        most = gpu.vector_memory.accesses_per_wave if instruction.tally < Tally.LDS else _LDS_AND_SCALAR_COUNT
+        waits[instruction.tally] = min(waits.get(instruction.tally, most), most - 1)
+    return [min(waits.get(tally, -1), TALLY_RING - 2) for tally in Tally]
+
+
+def _encode_dependencies(steps: Table, costs: list[Cost]) -> None:
+    distances, cycles = np.zeros((2, len(steps), DEPENDENCIES), int)
+    for pc, cost in enumerate(costs):
+        for number, dependency in enumerate(cost.dependencies):
+            distances[pc, number], cycles[pc, number] = dependency
+    steps["dependency_distances"], steps["dependency_cycles"] = distances, cycles
+    steps["extras"][(steps["index"][:, None] - distances)[distances > 0]] |= Extra.PRODUCES.value
+
+
+def _encode_alu_clauses(steps: Table, instructions: tuple[Instruction, ...]) -> None:
+    """A wave at a barrier gives up its place among those in ALU clauses, even in the middle of one."""
+    inside = False
+    for pc, instruction in enumerate(instructions):
+        if instruction.slots and not inside:
+            steps["extras"][pc] |= Extra.ENTERS_ALU.value
+            steps["port"][pc] = Unit.ALU_CLAUSE
+        inside = bool(instruction.slots) and not instruction.leaves_alu and instruction.action != Action.BARRIER
+        if instruction.slots and not inside:
+            steps["extras"][pc] |= Extra.LEAVES_ALU.value

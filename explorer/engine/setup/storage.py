@@ -1,0 +1,108 @@
+"""Owns every array of a simulation's state, so that all of it can be saved and restored."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.engine.native.records import POINTER, Shape, dtype_of
+
+Table = NDArray[Any]
+_ALIGNMENT = 64
+_PAGE = 1 << 16
+_ZEROS = bytes(_PAGE)
+
+
+def address(table: Table, index: Any = 0) -> Any:
+    """Of one element, or of each of an array of indices."""
+    return table.__array_interface__["data"][0] + index * table.strides[0]
+
+
+def addresses(table: Table) -> NDArray[np.int64]:
+    each: NDArray[np.int64] = address(table, np.arange(len(table)))
+    return each
+
+
+def index_of(table: Table, pointer: Any) -> int:
+    return int(int(pointer) - address(table)) // table.strides[0]
+
+
+@dataclass(frozen=True)
+class Saved:
+    """Pages that did not change are shared with the save before, and pages of zeros with everything."""
+
+    starts: tuple[int, ...]
+    pages: tuple[tuple[bytes, ...], ...]
+    new_bytes: int
+
+
+class Storage:
+    def __init__(self) -> None:
+        self._tables: list[Table] = []
+        self._latest: Saved | None = None
+
+    def allocate(self, shape: Shape, count: int) -> Table:
+        """Zeroed and aligned. The system commits a page only when it is first written."""
+        dtype = dtype_of(shape)
+        size = max(count, 1) * dtype.itemsize
+        raw = np.zeros(size + _ALIGNMENT, np.uint8)
+        start = -address(raw) % _ALIGNMENT
+        self._tables.append(raw[start : start + size].view(dtype))
+        return self._tables[-1]
+
+    def keep(self, values: NDArray[Any]) -> Table:
+        table = self.allocate(values.dtype.type, values.size)
+        table[: values.size] = values.ravel()
+        return table
+
+    def save(self) -> Saved:
+        tables, new_bytes = [], 0
+        for number, table in enumerate(self._tables):
+            pages = []
+            for position, view in enumerate(_pages(table)):
+                page = view.tobytes()
+                if self._latest and page == self._latest.pages[number][position]:
+                    page = self._latest.pages[number][position]
+                elif page == _ZEROS:
+                    page = _ZEROS
+                else:
+                    new_bytes += len(page)
+                pages.append(page)
+            tables.append(tuple(pages))
+        self._latest = Saved(tuple(map(address, self._tables)), tuple(tables), new_bytes)
+        return self._latest
+
+    def restore(self, saved: Saved) -> None:
+        """`saved` may come from another storage with the same layout: pointers are moved over."""
+        for table, pages in zip(self._tables, saved.pages, strict=True):
+            for view, page in zip(_pages(table), pages, strict=True):
+                if page is not _ZEROS or view.tobytes() != _ZEROS:
+                    view[:] = np.frombuffer(page, np.uint8)
+        theirs, ours = np.array(saved.starts, POINTER), np.array(list(map(address, self._tables)), POINTER)
+        if np.array_equal(theirs, ours):
+            return
+        order = np.argsort(theirs)
+        starts, moves = theirs[order], (ours - theirs)[order]
+        ends = starts + np.array([table.nbytes for table in self._tables], POINTER)[order]
+        for table in self._tables:
+            for column in _pointer_columns(table):
+                places = np.nonzero(column)
+                pointers = column[places]
+                owners = np.searchsorted(starts, pointers, side="right") - 1
+                inside = (owners >= 0) & (pointers <= ends[owners])
+                column[places] = np.where(inside, pointers + moves[owners], pointers)
+
+
+def _pages(table: Table) -> Iterator[NDArray[np.uint8]]:
+    data = table.view(np.uint8)
+    return (data[start : start + _PAGE] for start in range(0, len(data), _PAGE))
+
+
+def _pointer_columns(table: Table) -> Iterator[Table]:
+    for name in table.dtype.names or ():
+        if table[name].dtype == POINTER:
+            yield table[name]
+        else:
+            yield from _pointer_columns(table[name])

@@ -1,0 +1,1 @@
+"""The records that hold a simulation's whole state. NumPy owns the memory; the core works on it."""

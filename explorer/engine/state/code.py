@@ -1,0 +1,95 @@
+"""A program as the core sees it."""
+
+from enum import IntEnum
+from typing import Annotated
+
+from explorer.engine.causes import Cause
+from explorer.engine.native.records import I8, I16, I32, Inline, Record, Span
+from explorer.isa.microcode import MAX_OPERANDS
+from explorer.isa.program import Tally
+
+DEPENDENCY_WINDOW = 32  # instructions
+DEPENDENCIES = 2
+
+
+class Unit(IntEnum):
+    """What a SIMD can issue to. Each takes one instruction a turn at most."""
+
+    NONE = 0
+    VECTOR = 1
+    TRANSCENDENTAL = 2
+    MATRIX = 3
+    SCALAR = 4
+    VECTOR_MEMORY = 5
+    LDS = 6
+    BRANCH = 7
+    ALU_CLAUSE = 8
+
+
+class Extra(IntEnum):
+    """Bits of `Step.extras`: what issuing it takes beyond the usual."""
+
+    PRODUCES = 1  # a later instruction depends on it
+    ENTERS_ALU = 2
+    LEAVES_ALU = 4
+    USES_LDS = 8
+    USES_VECTOR_MEMORY = 16
+    USES_SCALAR_MEMORY = 32
+
+
+class MicroCode(Record):
+    """An operand is a byte offset with its `Space` in the two low bits. The first is the lane mask."""
+
+    operands: Annotated[Span[I32], Inline(MAX_OPERANDS)]
+    operation: I32  # an `Operation.number`, or a negated `Special`
+    denormal_bits: I32  # if MODE has none of these, the flushing variant runs
+    access: I32
+    addressing: I32
+    size: I32
+    offset: I32
+    limit: I32
+
+
+class Step(Record):
+    """One instruction: what it does, how it is timed, and its totals over the run."""
+
+    micro_code: Span[MicroCode]
+    micro_ops: I16
+    action: I8
+    kind: I8
+    unit: I8
+    port: I8  # a second unit that it needs
+    extras: I8
+    tally: I8
+    has_waits: I8
+    waits: Annotated[Span[I8], Inline(len(Tally))]  # -1: none
+    queue_cause: I8
+    pause_cause: I8
+    request_kind: I8
+    skips_first_cache: I8
+    condition_dwords: I8
+    dependency_distances: Annotated[Span[I8], Inline(DEPENDENCIES)]  # 0: none
+    dependency_cycles: Annotated[Span[I32], Inline(DEPENDENCIES)]
+    hold: I32  # cycles until the wave's next issue; 0: it takes no turn
+    pause: I32  # further cycles, for `pause_cause`
+    unit_cycles: I32
+    port_cycles: I32
+    vector_busy: I32
+    matrix_busy: I32
+    scalar_busy: I32
+    code_line: I32
+    index: I32
+    condition: I32
+    address: I32
+    target: "Step"
+
+    executions: int
+    active_lanes: int
+    stalls: Annotated[Span[int], Inline(len(Cause))]
+    lines: int
+    ideal_lines: int
+    hits: int
+    conflict_cycles: int
+    race_partner: I32  # 1 + the index of the instruction that it raced with in LDS
+    race_address: I32
+    unwritten_address: I32  # 1 + the first LDS address that it read before any write

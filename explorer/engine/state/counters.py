@@ -1,0 +1,49 @@
+"""Each block's running totals. A `*_busy` counter is in cycles."""
+
+from explorer.engine.native.records import Record
+
+TICK_BITS = 10
+TICKS_PER_CYCLE = 1 << TICK_BITS  # ports and DRAM work in fractions of a cycle
+
+
+class SimdCounters(Record):
+    instructions: int
+    vector_busy: int
+    matrix_busy: int
+    scalar_busy: int
+    wave_cycles: int
+
+
+class CuCounters(Record):
+    groups: int
+    waves: int
+    address_busy: int
+    address_stalled: int  # cycles in which every line that may be in flight was
+    branches: int
+
+
+class LdsCounters(Record):
+    read_bytes: int
+    write_bytes: int
+    busy_ticks: int
+    conflict_cycles: int
+
+
+class CacheCounters(Record):
+    read_bytes: int
+    write_bytes: int
+    busy_ticks: int
+    hits: int  # a line that is already on its way counts as one
+    misses: int
+    fetches: int  # lines read from the level below
+    writes_below: int
+    whole_writes_below: int  # those of more than 32 bytes
+    bytes_written_below: int
+
+
+class ChannelCounters(Record):
+    read_bytes: int
+    write_bytes: int
+    busy_ticks: int
+    row_hits: int
+    row_misses: int

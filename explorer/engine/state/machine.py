@@ -1,0 +1,131 @@
+"""The root of a simulation's state."""
+
+from enum import IntEnum
+from typing import Annotated
+
+from explorer.engine.native.records import I32, U8, U32, Inline, Record, Span
+from explorer.engine.state.memory import Dram, Region, Request
+from explorer.engine.state.waves import Cu, Group, Launch, Simd, Wave
+from explorer.isa.microcode import Space
+
+WHEEL = 2048  # cycles that the schedule looks ahead; anything later is looked at again then
+MAX_LANES = 64
+MAX_LINES = 4 * MAX_LANES  # of one instruction
+LINE_TABLE = 2 * MAX_LINES
+MAX_MATRIX_OUTPUTS = 2048
+
+
+class Fault(IntEnum):
+    NONE = 0
+    OUTSIDE_BUFFER = 1
+    OUTSIDE_LDS = 2
+    OUTSIDE_SCRATCH = 3
+    BARRIER_MISSED = 4
+    BAD_JUMP = 5
+    TRAP = 6
+    TOO_MANY_REQUESTS = 7
+
+
+class Line(Record):
+    """A cache line that the current instruction touches."""
+
+    number: int
+    size: I32
+    slot: I32  # in the hash table
+    lanes: I32  # of an atomic
+    sharers: I32  # the most of those that have one address
+
+
+class Tick(Record):
+    """What is due in one cycle of the wheel."""
+
+    first: Request
+    last: Request
+    has_actors: int
+
+
+class Machine(Record):
+    cycle: int
+    instructions: int
+    work: int  # left in this call
+    is_timed: int
+    is_tracing: int
+    is_finished: int
+    checks_lds: int
+    formulas: Span[int]
+    frame: Annotated[Span[Span[U8]], Inline(len(Space))]  # where each space starts for the current wave
+    cause_cycles: Span[int]
+    kind_counts: Span[int]
+
+    # Channels, CUs, SIMDs and the dispatcher are actors, numbered in that order, with a bit in each tick.
+    wheel: Span[Tick]
+    actor_bits: Span[int]
+    actor_words: int
+    first_cu_actor: int
+    first_simd_actor: int
+    dispatcher_actor: int
+
+    cus: Span[Cu]
+    simds: Span[Simd]
+    simd_count: int
+    waves: Span[Wave]
+    wave_slots: int
+    turn_mask: int
+    branch_cycles: int
+    alu_clauses: int
+    lds_banks: int
+    lds_lanes_per_pass: int
+    lds_latency: int
+    lds_stalls_alu: int
+    load_lane_ticks: int
+    store_lane_ticks: int
+    access_queue: int
+    lines_in_flight: int
+    atomic_lane_ticks: int
+    prefetch_lines: int
+    dram: Dram
+
+    launches: Span[Launch]
+    launch_count: int
+    current_launch: int
+    launch_cycles: int
+    group_ticks: int
+    wave_ticks: int
+    wave_start_cycles: int
+    dispatcher_free_at: int  # in ticks
+    engines_free_at: Span[int]
+    free_group: Group
+    started_waves: int
+    ended_waves: int
+    instructions_at_last_end: int
+    epochs: int
+    next_simd: int  # of an untimed run's round
+    longest_slice: int
+
+    memory: Span[U8]
+    regions: Span[Region]
+    region_shift: int
+    requests: Span[Request]
+    request_capacity: int
+    fresh_requests: int
+    free_request: Request
+
+    fault: int
+    fault_wave: Wave
+    fault_pc: int
+    fault_lane: int
+    fault_address: int
+    fault_access: int
+
+    # What the current instruction's micro-ops leave for its timing.
+    lds_cycles: int
+    lds_conflict_cycles: int
+    moved_bytes: int
+    line_count: int
+    lines: Annotated[Span[Line], Inline(MAX_LINES)]
+    line_table: Annotated[Span[I32], Inline(LINE_TABLE)]
+    addresses: Annotated[Span[int], Inline(MAX_LANES)]
+    bank_owners: Annotated[Span[I32], Inline(MAX_LANES)]
+    bank_depths: Annotated[Span[I32], Inline(MAX_LANES)]
+    rooms: Annotated[Span[int], Inline(MAX_LANES)]
+    matrix_sums: Annotated[Span[U32], Inline(MAX_MATRIX_OUTPUTS)]

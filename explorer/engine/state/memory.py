@@ -1,0 +1,144 @@
+"""Guest memory, and the caches and channels that time it."""
+
+from enum import IntEnum
+
+from explorer.engine.native.records import I8, I16, I32, Record, Span
+from explorer.engine.state.counters import CacheCounters, ChannelCounters
+
+REGIONS = 4096
+
+
+class Region(Record):
+    """A share of the guest's address space, and the one buffer in it."""
+
+    start: int
+    end: int
+    to_physical: int  # added to a guest address, it gives the offset in the machine's memory
+
+
+class RequestKind(IntEnum):
+    READ = 0
+    WRITE = 1
+    ATOMIC = 2
+
+
+class Role(IntEnum):
+    """Who waits for a request."""
+
+    ACCESS = 0  # a wave's tally
+    FILL = 1  # a cache's line
+    WRITE_BACK = 2  # the request that evicted the line
+    INSTRUCTIONS = 3  # a wave that cannot fetch
+    PREFETCH = 4
+
+
+class WritePolicy(IntEnum):
+    BYPASS = 0
+    THROUGH = 1
+    BACK = 2
+
+
+class ChannelMap(IntEnum):
+    LINEAR = 0
+    THIRDS = 1
+    HASHED = 2
+
+
+class Cache(Record):
+    """One copy or slice. Each set's tags are kept in order of use, most recent first."""
+
+    tags: Span[int]
+    sets: int
+    ways: int
+    line_shift: int
+    latency: int
+    line_ticks: int
+    free_at: int  # in ticks
+    writes: int
+    is_first: int  # waves send their requests here
+    does_atomics: int
+    cu: int  # whose lines in flight its misses count as; -1: nobody's
+    below: Span["Cache"]
+    below_slices: int  # 0: memory is next
+    counters: CacheCounters
+
+
+class Request(Record):
+    """One line on its way through the hierarchy."""
+
+    next: "Request"
+    related: "Request"  # a fill's first waiter, or the request that caused a write-back
+    cache: Cache  # where it is
+    home: Cache  # the cache that a fill is for
+    address: int
+    local_address: int  # within the slice that it is at
+    home_address: int  # within the slice that a fill is for
+    due: int
+    number: I32
+    wave: I32
+    ticks: I32  # at the CU's port
+    atomic_ticks: I32
+    latency: I32  # of the levels that it passed through
+    size: I16
+    kind: I8
+    role: I8
+    tally: I8
+    tally_slot: I8
+    awaited: I8  # answers still to come
+    is_arriving: I8  # it waits for a port, not to return
+    ends_instruction: I8
+    skips_first_cache: I8
+    pc: I32
+
+
+class Bank(Record):
+    open_row: int  # 1 + its number
+    free_at: int
+    opened_at: int
+
+
+class Queued(Record):
+    """A request among those that a channel may reorder. A write was acknowledged on entry."""
+
+    request: Request
+    bank: Bank
+    row: int
+    arrived_at: int
+    size: I32
+    is_write: I32
+
+
+class Channel(Record):
+    """Times are in ticks."""
+
+    window: Span[Queued]
+    queued: int
+    backlog: Request
+    backlog_end: Request
+    banks: Span[Bank]
+    free_at: int
+    opened_at: int
+    is_writing: int
+    oldest_passed: int  # how often the oldest request has been overtaken
+    actor: int
+    counters: ChannelCounters
+
+
+class Dram(Record):
+    """What all channels share. Times are in ticks, but for `latency`."""
+
+    channels: Span[Channel]
+    channel_count: int
+    interleave_shift: int
+    channel_map: int
+    banks: int
+    bank_shift: int
+    row_bytes: int  # one row of every bank
+    window: int
+    latency: int
+    sector_ticks: int  # to move 32 bytes
+    sector_ticks_with_refresh: int
+    row_miss: int
+    row_cycle: int
+    activate: int
+    turnaround: int

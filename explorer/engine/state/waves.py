@@ -1,0 +1,182 @@
+"""Waves, their groups and dispatches, and the SIMDs and CUs that hold them."""
+
+from typing import Annotated
+
+from explorer.engine.native.records import I8, I32, U8, U32, Inline, Record, Span
+from explorer.engine.state.code import DEPENDENCY_WINDOW, Step, Unit
+from explorer.engine.state.counters import CuCounters, LdsCounters, SimdCounters
+from explorer.engine.state.memory import Cache, Request
+from explorer.isa.microcode import SCALAR_DWORDS
+from explorer.isa.program import Tally
+
+NEVER = 1 << 62
+TALLY_RING = 64
+TALLY_LINE_BITS = 12
+TRACE_LENGTH = 4096
+# `Wave.blocked_on` is a `Tally`, or one of these.
+RUNNABLE, AT_BARRIER, FETCHING, ENDED = -1, len(Tally), len(Tally) + 1, len(Tally) + 2
+
+
+class Issue(Record):
+    """See `snapshot.ISSUE`."""
+
+    since: int
+    ready: int
+    cycle: int
+    exec_mask: int
+    wave: int
+    pc: I32
+    dispatch: I32
+    cycles: I32
+    simd: I8
+    slot: I8
+    cause: I8
+    queue_cause: I8
+
+
+class Cu(Record):
+    vector_cache: Cache
+    scalar_cache: Cache
+    instruction_cache: Cache
+    queue: Request  # lines that wait for the address unit
+    queue_end: Request
+    port_free_at: int  # in ticks
+    in_flight: int
+    stalled_since: int  # 0: not stalled
+    lds_free_at: int
+    actor: int
+    counters: CuCounters
+    lds_counters: LdsCounters
+    bank_conflicts: Span[int]
+    trace: Span[Issue]
+    traced: int
+
+
+class Contender(Record):
+    """What a SIMD's arbiter needs to know of a wave."""
+
+    ready_at: int
+    wave: "Wave"
+    unit: I32
+    port: I32
+
+
+class Simd(Record):
+    contenders: Span[Contender]  # oldest first
+    wave_count: int
+    cu: Cu
+    counters: SimdCounters
+    actor: int
+    phase: int  # the cycle of its first turn
+    free_at: Annotated[Span[int], Inline(len(Unit))]
+    queued_accesses: int
+    waves_in_alu: int
+    number: int  # within its CU
+    used_slots: int  # a bit each
+    free_vgprs: int
+    free_sgprs: int
+    counted_to: int
+
+
+class Host(Record):
+    """Where a group can live: a CU, or in WGP mode two."""
+
+    simds: Span[Simd]
+    simd_count: int
+    next_simd: int
+    free_lds: int
+    free_groups: int
+    is_full: int
+    engine: int
+
+
+class Launch(Record):
+    """One dispatch."""
+
+    steps: Span[Step]
+    step_count: int
+    entry: Step
+    constants: Span[U8]
+    code_address: int
+    physical_code: int
+    number: int
+    wave_size: int
+    all_lanes: int
+    checks_barriers: int  # 1: for waves; 2: also for lanes, and that all are at the same barrier
+
+    groups: int
+    started_groups: int
+    ended_groups: int
+    groups_x: int
+    groups_y: int
+    group_size: int
+    waves_per_group: int
+    initial_scalars: Span[U32]
+    initial_scalar_count: int
+    group_id_scalars: Annotated[Span[int], Inline(3)]
+    group_id_row: int  # -1: none
+    local_ids: Span[U32]  # the first rows of each wave of a group
+    local_id_rows: int
+
+    hosts: Span[Host]
+    host_count: int
+    next_host: int
+    vgprs: int
+    sgprs: int
+    allocated_lds: int
+    takes_group_slot: int
+    lds_bytes: int
+    scratch_bytes: int
+    shadow_shift: int  # log2 of the bytes that one entry of the LDS check covers
+    start: int
+    end: int
+
+
+class Group(Record):
+    launch: Launch
+    host: Host
+    waves: Span["Wave"]
+    next_free: "Group"
+    lds: Span[U8]
+    shadow: Span[int]  # the last write and the last read of each granule of LDS
+    first_epoch: int
+    epoch: int  # changes at each barrier
+    live_waves: int
+    waiting_waves: int
+    barrier: Step
+    position: Annotated[Span[int], Inline(3)]
+
+
+class Counter(Record):
+    """One of a wave's tallies. An entry is the cycle when it is done, above the lines still unknown."""
+
+    issued: int
+    retired: int
+
+
+class Wave(Record):
+    step: Step
+    vectors: Span[U8]
+    launch: Launch
+    simd: Simd
+    contender: Contender
+    accounted: int  # every cycle before this has its cause
+    cause: I8
+    blocked_on: I8
+    slot: I8
+    number_in_group: I8
+    code_line: I32
+    straight_since: I32  # the instruction that the last taken branch led to
+    last_pc: I32
+    issue_end: int
+    scalars: Annotated[Span[U8], Inline(4 * SCALAR_DWORDS)]
+    group: Group
+    number: int  # in the machine's table
+    serial: int
+    lanes: int  # those that hold a work-item
+    awaited_entry: int
+    scratch: Span[U8]
+    physical_scratch: int
+    counters: Annotated[Span[Counter], Inline(len(Tally))]
+    issued_at: Annotated[Span[int], Inline(DEPENDENCY_WINDOW)]
+    entries: Annotated[Span[int], Inline(len(Tally) * TALLY_RING)]
