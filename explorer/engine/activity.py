@@ -8,7 +8,14 @@ from numpy.typing import NDArray
 
 from explorer.engine.causes import Cause
 from explorer.engine.native.records import fields_of
-from explorer.engine.state.counters import TICKS_PER_CYCLE, CacheCounters, ChannelCounters, CuCounters, LdsCounters, SimdCounters
+from explorer.engine.state.counters import (
+    TICKS_PER_CYCLE,
+    CacheCounters,
+    ChannelCounters,
+    CuCounters,
+    LdsCounters,
+    SimdCounters,
+)
 from explorer.hardware import Gpu
 from explorer.isa.kinds import Kind
 

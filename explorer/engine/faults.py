@@ -25,7 +25,8 @@ def _work_item(launches: Launches, dispatch: Dispatch, wave: Any, lane: int) -> 
     number = int(wave["number_in_group"]) * dispatch.demand.wave_size + lane
     local = np.array(np.unravel_index(min(number, dispatch.group_size - 1), dispatch.local_size, order="F"))
     global_id, group_id, local_id = (
-        _coordinates(values, dispatch.dimensions) for values in (group * dispatch.local_size + local, group, local)
+        _coordinates(values, dispatch.dimensions)
+        for values in (group * dispatch.local_size + local, group, local)
     )
     return f"work-item {global_id} (local id {local_id} in group {group_id})"
 
@@ -40,7 +41,10 @@ def _stray_access(image: Image, address: int) -> str:
     if allocation is None:
         through = "through a null pointer" if 0 <= address < _NULL_REACH else "which is in no buffer"
         return f"address {address % (1 << 64):#x}, {through}"
-    index, count = ((address - allocation.address) // allocation.element_size, allocation.size // allocation.element_size)
+    index, count = (
+        (address - allocation.address) // allocation.element_size,
+        allocation.size // allocation.element_size,
+    )
     return f"index {index} of {allocation.title}, which is out of bounds: it has {count} elements"
 
 
@@ -53,7 +57,13 @@ def fault_error(machine: Any, launches: Launches, image: Image) -> KernelFaultEr
     lane = int(machine["fault_lane"])
     who = _work_item(launches, dispatch, wave, lane if lane >= 0 else _first_active_lane(wave))
     access = int(machine["fault_access"])
-    does = "reads" if access < Access.STORE else "writes" if access in (Access.STORE, Access.MASKED_OR) else "updates"
+    does = (
+        "reads"
+        if access < Access.STORE
+        else "writes"
+        if access in (Access.STORE, Access.MASKED_OR)
+        else "updates"
+    )
     offset = address - (1 << 32) if address >> 31 == 1 else address
     messages = {
         Fault.OUTSIDE_BUFFER: f"{who} {does} {_stray_access(image, address)}",

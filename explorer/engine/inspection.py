@@ -38,7 +38,9 @@ class Inspection:
             end = int(self._chip.cus["traced"][cu])
             ring = trace[cu].take(np.arange(max(end - TRACE_LENGTH, 0), end) % TRACE_LENGTH)
             issues = ring[list(ISSUE.names or ())].astype(ISSUE)
-        described = sorted((self._describe(wave, cycle) for wave in waves), key=lambda wave: (wave.simd, wave.slot))
+        described = sorted(
+            (self._describe(wave, cycle) for wave in waves), key=lambda wave: (wave.simd, wave.slot)
+        )
         return CuSnapshot(cu, cycle, tuple(described), sum(lds.values()), issues)
 
     def registers(self, cu: int, simd: int, slot: int) -> Registers:
@@ -51,11 +53,15 @@ class Inspection:
                 vectors = launches.vectors[index_of(launches.vectors, wave["vectors"]) :]
                 group = launches.groups[index_of(launches.groups, wave["group"])]
                 return Registers(
-                    scalar=wave["scalars"].view(np.uint32)[S0.index :][: min(needs.sgprs, NUMBERED_SGPRS)].copy(),
+                    scalar=wave["scalars"]
+                    .view(np.uint32)[S0.index :][: min(needs.sgprs, NUMBERED_SGPRS)]
+                    .copy(),
                     vector=vectors[: rows * needs.wave_size].reshape(rows, -1).copy(),
                     exec_mask=_mask(wave, EXEC, needs.wave_size),
                     vcc=_mask(wave, VCC, needs.wave_size),
-                    lds=launches.lds[index_of(launches.lds, group["lds"]) :][: dispatch.demand.lds_bytes].copy(),
+                    lds=launches.lds[index_of(launches.lds, group["lds"]) :][
+                        : dispatch.demand.lds_bytes
+                    ].copy(),
                 )
         raise InputError(f"Slot {slot} of SIMD {simd} in CU {cu} holds no wave.")
 
@@ -65,7 +71,11 @@ class Inspection:
     def _lds_share(self, wave: Any) -> int:
         """A group in WGP mode takes half of its LDS from each CU."""
         number = index_of(self._launches.table, wave["launch"])
-        cus = self._chip.gpu.cu.cus_per_wgp if self._workload.dispatches[number].program.resources.wgp_mode else 1
+        cus = (
+            self._chip.gpu.cu.cus_per_wgp
+            if self._workload.dispatches[number].program.resources.wgp_mode
+            else 1
+        )
         return int(self._launches.table["allocated_lds"][number]) // cus
 
     def _describe(self, wave: Any, cycle: int) -> WaveSnapshot:

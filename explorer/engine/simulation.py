@@ -27,7 +27,16 @@ DEFAULT_MAX_CYCLES = 1_000_000_000
 MAX_INSTRUCTIONS_WITHOUT_AN_END = 100_000_000
 
 _WORK_PER_CALL = 30_000
-_PROFILE_FIELDS = ["executions", "active_lanes", "stalls", "lines", "ideal_lines", "hits", "conflict_cycles", "vector_busy"]
+_PROFILE_FIELDS = [
+    "executions",
+    "active_lanes",
+    "stalls",
+    "lines",
+    "ideal_lines",
+    "hits",
+    "conflict_cycles",
+    "vector_busy",
+]
 
 
 @dataclass(frozen=True)
@@ -65,7 +74,9 @@ class Simulation:
             self._launches = Launches(self._chip, self._image, self._storage, check_lds)
         except MemoryError:
             raise InputError("This computer has too little memory for these buffers and this GPU.") from None
-        self._totals_at_ends = self._storage.allocate(np.int64, len(workload.dispatches) * self._chip.layout.size)
+        self._totals_at_ends = self._storage.allocate(
+            np.int64, len(workload.dispatches) * self._chip.layout.size
+        )
         self._inspection = Inspection(workload, self._chip, self._launches)
         self._machine = self._chip.machine[0]
         self._trace = np.zeros((len(self._chip.cus), TRACE_LENGTH), dtype_of(Issue)) if trace else None
@@ -96,7 +107,9 @@ class Simulation:
     def progress(self) -> float:
         """The share of the waves that have ended."""
         launches = self._launches.table
-        return int(self._machine["ended_waves"]) / int((launches["groups"] * launches["waves_per_group"]).sum())
+        return int(self._machine["ended_waves"]) / int(
+            (launches["groups"] * launches["waves_per_group"]).sum()
+        )
 
     @property
     def dispatch_spans(self) -> list[tuple[int, int]]:
@@ -135,7 +148,9 @@ class Simulation:
             return
         waves = [wave for cu in range(len(self._chip.cus)) for wave in self._inspection.resident_waves(cu)]
         # A wave at a barrier only waits for the one that is to blame.
-        suspect = min(waves, key=lambda wave: (wave["blocked_on"] == AT_BARRIER, wave["serial"]), default=None)
+        suspect = min(
+            waves, key=lambda wave: (wave["blocked_on"] == AT_BARRIER, wave["serial"]), default=None
+        )
         raise endless_error(reason, suspect, self._launches, self._image)
 
     def activity(self) -> Activity:

@@ -90,7 +90,11 @@ def read(m: Machine, cache: Cache, request: Request) -> bool:
     if cache.cu >= 0:
         m.cus[cache.cu].in_flight += 1
     evicted = 0 if tag else tags[cache.ways - 1]
-    _put_first(tags, min(way, cache.ways - 1), line + 1 << _LINE_SHIFT | fill.number << _FILL_SHIFT | tag & _DIRTY | dirty)
+    _put_first(
+        tags,
+        min(way, cache.ways - 1),
+        line + 1 << _LINE_SHIFT | fill.number << _FILL_SHIFT | tag & _DIRTY | dirty,
+    )
     _evict(m, cache, evicted, fill)
     send_below(m, cache, fill)
     return False

@@ -125,7 +125,11 @@ def _set_registers(wave: Wave, launch: Launch, group: Group) -> None:
 def _seat(m: Machine, wave: Wave, simd: Simd) -> None:
     launch = wave.launch
     count_residency(m, simd)
-    wave.simd, wave.slot, wave.contender = simd, lowest_bit(~simd.used_slots), simd.contenders[simd.wave_count]
+    wave.simd, wave.slot, wave.contender = (
+        simd,
+        lowest_bit(~simd.used_slots),
+        simd.contenders[simd.wave_count],
+    )
     wave.contender.wave = wave
     simd.wave_count += 1
     simd.used_slots |= 1 << wave.slot

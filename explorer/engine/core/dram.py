@@ -44,7 +44,10 @@ def _admit(m: Machine, channel: Channel, request: Request) -> None:
 def _opening_time(dram: Dram, channel: Channel, entry: Queued) -> int:
     """The controller opens a row as early as it may, while other banks keep the bus busy."""
     bank = entry.bank
-    return max(max(entry.arrived_at, bank.free_at), max(bank.opened_at + dram.row_cycle, channel.opened_at + dram.activate))
+    return max(
+        max(entry.arrived_at, bank.free_at),
+        max(bank.opened_at + dram.row_cycle, channel.opened_at + dram.activate),
+    )
 
 
 @routine

@@ -35,7 +35,9 @@ def execute_scalar_load(m: Machine, wave: Wave, code: MicroCode) -> None:
     # LLVM widens a scalar load within its alignment, which may take it a little past the end.
     end = region.end + 15 & ~15
     if size and not (region.start <= address < region.end and address + size <= end):
-        raise_fault(m, wave, Fault.OUTSIDE_BUFFER, -1, max(address, min(region.end, address + size)), Access.LOAD)
+        raise_fault(
+            m, wave, Fault.OUTSIDE_BUFFER, -1, max(address, min(region.end, address + size)), Access.LOAD
+        )
         return
     result, source = row(m, code, 0), as_dwords(m.memory + (address + region.to_physical))
     for dword in range(code.size >> 2):

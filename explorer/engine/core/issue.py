@@ -102,6 +102,11 @@ def _trace(m: Machine, wave: Wave, step: Step) -> None:
     event = cu.trace[cu.traced & TRACE_LENGTH - 1]
     cu.traced += 1
     event.since, event.ready, event.cycle = wave.issue_end, wave.accounted, m.cycle
-    event.exec_mask, event.wave, event.simd, event.slot = exec_mask(wave), wave.serial, wave.simd.number, wave.slot
+    event.exec_mask, event.wave, event.simd, event.slot = (
+        exec_mask(wave),
+        wave.serial,
+        wave.simd.number,
+        wave.slot,
+    )
     event.pc, event.dispatch, event.cycles = step.index, wave.launch.number, step.hold
     event.cause, event.queue_cause = wave.cause, step.queue_cause

@@ -24,7 +24,9 @@ def check_lds(m: Machine, wave: Wave, code: MicroCode, lanes: int) -> None:
     group, shift = wave.group, wave.launch.shadow_shift
     epoch, first_epoch = group.epoch << _EPOCH_SHIFT, group.first_epoch << _EPOCH_SHIFT
     reads, writes = code.access != Access.STORE, code.access >= Access.STORE
-    mark = epoch | (_ATOMIC if reads and writes else 0) | wave.number_in_group << _WAVE_SHIFT | wave.step.index
+    mark = (
+        epoch | (_ATOMIC if reads and writes else 0) | wave.number_in_group << _WAVE_SHIFT | wave.step.index
+    )
     previous = -1
     while lanes:
         lane = lowest_bit(lanes)
@@ -44,7 +46,11 @@ def check_lds(m: Machine, wave: Wave, code: MicroCode, lanes: int) -> None:
             if not writes:
                 marks[1] = mark if read < epoch else read | _WAVE if (read ^ mark) & _WAVE else read
             else:
-                if read >= epoch and (read ^ mark) & _WAVE and (reads or _changes_memory(m, wave, code, lane)):
+                if (
+                    read >= epoch
+                    and (read ^ mark) & _WAVE
+                    and (reads or _changes_memory(m, wave, code, lane))
+                ):
                     _note_race(wave, read, address)
                 marks[0] = mark | _WAVE if reads and written >= epoch and (written ^ mark) & _WAVE else mark
 

@@ -91,7 +91,9 @@ def _fetch(m: Machine, wave: Wave, step: Step) -> bool:
             cache.counters.busy_ticks += cache.line_ticks
             if is_resident(cache, address):
                 return True
-        request = new_request(m, address, size, RequestKind.READ, Role.PREFETCH if ahead else Role.INSTRUCTIONS)
+        request = new_request(
+            m, address, size, RequestKind.READ, Role.PREFETCH if ahead else Role.INSTRUCTIONS
+        )
         request.wave = wave.number
         if read(m, cache, request):
             release(m, request)
@@ -112,7 +114,9 @@ def _wait_for_tallies(m: Machine, wave: Wave, step: Step) -> bool:
                 wave.awaited_entry = entry
                 block(wave, tally, cause)
                 return False
-            stall(m, wave, wave.entries[tally * TALLY_RING + (entry & TALLY_RING - 1)] >> TALLY_LINE_BITS, cause)
+            stall(
+                m, wave, wave.entries[tally * TALLY_RING + (entry & TALLY_RING - 1)] >> TALLY_LINE_BITS, cause
+            )
     return True
 
 

@@ -13,7 +13,13 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer, infer_getattr, infer_global
+from numba.core.typing.templates import (
+    AbstractTemplate,
+    AttributeTemplate,
+    infer,
+    infer_getattr,
+    infer_global,
+)
 from numba.extending import (
     lower_builtin,
     lower_getattr_generic,
@@ -58,7 +64,11 @@ def _load(builder: Any, address: Any, shape: Shape) -> Any:
     value = builder.load(builder.bitcast(address, stored.as_pointer()), align=1)
     if isinstance(shape, Pointer):
         return value
-    return builder.sext(value, INT) if np.issubdtype(dtype_of(shape), np.signedinteger) else builder.zext(value, INT)
+    return (
+        builder.sext(value, INT)
+        if np.issubdtype(dtype_of(shape), np.signedinteger)
+        else builder.zext(value, INT)
+    )
 
 
 def _store(context: Any, builder: Any, address: Any, shape: Shape, value: Any, given: Any) -> None:
@@ -75,7 +85,9 @@ def _field(builder: Any, pointer: Any, record: type[Record], name: str) -> tuple
 
 
 def _element(builder: Any, pointer: Any, shape: Shape, index: Any) -> Any:
-    return builder.gep(pointer, [builder.mul(index, INT(dtype_of(shape).itemsize), flags=["nsw"])], inbounds=True)
+    return builder.gep(
+        pointer, [builder.mul(index, INT(dtype_of(shape).itemsize), flags=["nsw"])], inbounds=True
+    )
 
 
 @infer_getattr
@@ -113,7 +125,9 @@ def _set_item(span: Any, index: Any, value: Any) -> Any:
 
 
 def _move(span: Any, elements: Any) -> Any:
-    return span(span, types.int64), lambda _, builder, __, given: _element(builder, given[0], span.target, given[1])
+    return span(span, types.int64), lambda _, builder, __, given: _element(
+        builder, given[0], span.target, given[1]
+    )
 
 
 def _is_set(pointer: Any) -> Any:
@@ -142,7 +156,9 @@ def _bind(function: Any, rule: Callable[..., Any]) -> None:
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return rule(*signature.args)[1](context, builder, signature, arguments)
 
-    type_calls(function, lambda *given: rule(*given)[0] if given and isinstance(given[0], PointerType) else None)
+    type_calls(
+        function, lambda *given: rule(*given)[0] if given and isinstance(given[0], PointerType) else None
+    )
     lower_builtin(function, PointerType, *[types.Any] * (rule.__code__.co_argcount - 1))(lower)
 
 

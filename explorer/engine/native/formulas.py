@@ -75,7 +75,9 @@ class _Function:
         results = self._operation.results
         sources = zip(places[len(results) :], self._operation.sources, strict=True)
         outcome = self._operation.formula(*(self._read(place, source.type) for place, source in sources))
-        for place, result, value in zip(places, results, outcome if isinstance(outcome, tuple) else (outcome,), strict=False):
+        for place, result, value in zip(
+            places, results, outcome if isinstance(outcome, tuple) else (outcome,), strict=False
+        ):
             if result.type.is_float and self._flushes:
                 value = flushed(value, result.type.smallest_normal)
             value = to_half(value.to(F64)) if result.type == F16 else value.to(result.type)
@@ -83,7 +85,9 @@ class _Function:
                 value = value.to(U32) if value.type == BOOL else value.bits
                 value = value.to(U32) if value.type.bits < 32 else value
             if mask is None:
-                self._builder.store(self._value(value), self._typed(place, self._ir_type(value.type)), align=1)
+                self._builder.store(
+                    self._value(value), self._typed(place, self._ir_type(value.type)), align=1
+                )
             else:
                 self._store_lanes(place, value, mask)
 
@@ -129,7 +133,9 @@ class _Function:
         rows = [value]
         if node.type.bits == 64:
             pairs = builder.bitcast(value, ir.VectorType(_I32, 2 * CHUNK))
-            rows = [builder.shuffle_vector(pairs, pairs, self._indices(range(h, 2 * CHUNK, 2))) for h in (0, 1)]
+            rows = [
+                builder.shuffle_vector(pairs, pairs, self._indices(range(h, 2 * CHUNK, 2))) for h in (0, 1)
+            ]
         for half, row in enumerate(rows):
             address = self._row(place, bool(half))
             builder.store(builder.select(mask, row, builder.load(address, align=4)), address, align=4)
@@ -139,7 +145,11 @@ class _Function:
         return ir.VectorType(_I32, len(values))([_I32(value) for value in values])
 
     def _ir_type(self, type_: Type) -> Any:
-        scalar = {32: ir.FloatType(), 64: ir.DoubleType()}[type_.bits] if type_.is_float else ir.IntType(type_.bits)
+        scalar = (
+            {32: ir.FloatType(), 64: ir.DoubleType()}[type_.bits]
+            if type_.is_float
+            else ir.IntType(type_.bits)
+        )
         return scalar if self._lanes == 1 else ir.VectorType(scalar, self._lanes)
 
     def _value(self, node: Expr) -> Any:
@@ -196,4 +206,6 @@ class _Function:
         suffix = f"v{self._lanes}" * (self._lanes > 1) + f"{'f' if type_.is_float else 'i'}{type_.bits}"
         module, symbol = self._function.module, f"llvm.{name}.{suffix}"
         signature = ir.FunctionType(self._ir_type(type_), [operand.type for operand in operands])
-        return self._builder.call(module.globals.get(symbol) or ir.Function(module, signature, symbol), operands)
+        return self._builder.call(
+            module.globals.get(symbol) or ir.Function(module, signature, symbol), operands
+        )

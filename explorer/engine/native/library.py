@@ -24,7 +24,14 @@ OnProgress = Callable[[float, str], None]
 
 # numba's own cache would miss an edit to a callee, so each part is keyed on every source that it is made of.
 _SOURCES = {
-    "core": ("engine/native", "engine/state", "engine/core", "engine/causes.py", "isa/microcode.py", "isa/program.py"),
+    "core": (
+        "engine/native",
+        "engine/state",
+        "engine/core",
+        "engine/causes.py",
+        "isa/microcode.py",
+        "isa/program.py",
+    ),
     "formulas": ("engine/native", "isa/operations", "isa/formula.py"),
 }
 _PROGRESS_WEIGHTS = {"core": 0.8, "formulas": 0.2}
@@ -103,7 +110,9 @@ def _compile(part: str, report: Callable[[str, float], None]) -> None:
             raise
         if child.wait():
             errors.seek(0)
-            raise ExplorerError(f"The simulator could not be compiled into {path.parent}:\n{errors.read()[-3000:]}")
+            raise ExplorerError(
+                f"The simulator could not be compiled into {path.parent}:\n{errors.read()[-3000:]}"
+            )
 
 
 def load() -> Library:

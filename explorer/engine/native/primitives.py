@@ -47,7 +47,9 @@ def is_below(a: int, b: int) -> bool:
     raise _ONLY_COMPILED
 
 
-@_primitive(lambda builder, bits: builder.fpext(builder.bitcast(builder.trunc(bits, _INT32), _FLOAT), _DOUBLE))
+@_primitive(
+    lambda builder, bits: builder.fpext(builder.bitcast(builder.trunc(bits, _INT32), _FLOAT), _DOUBLE)
+)
 def f32_value(bits: int) -> float:
     raise _ONLY_COMPILED
 

@@ -51,7 +51,10 @@ class Chip:
         first_cu = self.gpu.memory.channels
         first_simd = first_cu + len(self.cus)
         dispatcher = first_simd + len(self.simds)
-        self.cus["actor"], self.simds["actor"] = np.arange(first_cu, first_simd), np.arange(first_simd, dispatcher)
+        self.cus["actor"], self.simds["actor"] = (
+            np.arange(first_cu, first_simd),
+            np.arange(first_simd, dispatcher),
+        )
         words = dispatcher // 64 + 1
         wheel, bits = self._storage.allocate(Tick, WHEEL), self._storage.allocate(np.int64, WHEEL * words)
         wheel["has_actors"][0] = 1
@@ -89,11 +92,21 @@ class Chip:
     def _build_caches(self) -> None:
         gpu, levels = self.gpu, self.gpu.data_levels
         tables = {level: self._build_cache(level) for level in gpu.caches}
-        below = dict(zip(levels, levels[1:], strict=False)) | {level: levels[1] for level in tables if level not in levels}
+        below = dict(zip(levels, levels[1:], strict=False)) | {
+            level: levels[1] for level in tables if level not in levels
+        }
         for level, lower in below.items():
             first_cus = [cus.start for cus in gpu.topology.sharers(gpu.caches[level].shared_by)]
-            assign(tables[level], below=address(tables[lower], self._owners(lower)[first_cus]), below_slices=gpu.caches[lower].slices)
-        fronts = {"vector_cache": levels[0], "scalar_cache": "scalar_cache", "instruction_cache": "instruction_cache"}
+            assign(
+                tables[level],
+                below=address(tables[lower], self._owners(lower)[first_cus]),
+                below_slices=gpu.caches[lower].slices,
+            )
+        fronts = {
+            "vector_cache": levels[0],
+            "scalar_cache": "scalar_cache",
+            "instruction_cache": "instruction_cache",
+        }
         for field, level in fronts.items():
             if level in tables:
                 tables[level]["is_first"] = 1
@@ -158,7 +171,9 @@ class Chip:
     def _set_parameters(self) -> None:
         gpu, port, storage = self.gpu, self.gpu.vector_memory, self._storage
         # Each line in flight may need a fill and a write-back at every level, and more lines may wait for it.
-        each_cu = gpu.cu.simds * (port.queue * MAX_LINES + gpu.usable_wave_slots * 64) + 16 * port.lines_in_flight
+        each_cu = (
+            gpu.cu.simds * (port.queue * MAX_LINES + gpu.usable_wave_slots * 64) + 16 * port.lines_in_flight
+        )
         capacity = min(len(self.cus) * each_cu + (1 << 16), _MAX_REQUESTS)
         self.machine["frame"][0, Space.TEMPORARY] = address(storage.allocate(np.uint32, TEMPORARY_ROWS * 64))
         assign(

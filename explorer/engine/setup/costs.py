@@ -90,7 +90,9 @@ def _vector_cost(gpu: Gpu, program: Program, pc: int, bank_conflicts: int) -> Co
     latency = getattr(gpu.alu.latency or gpu.alu.cycles, instruction.timing) + cycles - one_pass
     hold = _whole_turns(gpu, cycles if gpu.issue.wave_waits_for_alu else passes)
     if instruction.timing == "transcendental" and gpu.issue.transcendental_unit:
-        return Cost(hold, Unit.TRANSCENDENTAL, cycles, Unit.VECTOR, passes, vector_busy=passes, latency=latency)
+        return Cost(
+            hold, Unit.TRANSCENDENTAL, cycles, Unit.VECTOR, passes, vector_busy=passes, latency=latency
+        )
     return Cost(hold, Unit.VECTOR, cycles, vector_busy=cycles, latency=latency)
 
 
@@ -101,14 +103,18 @@ def _matrix_cost(gpu: Gpu, program: Program, pc: int) -> Cost:
         raise _lacking(gpu, program, pc)
     cycles, turn = -(-instruction.matrix_operations * gpu.cu.simds // rate), gpu.issue.interval
     if gpu.matrix.own_unit:
-        return Cost(turn, Unit.MATRIX, cycles, Unit.VECTOR, turn, vector_busy=turn, matrix_busy=cycles, latency=cycles)
+        return Cost(
+            turn, Unit.MATRIX, cycles, Unit.VECTOR, turn, vector_busy=turn, matrix_busy=cycles, latency=cycles
+        )
     return Cost(turn, Unit.VECTOR, cycles, vector_busy=cycles, matrix_busy=cycles, latency=cycles)
 
 
 def _other_cost(gpu: Gpu, instruction: Instruction) -> Cost:
     turn = gpu.issue.interval
     unit, queue_cause = _OTHER_UNITS[instruction.kind]
-    cost = Cost(turn * (1 + instruction.idle_turns), unit, turn * (unit != Unit.NONE), queue_cause=queue_cause)
+    cost = Cost(
+        turn * (1 + instruction.idle_turns), unit, turn * (unit != Unit.NONE), queue_cause=queue_cause
+    )
     if instruction.kind == Kind.SCALAR:
         cost.scalar_busy, cost.latency = turn, gpu.issue.scalar_latency
     if instruction.action == Action.END:
@@ -128,7 +134,10 @@ def _add_dependencies(gpu: Gpu, instructions: tuple[Instruction, ...], costs: li
         for register in instruction.reads:
             producer = writers.get(register, -DEPENDENCY_WINDOW)
             if pc - producer < DEPENDENCY_WINDOW and (latency := costs[producer].latency):
-                crosses = instructions[producer].kind == Kind.VECTOR and cost.unit in (Unit.SCALAR, Unit.BRANCH)
+                crosses = instructions[producer].kind == Kind.VECTOR and cost.unit in (
+                    Unit.SCALAR,
+                    Unit.BRANCH,
+                )
                 if crosses and register.space == Space.SCALAR:
                     latency = max(latency, gpu.issue.vector_to_scalar_latency)
                 if earliest[producer] + latency > earliest[pc]:

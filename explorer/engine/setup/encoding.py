@@ -120,6 +120,8 @@ def _encode_alu_clauses(steps: Table, instructions: tuple[Instruction, ...]) -> 
         if instruction.slots and not inside:
             steps["extras"][pc] |= Extra.ENTERS_ALU.value
             steps["port"][pc] = Unit.ALU_CLAUSE
-        inside = bool(instruction.slots) and not instruction.leaves_alu and instruction.action != Action.BARRIER
+        inside = (
+            bool(instruction.slots) and not instruction.leaves_alu and instruction.action != Action.BARRIER
+        )
         if instruction.slots and not inside:
             steps["extras"][pc] |= Extra.LEAVES_ALU.value

@@ -16,7 +16,12 @@ from explorer.hardware.occupancy import footprint
 from explorer.isa.microcode import MODE, NULL, S0, SCALAR_DWORDS, Addressing, Special
 
 MAX_STATE_BYTES = 16 << 30
-_SCRATCH_DESCRIPTOR = (0, 1 << 31, 0xFFFF_FFFF, 0xEA4FAC)  # swizzled, 64 lanes apart, with the lane's number added
+_SCRATCH_DESCRIPTOR = (
+    0,
+    1 << 31,
+    0xFFFF_FFFF,
+    0xEA4FAC,
+)  # swizzled, 64 lanes apart, with the lane's number added
 
 
 def check_fit(gpu: Gpu, dispatch: Dispatch) -> None:
@@ -28,7 +33,11 @@ def check_fit(gpu: Gpu, dispatch: Dispatch) -> None:
         )
     fit = occupancy(gpu, demand)
     if demand.group_size > gpu.cu.max_group_size or not fit.waves_per_cu:
-        cause = f"there are too few {fit.limiter}" if not fit.waves_per_cu else f"the most is {gpu.cu.max_group_size}"
+        cause = (
+            f"there are too few {fit.limiter}"
+            if not fit.waves_per_cu
+            else f"the most is {gpu.cu.max_group_size}"
+        )
         raise InputError(
             f"A work-group of {name}, with {demand.group_size} work-items of {demand.vgprs} vector registers each, "
             f"does not fit a compute unit of the {gpu.short_name}: {cause.replace('few LDS', 'few bytes of LDS')}. "
@@ -100,7 +109,10 @@ class Launches:
         gpu = self._chip.gpu
         topology = gpu.topology
         units = topology.wgps if wgp_mode else topology.sharers(1)
-        arrays = sorted(topology.arrays, key=lambda array: array.start - topology.engines[topology.engine_of(array.start)].start)
+        arrays = sorted(
+            topology.arrays,
+            key=lambda array: array.start - topology.engines[topology.engine_of(array.start)].start,
+        )
         by_array = [[unit for unit in units if unit.start in array] for array in arrays]
         order = [unit for units_in_round in zip_longest(*by_array) for unit in units_in_round if unit]
         sizes = np.array([len(unit) for unit in order])
@@ -126,7 +138,10 @@ class Launches:
         values = {name: (value & 0xFFFF_FFFF, value >> 32) for name, value in pointers.items()}
         scalars = np.zeros(SCALAR_DWORDS, np.uint32)
         scalars[MODE.index] = entry.mode
-        others = {"private_segment_buffer": _SCRATCH_DESCRIPTOR, "private_segment_size": (_scratch_bytes(dispatch),)}
+        others = {
+            "private_segment_buffer": _SCRATCH_DESCRIPTOR,
+            "private_segment_size": (_scratch_bytes(dispatch),),
+        }
         for name, dwords in (values | others).items():
             if place := entry.scalars.get(name):
                 scalars[place.index : place.index + len(dwords)] = dwords
@@ -136,7 +151,12 @@ class Launches:
         gpu, storage = self._chip.gpu, self._storage
         # A group keeps its place until its last wave ends, so more can be alive than occupancy suggests.
         count = max(
-            min(each.groups, 2 * int(occupancy(gpu, each.demand).waves_per_cu * gpu.chip.compute_units) // each.demand.waves)
+            min(
+                each.groups,
+                2
+                * int(occupancy(gpu, each.demand).waves_per_cu * gpu.chip.compute_units)
+                // each.demand.waves,
+            )
             for each in dispatches
         )
         waves_each = max(each.demand.waves for each in dispatches)
@@ -177,7 +197,9 @@ def _scratch_bytes(dispatch: Dispatch) -> int:
 def _shadow_shift(dispatch: Dispatch) -> int:
     """The LDS check works on dwords, unless the kernel may touch LDS in smaller pieces."""
     micro_ops = (micro_op for each in dispatch.program.instructions for micro_op in each.micro_ops)
-    sizes = [each.size for each in micro_ops if each.operation == Special.LDS or each.addressing == Addressing.FLAT]
+    sizes = [
+        each.size for each in micro_ops if each.operation == Special.LDS or each.addressing == Addressing.FLAT
+    ]
     return min([*sizes, 4]).bit_length() - 1
 
 

@@ -95,10 +95,14 @@ class Image:
                 element_size = np.dtype(variable.element).itemsize if variable else 1
                 self._variables[symbol, data.content] = space.allocate(title, len(data.content), element_size)
         if id(program) not in self._code:
-            self._code[id(program)] = space.allocate("the code", max(each.address for each in program.instructions) + 8)
+            self._code[id(program)] = space.allocate(
+                "the code", max(each.address for each in program.instructions) + 8
+            )
         return Placed(
             code=self._code[id(program)],
-            arguments=space.allocate("the kernel's arguments", program.signature.argument_bytes + _ARGUMENT_PADDING),
+            arguments=space.allocate(
+                "the kernel's arguments", program.signature.argument_bytes + _ARGUMENT_PADDING
+            ),
             packet=space.allocate("the dispatch packet", 4 * _PACKET_BYTES),
             table=space.allocate("the table of addresses", 8 * len(_linked_names(program))),
             copies={
@@ -117,7 +121,9 @@ class Image:
             for offset, (size, value) in data.pointers.items():
                 space.write(variable, _little(value(links), size), offset)
             space.write(variable, self.workload.symbols.get(symbol, b"")[: variable.size])
-        space.write(placed.table, b"".join(_little(links.address_of(name), 8) for name in _linked_names(program)))
+        space.write(
+            placed.table, b"".join(_little(links.address_of(name), 8) for name in _linked_names(program))
+        )
         self._write_arguments(dispatch, placed)
         packet = struct.pack(
             "<HH3Hxx3IIIQQ",
@@ -131,16 +137,23 @@ class Image:
     def _write_arguments(self, dispatch: Dispatch, placed: Placed) -> None:
         program, space = dispatch.program, self.space
         if program.address_bits == 32:
-            space.write(placed.arguments, struct.pack("<9I", *dispatch.grid, *dispatch.global_size, *dispatch.local_size))
+            space.write(
+                placed.arguments,
+                struct.pack("<9I", *dispatch.grid, *dispatch.global_size, *dispatch.local_size),
+            )
         lds_offsets = iter(dispatch.lds_offsets)
-        for position, (argument, value) in enumerate(zip(program.signature.arguments, dispatch.arguments, strict=True)):
+        for position, (argument, value) in enumerate(
+            zip(program.signature.arguments, dispatch.arguments, strict=True)
+        ):
             if isinstance(value, Value):
                 data = self._value_bytes(value, program.address_bits // 8)
                 if argument.by_reference:
                     space.write(placed.copies[position], data[: argument.element_size])
                     data = _little(placed.copies[position].address, 4)
             else:
-                data = _little(next(lds_offsets) if isinstance(value, Local) else self._address(value), argument.size)
+                data = _little(
+                    next(lds_offsets) if isinstance(value, Local) else self._address(value), argument.size
+                )
             space.write(placed.arguments, data[: argument.size], argument.offset)
         hidden = self._hidden_values(dispatch, placed)
         for name, (offset, size) in program.signature.hidden.items():

@@ -1,0 +1,34 @@
+"""The counters in the layout of rocprofv3's counter_collection.csv: a row for each dispatch and counter."""
+
+import csv
+import io
+
+from explorer.analysis.counters import rocprof_counters
+from explorer.engine import Simulation
+from explorer.hardware.occupancy import footprint
+
+COLUMNS = (
+    *("Correlation_Id", "Dispatch_Id", "Agent_Id", "Queue_Id", "Process_Id", "Thread_Id", "Grid_Size"),
+    *("Kernel_Id", "Kernel_Name", "Workgroup_Size", "LDS_Block_Size", "Scratch_Size", "VGPR_Count"),
+    *("Accum_VGPR_Count", "SGPR_Count", "Counter_Name", "Counter_Value", "Start_Timestamp", "End_Timestamp"),
+)
+
+
+def counter_csv(simulation: Simulation) -> str:
+    """Timestamps are simulated nanoseconds. There is one agent, queue, process and thread."""
+    gpu, text = simulation.workload.gpu, io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    writer.writerow(COLUMNS)
+    kernel_ids: dict[str, int] = {}
+    for number, dispatch in enumerate(simulation.workload.dispatches):
+        name, needs = dispatch.program.signature.name, dispatch.program.resources
+        described = (
+            *(number + 1, number + 1, 1, 1, 1, 1, dispatch.groups * dispatch.group_size),
+            *(kernel_ids.setdefault(name, len(kernel_ids) + 1), name, dispatch.group_size),
+            *(footprint(gpu, dispatch.demand).lds_bytes, needs.scratch_bytes),
+            *(needs.vgprs, needs.accumulation_vgprs, needs.sgprs),
+        )
+        timestamps = [round(cycle * 1e9 / gpu.clock_hz) for cycle in simulation.dispatch_spans[number]]
+        for counter, value in sorted(rocprof_counters(simulation, number).items()):
+            writer.writerow((*described, counter, value, *timestamps))
+    return text.getvalue()

@@ -1,0 +1,241 @@
+"""Counters under rocprof's names and formulas (ROCm's counter_defs.yaml for gfx908 and gfx11)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from explorer.analysis.tallies import Tallies
+from explorer.engine import Simulation
+from explorer.engine.causes import Cause
+from explorer.engine.state.counters import TICKS_PER_CYCLE
+from explorer.isa import Kind
+
+_ALL = ("terascale", "gcn", "cdna", "rdna")
+_WITH_SCALAR_UNIT, _WITH_TCC, _WITH_FLAT = _ALL[1:], _ALL[:3], _ALL[2:]
+_QUEUES = (Cause.UNIT_BUSY, Cause.MEMORY_QUEUE, Cause.LDS_QUEUE)
+_WAITS = tuple(cause for cause in Cause if cause not in (Cause.ISSUED, *_QUEUES))
+_READS, _WRITES = (Kind.LOAD,), (Kind.STORE, Kind.ATOMIC)
+
+
+@dataclass(frozen=True)
+class Counter:
+    meaning: str
+    unit: str
+    value: Callable[[Tallies], float]
+    families: tuple[str, ...] = _ALL
+
+
+def _percent(part: float, whole: float) -> float:
+    return 100 * part / whole if whole else 0.0
+
+
+def _waves(t: Tallies) -> int:
+    return t.total("cu", "waves")
+
+
+def _vector_instructions(t: Tallies) -> int:
+    """A VLIW bundle that reaches LDS is still an ALU bundle."""
+    return t.issued(Kind.VECTOR, Kind.MATRIX) + t.issued(Kind.LDS, where=lambda each: bool(each.slots))
+
+
+def _simd_busy(t: Tallies, counter: str) -> float:
+    return _percent(t.total("simd", counter), t.cycles * t.gpu.chip.compute_units * t.gpu.cu.simds)
+
+
+def _issued(what: str, *kinds: Kind, families: tuple[str, ...] = _ALL) -> Counter:
+    return Counter(f"{what}, counted once a wave.", "instructions", lambda t: t.issued(*kinds), families)
+
+
+def _flat(what: str, *kinds: Kind) -> Counter:
+    meaning = f"{what} in the flat, global or scratch encoding."
+    return Counter(
+        meaning, "instructions", lambda t: t.issued(*kinds, where=lambda each: each.is_flat), _WITH_FLAT
+    )
+
+
+def _per_wave(what: str, count: Callable[[Tallies], int], families: tuple[str, ...] = _ALL) -> Counter:
+    return Counter(
+        f"The {what} that the average wave issued.",
+        "a wave",
+        lambda t: count(t) / max(_waves(t), 1),
+        families,
+    )
+
+
+def _l2(meaning: str, counter: str, families: tuple[str, ...] = _WITH_TCC) -> Counter:
+    return Counter(meaning, "requests", lambda t: t.total("l2", counter), families)
+
+
+def _first_cache(meaning: str, counter: str) -> Counter:
+    return Counter(meaning, "requests", lambda t: t.total(t.first_cache, counter))
+
+
+_TURNS = "turns"  # four cycles each, but one on RDNA
+COUNTERS: dict[str, Counter] = {
+    "GRBM_COUNT": Counter("Clock cycles from the launch to the end.", "cycles", lambda t: t.cycles),
+    "GRBM_GUI_ACTIVE": Counter(
+        "Cycles in which the GPU had work, launch overhead included.", "cycles", lambda t: t.cycles
+    ),
+    "SQ_WAVES": Counter("Waves launched.", "waves", _waves),
+    "SQ_INSTS": _issued("Instructions of every kind", *Kind),
+    "SQ_INSTS_VALU": Counter(
+        "Vector ALU instructions or VLIW bundles, counted once a wave.", "instructions", _vector_instructions
+    ),
+    "SQ_INSTS_MFMA": _issued("Matrix instructions", Kind.MATRIX, families=("cdna",)),
+    "SQ_INSTS_SALU": _issued("Scalar ALU instructions", Kind.SCALAR, families=_WITH_SCALAR_UNIT),
+    "SQ_INSTS_SMEM": _issued("Scalar loads", Kind.SCALAR_MEMORY, families=_WITH_SCALAR_UNIT),
+    "SQ_INSTS_VMEM": _issued("Vector loads, stores and atomics", *_READS, *_WRITES),
+    "SQ_INSTS_VMEM_RD": _issued("Vector loads", *_READS),
+    "SQ_INSTS_VMEM_WR": _issued("Vector stores and atomics", *_WRITES),
+    "SQ_INSTS_FLAT": _flat("Vector memory instructions", *_READS, *_WRITES),
+    "SQ_INSTS_LDS": _issued("LDS instructions", Kind.LDS),
+    "SQ_INSTS_BRANCH": _issued("Branches, taken or not", Kind.BRANCH),
+    "SQ_INST_CYCLES_SALU": Counter(
+        "Time that scalar ALU instructions took.",
+        _TURNS,
+        lambda t: t.total("simd", "scalar_busy") // t.turn,
+        _WITH_SCALAR_UNIT,
+    ),
+    "SQ_ACTIVE_INST_VALU": Counter(
+        "Time that vector ALU instructions took.", _TURNS, lambda t: t.total("simd", "vector_busy") // t.turn
+    ),
+    "SQ_THREAD_CYCLES_VALU": Counter(
+        "Vector ALU time, multiplied by the lanes that were active.",
+        _TURNS,
+        lambda t: t.active_lane_cycles // t.turn,
+    ),
+    "SQ_WAVE_CYCLES": Counter(
+        "The lifetimes of all waves, added up.", _TURNS, lambda t: t.total("simd", "wave_cycles") // t.turn
+    ),
+    "SQ_WAIT_ANY": Counter(
+        "Wave time spent waiting for a result, a barrier or an instruction.",
+        _TURNS,
+        lambda t: t.turns(*_WAITS),
+    ),
+    "SQ_WAIT_INST_ANY": Counter(
+        "Wave time spent ready, but waiting to issue.", _TURNS, lambda t: t.turns(*_QUEUES)
+    ),
+    "SQ_WAIT_INST_LDS": Counter(
+        "Wave time spent waiting to issue to LDS.",
+        _TURNS,
+        lambda t: t.turns(Cause.LDS if t.gpu.is_vliw else Cause.LDS_QUEUE),
+    ),
+    "SQ_LDS_BANK_CONFLICT": Counter(
+        "LDS cycles lost to bank conflicts.", "cycles", lambda t: t.total("lds", "conflict_cycles")
+    ),
+    "SQ_LDS_IDX_ACTIVE": Counter(
+        "Cycles in which an LDS was busy, conflicts included.",
+        "cycles",
+        lambda t: t.total("lds", "busy_ticks") // TICKS_PER_CYCLE,
+    ),
+    "TA_TA_BUSY": Counter(
+        "Busy cycles of the address units, added up.", "cycles", lambda t: t.total("cu", "address_busy")
+    ),
+    "TA_FLAT_READ_WAVEFRONTS": _flat("Loads", *_READS),
+    "TA_FLAT_WRITE_WAVEFRONTS": _flat("Stores and atomics", *_WRITES),
+    "TCP_TOTAL_CACHE_ACCESSES": Counter(
+        "Lines read from or written through the CUs' own vector caches.",
+        "requests",
+        lambda t: sum(t.total(t.first_cache, counter) for counter in ("hits", "misses", "writes_below")),
+    ),
+    "TCP_TCC_READ_REQ": _first_cache(
+        "Lines that the CUs' vector caches read from the next level.", "fetches"
+    ),
+    "TCP_TCC_WRITE_REQ": _first_cache(
+        "Lines that the CUs wrote, or updated atomically, at the next level.", "writes_below"
+    ),
+    "TCP_TCP_TA_DATA_STALL_CYCLES": Counter(
+        "Cycles in which a vector cache held up its address unit, having too many lines in flight.",
+        "cycles",
+        lambda t: t.total("cu", "address_stalled"),
+    ),
+    "TCC_REQ": Counter(
+        "Lookups in L2.", "requests", lambda t: t.total("l2", "hits") + t.total("l2", "misses"), _WITH_TCC
+    ),
+    "TCC_HIT": _l2("L2 hits.", "hits"),
+    "TCC_MISS": _l2("L2 misses.", "misses"),
+    "TCC_EA_RDREQ": _l2("Lines that L2 read from memory.", "fetches"),
+    "TCC_EA_WRREQ": _l2("Writes from L2 to memory.", "writes_below", ("gcn", "cdna")),
+    "TCC_EA_WRREQ_64B": _l2(
+        "Those writes from L2 that were 64 bytes long.", "whole_writes_below", ("gcn", "cdna")
+    ),
+    "GL2C_HIT": _l2("L2 hits.", "hits", ("rdna",)),
+    "GL2C_MISS": _l2("L2 misses.", "misses", ("rdna",)),
+    "GL2C_MC_RDREQ": _l2("Lines that L2 read from the level below.", "fetches", ("rdna",)),
+    "GL2C_MC_WRREQ": _l2("Writes from L2 to the level below.", "writes_below", ("rdna",)),
+    "Wavefronts": Counter("Waves launched.", "waves", _waves),
+    "VALUInsts": _per_wave("vector ALU instructions", _vector_instructions),
+    "SALUInsts": _per_wave("scalar ALU instructions", lambda t: t.issued(Kind.SCALAR), _WITH_SCALAR_UNIT),
+    "LDSInsts": _per_wave("LDS instructions", lambda t: t.issued(Kind.LDS)),
+    "VALUUtilization": Counter(
+        "The share of lanes that were active in vector ALU work; divergence lowers it.",
+        "%",
+        lambda t: _percent(t.active_lane_cycles, t.lane_cycles),
+    ),
+    "VALUBusy": Counter(
+        "The share of the time that the vector ALUs were at work.",
+        "%",
+        lambda t: _simd_busy(t, "vector_busy"),
+    ),
+    "SALUBusy": Counter(
+        "The share of the time that the scalar ALUs were at work.",
+        "%",
+        lambda t: _simd_busy(t, "scalar_busy"),
+        _WITH_SCALAR_UNIT,
+    ),
+    "ALUPacking": Counter(
+        "The share of the VLIW slots that the issued bundles filled.",
+        "%",
+        lambda t: _percent(t.filled_slots, _vector_instructions(t) * t.gpu.cu.vliw_slots),
+        ("terascale",),
+    ),
+    "L2CacheHit": Counter(
+        "The share of L2 lookups that hit.",
+        "%",
+        lambda t: _percent(t.total("l2", "hits"), t.total("l2", "hits") + t.total("l2", "misses")),
+    ),
+    "FetchSize": Counter(
+        "What L2 read from the level below, which is not what the kernel asked for.",
+        "KiB",
+        lambda t: t.total("l2", "fetches") * t.gpu.l2.line / 1024,
+    ),
+    "WriteSize": Counter(
+        "What was written below L2; dirty lines that stay in it do not count.",
+        "KiB",
+        lambda t: t.total("l2", "bytes_written_below") / 1024,
+    ),
+    "MemUnitBusy": Counter(
+        "The share of the time that the busiest address unit was at work or held up.",
+        "%",
+        lambda t: min(
+            _percent(
+                int(
+                    (t.activity.count("cu", "address_busy") + t.activity.count("cu", "address_stalled")).max()
+                ),
+                t.cycles,
+            ),
+            100,
+        ),
+    ),
+    "MemUnitStalled": Counter(
+        "The share of the time that the most hindered address unit was held up.",
+        "%",
+        lambda t: _percent(t.most("cu", "address_stalled"), t.cycles),
+    ),
+    "LDSBankConflict": Counter(
+        "The share of the time lost to LDS bank conflicts; on RDNA, of the time that LDS was busy.",
+        "%",
+        lambda t: _percent(
+            t.total("lds", "conflict_cycles"),
+            t.total("lds", "busy_ticks") / TICKS_PER_CYCLE
+            if t.gpu.chip.family == "rdna"
+            else t.cycles * t.gpu.chip.compute_units,
+        ),
+    ),
+}
+
+
+def rocprof_counters(simulation: Simulation, dispatch: int | None = None) -> dict[str, float]:
+    """Of the whole run, or of one dispatch. A counter that has no sense on the chip is absent."""
+    tallies = Tallies(simulation, dispatch)
+    family = tallies.gpu.chip.family
+    return {name: counter.value(tallies) for name, counter in COUNTERS.items() if family in counter.families}
