@@ -18,6 +18,13 @@ _COMMENT = re.compile(r'"(?:\\.|[^"\\\n])*"|(/\*.*?\*/|(?:;|//|^[ \t]*#)[^\n]*)'
 _DEBUG_DIRECTIVE = re.compile(r"^[ \t]*\.(?:loc|file|cfi_\w+|addrsig\w*)\b.*", re.M)
 _LABELS = r"[ \t]*(?:[\w.$]+:(?!:)[ \t]*)*+"
 _STATEMENT = re.compile(rf"({_LABELS})([A-Za-z_][\w.$]*+)(?![ \t]*=)")
+_BAD_METADATA = "invalid HSA metadata"
+_METADATA_KEYS = (
+    "It must be YAML with amdhsa.version and amdhsa.kernels. A kernel needs .name, .symbol, "
+    ".kernarg_segment_size, .kernarg_segment_align, .group_segment_fixed_size, .private_segment_fixed_size, "
+    ".wavefront_size, .sgpr_count, .vgpr_count and .max_flat_workgroup_size; an argument needs .size, "
+    ".offset and .value_kind"
+)
 _R600 = re.compile(r"^\s*(?:CF_END|ALU clause starting)\b", re.M)
 
 
@@ -87,7 +94,12 @@ def _normalise(
     )
     outcome = run_assembler(marked, target, options.macros)
     diagnostics = [
-        replace(found, file=source.name, line=origins[min(found.line, len(origins) - 1)])
+        replace(
+            found,
+            message=found.message.replace(_BAD_METADATA, f"{_BAD_METADATA}. {_METADATA_KEYS}"),
+            file=source.name,
+            line=origins[min(found.line, len(origins) - 1)],
+        )
         for found in parse_messages(outcome.messages, replace(source, text=marked))
     ]
     if not outcome.succeeded:
