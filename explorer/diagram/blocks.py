@@ -46,6 +46,7 @@ class Block:
     upright: bool = False  # of a link, which may be shorter than it is wide
     lanes: int = 1  # it is drawn as this many cells, once there is room
     cells: tuple[int, int] = (1, 1)  # their columns and rows
+    outlined: bool = False  # whether its cells are large enough for an edge
     target: Place | None = None  # where zooming into it leads
     children: list["Block"] = field(default_factory=list, repr=False)
     lettering: Lettering = field(default_factory=Lettering)

@@ -31,11 +31,11 @@ def settle_labels(root: Block, metrics: Metrics) -> None:
                 kinds[topic, gauge, block.style, len(block.titles), parent.topic].append(block)
     for blocks in kinds.values():
         width, height = min(block.rect.w for block in blocks), min(block.rect.h for block in blocks)
-        if blocks[0].lanes > 1:
-            cells = _lane_grid(blocks[0].lanes, width, height, metrics)
-            for block in blocks:
-                block.cells = cells
-        elif lettering := next(_letterings(blocks, width, height, metrics), None):
+        cells = _lane_grid(blocks[0].lanes, width, height, metrics)
+        for block in blocks:
+            block.cells = cells
+            block.outlined = min(width / cells[0], height / cells[1]) >= 7 * metrics.density
+        if lettering := next(_letterings(blocks, width, height, metrics), None):
             form, wrapped, chosen = lettering
             for block in blocks:
                 block.lettering = chosen._replace(lines=_lines(block, form, wrapped))
@@ -46,7 +46,7 @@ def _lane_grid(lanes: int, width: int, height: int, metrics: Metrics) -> tuple[i
         return min(width / grid[0], height / grid[1])
 
     best = max(((n, lanes // n) for n in range(lanes, 0, -1) if lanes % n == 0), key=side)
-    return best if side(best) >= 6 * metrics.density else (1, 1)
+    return best if side(best) >= 8 * metrics.density else (1, 1)
 
 
 def _lines(block: Block, form: int, wrapped: bool) -> tuple[str, ...]:
@@ -72,6 +72,8 @@ def _letterings(
         width, height = round(width * 0.85), round(height * 0.75)
     is_mark = first.gauge == "waves" and first.style is Style.UNIT
     live = bool(first.gauge) and first.gauge not in _WORDLESS_GAUGES and not is_mark
+    if first.lanes > 1:
+        return
     if not first.titles:
         if live or first.details:
             grown = round(min(height * 0.5, metrics.text * 1.3)) if first.gauge == "instruction" else 0
@@ -92,6 +94,16 @@ def _letterings(
             yield form, wrapped, lettering
 
 
+def _extent(blocks: list[Block], form: int, wrapped: bool) -> tuple[bool, float, int]:
+    """With `wrapped`, the width of the longest line at size 1, and the most lines."""
+    titles = {_lines(block, form, wrapped) for block in blocks}
+    return (
+        wrapped,
+        max(text_width(line, 1, True) for lines in titles for line in lines),
+        max(map(len, titles)),
+    )
+
+
 def _fits(
     blocks: list[Block], width: int, height: int, sizes: range, note: str, least: int
 ) -> Iterator[tuple[int, bool, Lettering]]:
@@ -100,11 +112,9 @@ def _fits(
     for turned in turns[::-1] if height > 4 * width and width < 3 * sizes[0] else turns:
         length, depth = (height, width) if turned else (width, height)
         for form in range(len(blocks[0].titles)):
-            for wrapped in (False,) if caption else (False, True):
-                titles = {_lines(block, form, wrapped) for block in blocks}
-                widest = max(text_width(line, 1, True) for lines in titles for line in lines)
-                count = max(map(len, titles))
-                for size in sizes:
+            extents = [_extent(blocks, form, wrapped) for wrapped in (False, True)[: 2 - caption]]
+            for size in sizes:
+                for wrapped, widest, count in extents:
                     room = length - 2 * margin(size) * (1 if widest < 2 or caption else 2)
                     spare = depth - size * (_INK_HEIGHT + (count - 1) * LINE_SPACING)
                     if widest * size > room or spare < (size * 0.3 if count > 1 else 0):

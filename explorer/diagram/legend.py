@@ -22,17 +22,18 @@ class _Entry(NamedTuple):
     bar: bool = False
 
 
-def _entries(gpu: Gpu, place: Place, palette: Palette) -> Iterator[_Entry]:
+def _entries(gpu: Gpu, place: Place, palette: Palette, live: bool) -> Iterator[_Entry]:
     if place.simd is None:
         lacking = {Unit.FIXED: True, Unit.MATRIX: not gpu.matrix, Unit.SCALAR: gpu.is_vliw}
         lacking[Unit.MEMORY] = place.cu is not None
         yield from (_Entry(unit.value, (palette.units[unit],)) for unit in Unit if not lacking.get(unit))
         yield _Entry("Not simulated", (mix(palette.surface, palette.units[Unit.FIXED], 0.3),))
+    if place.simd is None and live:
         levels = (0, FULL // 4, FULL // 2, FULL)
         yield _Entry("Idle to busy", tuple(glow(palette, palette.units[Unit.VECTOR], n)[0] for n in levels))
         yield _Entry("Hit rate", (glow(palette, palette.units[Unit.CACHE], 2)[0],), bar=True)
         yield _Entry("Hot spot", (palette.error,), palette.text)
-    if place.cu is not None:
+    if place.cu is not None and live:
         yield _Entry("Waves:")
         foreign = (Cause.SCALAR_MEMORY, Cause.BRANCH) if gpu.is_vliw else (Cause.CLAUSE_SWITCH,)
         yield from (_Entry(cause.label, (palette.causes[cause],)) for cause in Cause if cause not in foreign)
@@ -48,13 +49,13 @@ def _wrap(entries: list[tuple[_Entry, float]], room: int, apart: float) -> list[
 
 
 def legend(
-    gpu: Gpu, place: Place, palette: Palette, bounds: Rect, metrics: Metrics
+    gpu: Gpu, place: Place, palette: Palette, bounds: Rect, metrics: Metrics, live: bool = True
 ) -> tuple[list[Shape], int]:
-    """The legend, centred along the foot of `bounds`, and its height."""
+    """The legend, centred along the foot of `bounds`, and its height. `live` adds the marks of a run."""
     size = max(round(metrics.text * 0.92), metrics.least_text)
     side, space, pitch = round(size * 0.8), round(size * 0.3), round(size * 1.45)
     sections: list[list[tuple[_Entry, float]]] = []
-    for entry in _entries(gpu, place, palette):
+    for entry in _entries(gpu, place, palette, live):
         if not sections or not entry.fills:
             sections.append([])
         words = text_width(entry.label, size, not entry.fills)

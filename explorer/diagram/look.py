@@ -19,7 +19,7 @@ _HOLDERS = (Style.FRAME, Style.TILE)
 @lru_cache(maxsize=4096)
 def glow(palette: Palette, hue: str, level: int) -> tuple[str, str]:
     """The fill and the ink of a unit. The first step up from idle is a large one, so that any work shows."""
-    idle = 0.2 if palette.is_dark else 0.14
+    idle = 0.21 if palette.is_dark else 0.17
     share = idle + 0.1 + (0.9 - idle) * level / FULL if level else idle
     # Fading through a purer shade keeps dim orange and yellow from turning to mud.
     fill = mix(palette.surface, mix(_purest(hue), hue, share) if palette.is_dark else hue, share)
@@ -28,11 +28,7 @@ def glow(palette: Palette, hue: str, level: int) -> tuple[str, str]:
 
 def _purest(hue: str) -> str:
     channels = bytes.fromhex(hue[1:])
-    grey = min(channels) * 0.75 if max(channels) - min(channels) > 64 else 0
-    return (
-        "#"
-        + bytes(round((value - grey) * max(channels) / (max(channels) - grey)) for value in channels).hex()
-    )
+    return "#" + bytes(round(max(channels) * (value / max(channels)) ** 1.9) for value in channels).hex()
 
 
 class Look:
@@ -123,18 +119,16 @@ class Look:
     def _unit(self, block: Block, reading: Reading) -> Iterator[Box]:
         palette, rect, line = self.palette, block.rect, self.metrics.hairline
         hue, fill, _ = self._colours(block, reading)
-        edge = mix(fill, hue, 0.42)
+        edge = mix(fill, hue, 0.42) if block.outlined else ""
         if block.cells != (1, 1):
-            gap = max(self.metrics.gap(0.9) if rect.h > 14 * block.cells[1] * line else 0, line)
+            gap = self.metrics.gap(0.9) if rect.w > 24 * block.cells[0] * line else line
             for row in rect.rows(block.cells[1], gap):
                 for cell in row.columns(block.cells[0], gap):
-                    yield Box(
-                        cell, fill, edge if min(cell[2:]) > 8 * line else "", self._radius(cell, 1.5), line
-                    )
+                    yield Box(cell, fill, edge, self._radius(cell, 1.5), line)
             return
         roomy = min(rect.w, rect.h) >= 13 * self.metrics.density
         # An alarm is also outlined, for those to whom its red looks like the vector units' orange.
-        stroke = palette.text if reading.alarm else edge if min(rect.w, rect.h) > 6 * line else ""
+        stroke = palette.text if reading.alarm else edge
         radius = self._radius(rect)
         yield Box(rect, fill, stroke, radius, line * (1 + (reading.alarm and roomy)))
         if reading.hits is not None and not block.lettering.note:

@@ -124,7 +124,7 @@ def _palette(name: str, hues: str, syntax: dict[str, str], **chrome: str) -> Pal
 
 DARK = _palette(
     "dark",
-    "#ff8047 #f5d94e #e575b5 #2fd898 #6eb7ff #6f78f7 #ead9c2 #656d83 #a5593c #158269 #8a4bb8 #8c891e",
+    "#ff8047 #f5d94e #e575b5 #2fd898 #6eb7ff #6f78f7 #e5ddd0 #656d83 #a5593c #158269 #8a4bb8 #8c891e",
     syntax={
         "keyword": "#f08fc6",
         "type": "#6eb7ff",

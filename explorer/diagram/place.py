@@ -69,7 +69,7 @@ def cu_word(gpu: Gpu) -> str:
 
 def parse_place(text: str, gpu: Gpu) -> Place:
     """From `chip`, `cu5` or `cu5/simd2`. A missing number is 0."""
-    match = re.fullmatch(r"(?:chip)?|(cu(\d{0,9}))?/?(simd(\d{0,9}))?", text.lower().replace(" ", ""))
+    match = re.fullmatch(r"chip|(cu([0-9]{0,9}))?(/?simd([0-9]{0,9}))?", text.lower().replace(" ", ""))
     if not match:
         raise InputError(f"'{text}' is not a zoom level. Write chip, cu5 or cu5/simd2.")
     place = Place()

@@ -1,7 +1,7 @@
 """A diagram for a slide: the scene between a title and its legend."""
 
 from explorer.diagram.animator import Animator
-from explorer.diagram.blocks import Metrics
+from explorer.diagram.blocks import Metrics, Style
 from explorer.diagram.geometry import Rect
 from explorer.diagram.labels import fit_note
 from explorer.diagram.layout import lay_out
@@ -10,10 +10,12 @@ from explorer.diagram.look import Look
 from explorer.diagram.moment import Moment
 from explorer.diagram.palette import Palette
 from explorer.diagram.place import Place, cu_word
+from explorer.diagram.reading import FULL, Reading
 from explorer.diagram.shapes import Box, Picture, Shape, Text
 from explorer.hardware import Gpu, format_size
 
 SLIDE = (1600, 900)
+_EVEN = Reading(FULL * 3 // 10)
 
 
 class Poster:
@@ -24,6 +26,7 @@ class Poster:
         self._text = metrics.text
         self._head, body = self.page.inset(metrics.gap(14), metrics.gap(8)).cut_top(round(metrics.text * 4.2))
         self._legend, height = legend(gpu, place, palette, body, metrics)
+        self._plain_legend, _ = legend(gpu, place, palette, body, metrics, live=False)
         self.scene = lay_out(gpu, place, body._replace(h=max(body.h - height - metrics.gap(6), 1)))
         self._animator = Animator(self.scene)
         self.title = "  ›  ".join([gpu.name, *(name for name, _ in place.trail(gpu)[1:])])
@@ -32,13 +35,19 @@ class Poster:
         """Call it with one moment after another for the frames of a film."""
         look = Look(self.palette, self.scene.metrics)
         shapes: list[Shape] = [Box(self.page, self.palette.surface), *self._heading(moment, run_name)]
-        shapes += look.scene(self.scene, dict(self._animator.read(moment)))
-        return Picture(self.title, self.page.w, self.page.h, shapes + self._legend)
+        if moment:
+            shapes += [*look.scene(self.scene, dict(self._animator.read(moment))), *self._legend]
+        else:
+            # With no run, brightness has nothing to say, so the colours can be strong enough for a projector.
+            even = {block: _EVEN for block in self.scene.blocks if block.style is Style.UNIT}
+            shapes += [*look.scene(self.scene, even), *self._plain_legend]
+        return Picture(self.title, self.page.w, self.page.h, shapes)
 
     def _heading(self, moment: Moment | None, run_name: str) -> list[Text]:
         gpu, head, size, palette = self.scene.gpu, self._head, self._text, self.palette
+        cus = f"{gpu.chip.compute_units} {cu_word(gpu)}{'s' * (gpu.chip.compute_units > 1)}"
         facts = (
-            f"{gpu.chip.architecture} · {gpu.chip.codename} · {gpu.chip.compute_units} × {cu_word(gpu)} at "
+            f"{gpu.chip.architecture} · {gpu.chip.codename} · {cus} at "
             f"{gpu.chip.clock_mhz:g} MHz · {format_size(gpu.memory.size)} {gpu.memory.kind} at "
             f"{gpu.memory.bytes_per_second / 1e9:,.0f} GB/s"
         )

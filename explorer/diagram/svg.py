@@ -6,8 +6,8 @@ from explorer.diagram.shapes import CAP_HEIGHT, Box, Picture, Text
 
 # Whoever opens the file will not have the app's typeface. These are everywhere and share their metrics;
 # they run wider and taller than ours, and at this size take the same room.
-_FAMILY = "Helvetica, Arial, 'Liberation Sans', sans-serif"
-_SIZE = 0.89
+FAMILY = "Helvetica, Arial, 'Liberation Sans', sans-serif"
+TEXT_SCALE = 0.89
 _ANCHORS = {0: "start", 0.5: "middle", 1: "end"}
 
 
@@ -15,7 +15,7 @@ def to_svg(picture: Picture) -> str:
     width, height = picture.width, picture.height
     head = (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-        f'viewBox="0 0 {width} {height}" font-family="{_FAMILY}">'
+        f'viewBox="0 0 {width} {height}" font-family="{FAMILY}">'
     )
     elements = [_box(shape) if isinstance(shape, Box) else _text(shape) for shape in picture.shapes]
     title = f"<title>{escape(picture.title)}</title>"
@@ -38,7 +38,9 @@ def _box(box: Box) -> str:
 
 
 def _text(text: Text) -> str:
-    style = f'font-size="{text.size * _SIZE:.1f}" text-anchor="{_ANCHORS[text.anchor]}" fill="{text.colour}"'
+    style = (
+        f'font-size="{text.size * TEXT_SCALE:.1f}" text-anchor="{_ANCHORS[text.anchor]}" fill="{text.colour}"'
+    )
     style += ' font-weight="bold"' * text.bold
     style += f' transform="rotate(-90 {text.x:.1f} {text.y:.1f})"' * text.turned
     baseline = text.y + text.size * CAP_HEIGHT / 2

@@ -53,6 +53,8 @@ def search_glossary(query: str) -> list[Term]:
 
     def rank(term: Term) -> int | None:
         names = f"{term.name} {term.also} {term.nvidia}"
+        if " ".join(words) in (term.name.casefold(), term.nvidia.casefold()):
+            return -1
         fields = (term.name, names, f"{names} {term.text}")
         return next((n for n, field in enumerate(fields) if all(w in field.casefold() for w in words)), None)
 

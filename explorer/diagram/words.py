@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from explorer.diagram.blocks import Block, Style
 from explorer.diagram.labels import LINE_SPACING, fit_note, margin
 from explorer.diagram.shapes import Text
+from explorer.hardware.gpu import CACHE_LEVELS
 
 _LIFT = 0.04  # descenders make centred capitals look low
 
@@ -12,6 +13,9 @@ _LIFT = 0.04  # descenders make centred capitals look low
 def place_words(block: Block, notes: tuple[str, ...], ink: str, note_ink: str) -> Iterator[Text]:
     """Without notes, the block's details take their place."""
     style, rect = block.lettering, block.rect
+    if notes and style.note == "below" and block.gauge in CACHE_LEVELS:
+        has_room = fit_note((f"{block.details[0]} · 100% hits",), style.note_size, style.note_width)
+        notes = (f"{block.details[0]} · {notes[0]}",) if has_room else notes
     note = fit_note(notes or block.details, style.note_size, style.note_width) if style.note else ""
     bold = block.style not in (Style.QUIET, Style.ABSENT)
 

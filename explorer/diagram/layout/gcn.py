@@ -59,8 +59,8 @@ def _front_end(die: Sketch, rect: Rect) -> None:
 def _back_ends(die: Sketch, rect: Rect, numbers: range) -> None:
     product, gap = die.gpu.product, die.gap(1)
     caches = (
-        ("colour_cache", "Colour|C$", product.colour_cache),
-        ("depth_cache", "Depth|Z$", product.depth_cache),
+        ("colour_cache", "Colour cache|Colour|C$", product.colour_cache),
+        ("depth_cache", "Depth cache|Depth|Z$", product.depth_cache),
     )
     for number, part in zip(numbers, rect.rows(len(numbers), die.gap(5)), strict=True):
         unit, *rest = part.rows([1.5, *(1 if size else 0 for _, _, size in caches)], gap)

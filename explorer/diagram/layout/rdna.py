@@ -63,7 +63,8 @@ def _shader_engine(die: Sketch, rect: Rect, number: int, band: Rect, flipped: bo
     back_ends = share_out(range(gpu.product.render_back_ends), engines)[number]
     uncore.fixed_blocks(frame, graphics, [uncore.rasterisers(rasterisers, 2.4), uncore.back_ends(back_ends)])
     for cus, area in zip(arrays, shaders.columns(len(arrays), die.gap(3)), strict=True):
-        shader_array(frame, area, cus, aspect=7, flipped=flipped)
+        upright = die.agree("upright WGPs", area.w > 1.1 * area.h)
+        shader_array(frame, area, cus, aspect=0.2 if upright else 7, upright=upright, flipped=flipped)
         link_down(die, area, band, cus)
 
 

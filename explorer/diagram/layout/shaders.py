@@ -57,13 +57,13 @@ def cu_tile(sketch: Sketch, rect: Rect, cu: int, upright: bool = False, mirrored
     name = text * (1.25 if upright else 1.5 if gpu.chip.compute_units <= 100 else 2)
     if not sketch.agree("numbers", area.h >= text and area.w >= 1.7 * text and length >= 5.5 * name):
         name = 0
-    shares = (2.5, 61.5, 0, 11, 11, 14) if gpu.is_vliw else (4, 61, 6, 13, 0, 16)
+    shares = (2.5, 58, 0, 10, 9.5, 20) if gpu.is_vliw else (4, 61, 6, 13, 0, 16)
     weights = [name, *(share * (length - name) / 100 for share in shares)]
     number, waves, simds, scalar, lds, texture, first = area.split(weights, gap, not upright, mirrored)
     if name:
         tile.caption("cu", number, cu, details=str(cu))
     tile.unit("waves", waves, cu)
-    for simd, part in enumerate(simds.split(gpu.cu.simds, gap, not upright), cu * gpu.cu.simds):
+    for simd, part in enumerate(simds.split(gpu.cu.simds, sketch.gap(1.1), not upright), cu * gpu.cu.simds):
         vector, matrix = part.columns([2.3, 1 if gpu.matrix else 0], gap)
         tile.unit("vector", vector, simd).lanes = gpu.cu.simd_lanes
         if gpu.matrix:
@@ -105,7 +105,7 @@ def shader_array(
     weights = [len(members) for members in groups]
     cells = rect.grid(len(groups), sketch.gap(2), aspect * size if upright else aspect / size)
     if len({cell.y if upright else cell.x for cell in cells}) == 1:
-        *cells, unused = rect.split([*weights, spares], sketch.gap(2.5 if size > 2 else 1.4), upright)
+        *cells, unused = rect.split([*weights, spares], sketch.gap(2.5 if size > 1 else 1), upright)
     else:
         rect, unused = rect.split([len(cus), spares], sketch.gap(2), upright)
         cells = rect.grid(len(groups), sketch.gap(2), aspect * size if upright else aspect / size)

@@ -1,7 +1,8 @@
 """Diagrams and widgets as SVG, PDF, PNG and GIF files. None of it needs a display."""
 
 import io
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -9,13 +10,14 @@ from PIL import Image
 from PySide6.QtCore import QBuffer, QCoreApplication, QMarginsF, QPoint, QSize, QSizeF
 from PySide6.QtGui import QColor, QImage, QPageSize, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QGraphicsView, QWidget
 
 from explorer.diagram.shapes import Picture
 from explorer.diagram.svg import to_svg
 from explorer.errors import InputError
 from explorer.gui import theme
 from explorer.gui.diagram.painting import paint, to_image
+from explorer.gui.diagram.portable_svg import make_portable
 from explorer.paths import write_atomically
 
 STILL_FORMATS = (".svg", ".pdf", ".png")
@@ -81,13 +83,14 @@ def save_widget(widget: QWidget, path: Path, title: str, scale: float = 2) -> No
 
     def draw(painter: QPainter) -> None:
         painter.fillRect(widget.rect(), QColor(theme.current().surface))
-        # Called on the class, as a graphics view has a `render` of its own.
-        QWidget.render(widget, painter, QPoint(), renderFlags=QWidget.RenderFlag.DrawChildren)
+        with _without_bitmap_caches(widget):
+            # Called on the class, as a graphics view has a `render` of its own.
+            QWidget.render(widget, painter, QPoint(), renderFlags=QWidget.RenderFlag.DrawChildren)
 
     if suffix == ".pdf":
         write(path, _pdf(size, title, draw))
     elif suffix == ".svg":
-        buffer, generator = QBuffer(), QSvgGenerator()
+        buffer, generator = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
         generator.setOutputDevice(buffer)
         generator.setResolution(_DOTS_PER_INCH)
         generator.setSize(size)
@@ -95,13 +98,30 @@ def save_widget(widget: QWidget, path: Path, title: str, scale: float = 2) -> No
         generator.setTitle(title)
         with QPainter(generator) as painter:
             draw(painter)
-        write(path, bytes(buffer.data().data()))
+        write(path, make_portable(bytes(buffer.data().data())))
     else:
         image = QImage(size * scale, QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(scale)
         with QPainter(image) as painter:
             draw(painter)
         write(path, _png(image))
+
+
+@contextmanager
+def _without_bitmap_caches(widget: QWidget) -> Iterator[None]:
+    """pyqtgraph draws backgrounds and symbols from bitmaps, unless it is told that this is an export."""
+    views = [
+        view for view in (widget, *widget.findChildren(QGraphicsView)) if isinstance(view, QGraphicsView)
+    ]
+    with ExitStack() as restore:
+        for view in views:
+            restore.callback(view.setCacheMode, view.cacheMode())
+            view.setCacheMode(QGraphicsView.CacheModeFlag.CacheNone)
+            for item in view.items():
+                if set_export_mode := getattr(item, "setExportMode", None):
+                    set_export_mode(True, {"antialias": True})
+                    restore.callback(set_export_mode, False)
+        yield
 
 
 def write(path: Path, content: bytes) -> None:

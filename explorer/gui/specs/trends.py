@@ -56,7 +56,7 @@ class TrendPlots(QWidget):
 def _draw(plot: pg.PlotItem, spec: Spec, gpus: list[Gpu], colours: dict[str, str]) -> pg.ScatterPlotItem:
     palette = theme.current()
     years, values = [_year(gpu) for gpu in gpus], [log10(float(spec.value(gpu) or 1)) for gpu in gpus]
-    unit = f" <span style='color: {palette.muted}'>{spec.unit}</span>"
+    unit = f"&nbsp; &nbsp;<span style='color: {palette.muted}'>{spec.unit}</span>"
     plot.setTitle(f"<b>{spec.title}</b>{unit}", color=palette.text, size="10pt", justify="left")
     plot.setMouseEnabled(False, False)
     plot.hideButtons()
@@ -88,7 +88,6 @@ def _draw(plot: pg.PlotItem, spec: Spec, gpus: list[Gpu], colours: dict[str, str
         hoverable=True,
         tip=lambda x, y, data: data,
         antialias=True,
-        useCache=False,
     )
     plot.addItem(dots)
     if len(gpus) <= 5:

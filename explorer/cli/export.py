@@ -1,0 +1,95 @@
+"""`gpu-explorer export`."""
+
+import re
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from explorer.cli import options
+from explorer.cli.terminal import console, plain, progress_bar
+from explorer.errors import InputError
+
+
+class Theme(StrEnum):
+    LIGHT = "light"
+    DARK = "dark"
+
+
+def export(
+    output: Annotated[Path, Option("--output", "-o", help="The file to write: .svg, .pdf, .png or .gif.")],
+    file: Annotated[
+        str | None,
+        Argument(
+            metavar="[FILE]",
+            help="An experiment, a kernel or an example to run. Without it the chip is idle.",
+        ),
+    ] = None,
+    gpu: options.GpuName = None,
+    zoom: Annotated[str, Option("--zoom", "--level", help="chip, cu5 or cu5/simd2.")] = "chip",
+    cycle: Annotated[
+        int | None, Option(min=0, help="The cycle to show. By default, the run's middle.")
+    ] = None,
+    theme: Annotated[Theme, Option(case_sensitive=False)] = Theme.DARK,
+    size: Annotated[
+        str, Option(metavar="WxH", help="The page. A larger one shows more detail.")
+    ] = "1600x900",
+    scale: Annotated[float, Option(help="Pixels for each unit of the page, in a PNG or a GIF.")] = 1,
+    frames: Annotated[int, Option(min=2, max=400, help="The length of a GIF, at ten a second.")] = 48,
+    settings: options.Settings = None,
+    source: options.SourceFile = None,
+    kernel: options.Kernel = None,
+    defines: options.Defines = None,
+    compiler_options: options.CompilerOptions = None,
+    max_cycles: options.MaxCycles = None,
+) -> None:
+    """Draw a GPU's block diagram into a file, idle or running a kernel. It needs no display."""
+    from explorer.cli.settings import configure, parse_setting
+    from explorer.diagram.palette import PALETTES
+    from explorer.diagram.place import parse_place
+    from explorer.diagram.poster import Poster
+    from explorer.diagram.replay import film, record, still
+    from explorer.experiment import DEFAULT_GPU, prepare
+    from explorer.hardware import load_gpu
+
+    page, is_film = _page(size), output.suffix.lower() == ".gif"
+    if file is None and (is_film or cycle is not None):
+        raise InputError(
+            f"{'A GIF' if is_film else '--cycle'} shows a run: name a FILE, such as the example saxpy."
+        )
+    if is_film and cycle is not None:
+        raise InputError("A GIF shows the whole run, so it takes no --cycle.")
+    from explorer.gui.diagram import export as files
+    from explorer.gui.diagram.painting import to_image
+
+    files.check_format(output)
+    files.check_scale(page, scale, frames if is_film else 1)
+    if file is None:
+        model = load_gpu(gpu or DEFAULT_GPU, dict(map(parse_setting, settings or ())))
+        picture = Poster(model, parse_place(zoom, model), PALETTES[theme], page).picture()
+        files.save_picture(picture, output, scale)
+    else:
+        experiment = configure(
+            file, gpu, settings, source=source, kernel=kernel, defines=defines, options=compiler_options
+        )
+        workload = prepare(experiment, gpu).workload
+        place = parse_place(zoom, workload.gpu)
+        poster, name = Poster(workload.gpu, place, PALETTES[theme], page), Path(file).stem
+        with progress_bar() as on_progress:
+            recording = record(workload, max_cycles, on_progress)
+        cus = place.cus(workload.gpu)
+        if is_film:
+            files.ensure_application()
+            moments = film(workload, recording, cus, frames)
+            files.save_film((to_image(poster.picture(moment, name), scale) for moment in moments), output)
+        else:
+            files.save_picture(poster.picture(still(workload, recording, cus, cycle), name), output, scale)
+    console().print(plain(f"Wrote {output}"), soft_wrap=True)
+
+
+def _page(size: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([0-9]{3,4})[x×]([0-9]{3,4})", size.strip().lower())
+    if not match or int(match[1]) < 640 or int(match[2]) < 360:
+        raise InputError(f"--size takes a width and a height from 640x360 to 9999x9999, not '{size}'.")
+    return int(match[1]), int(match[2])
