@@ -2,7 +2,15 @@
 
 from explorer.experiment.expectations import Check
 from explorer.experiment.filling import fill_launch
-from explorer.experiment.model import DEFAULT_GPU, Bounds, Buffer, ExpectedOutput, Experiment, Launch
+from explorer.experiment.model import (
+    DEFAULT_GPU,
+    Bookmark,
+    Bounds,
+    Buffer,
+    ExpectedOutput,
+    Experiment,
+    Launch,
+)
 from explorer.experiment.opening import DEFAULT_EXAMPLE, examples, open_experiment
 from explorer.experiment.preparation import Prepared, compile_experiment, prepare
 from explorer.experiment.result import Result, WrongResultError
@@ -12,6 +20,7 @@ from explorer.experiment.writing import experiment_text, save_experiment
 __all__ = [
     "DEFAULT_EXAMPLE",
     "DEFAULT_GPU",
+    "Bookmark",
     "Bounds",
     "Buffer",
     "Check",

@@ -59,6 +59,17 @@ class Bounds:
 
 
 @dataclass(frozen=True)
+class Bookmark:
+    """A view of the run that the window can go back to."""
+
+    name: str
+    gpu: str | None = None
+    cycle: int = 0
+    place: str = ""  # the diagram's zoom, such as `cu5/simd2`
+    tabs: tuple[str, ...] = ()  # the titles of the panes in front
+
+
+@dataclass(frozen=True)
 class Experiment:
     source: Source
     dispatches: tuple[Launch, ...] = ()
@@ -68,6 +79,7 @@ class Experiment:
     symbols: Mapping[str, Buffer] = field(default_factory=dict)
     overrides: Mapping[str, object] = field(default_factory=dict)
     expect: Mapping[str, ExpectedOutput | Bounds] = field(default_factory=dict)
+    bookmarks: tuple[Bookmark, ...] = ()
     title: str = ""
     description: str = ""
     gpu: str | None = None  # used when the user names none

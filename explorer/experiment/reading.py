@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 
 from explorer.compiler import Source
 from explorer.errors import InputError
+from explorer.experiment.expressions import evaluate_integer
 from explorer.experiment.messages import describe, located, require_known
-from explorer.experiment.model import Bounds, Buffer, ExpectedOutput, Experiment, Launch
+from explorer.experiment.model import Bookmark, Bounds, Buffer, ExpectedOutput, Experiment, Launch
 from explorer.textfiles import read_toml
 
 FORMAT = 1
@@ -21,7 +22,7 @@ _KIND_NAMES = {str: "text in quotes", list: "a list", dict: "a table", int: "a n
 _EXPERIMENT: Kinds = {
     **{"format": _NUMBER, "title": _TEXT, "description": _TEXT, "source": _TEXT + _TABLE, "gpu": _TEXT},
     **dict.fromkeys(("parameters", "buffers", "symbols", "overrides", "expect"), _TABLE),
-    **{"options": _LIST, "dispatch": _LIST + _TABLE},
+    **{"options": _LIST, "dispatch": _LIST + _TABLE, "bookmark": _LIST + _TABLE},
 }
 _SOURCE: Kinds = {"text": _TEXT, "language": _TEXT}
 _BUFFER: Kinds = {
@@ -35,6 +36,7 @@ _LAUNCH: Kinds = {
 }
 _EXPECTED_VALUES: Kinds = {"file": _TEXT, "values": _LIST, "expression": _QUANTITY, "reference": _TEXT}
 _EXPECTED_OUTPUT: Kinds = {**_EXPECTED_VALUES, "rtol": _NUMBER, "atol": _NUMBER}
+_BOOKMARK: Kinds = {"name": _TEXT, "gpu": _TEXT, "cycle": _NUMBER, "place": _TEXT, "tabs": _LIST}
 _BOUNDS: Kinds = {"min": _QUANTITY, "max": _QUANTITY}
 
 
@@ -45,11 +47,6 @@ def read_experiment(path: Path) -> Experiment:
     with located(path.name):
         _check_format(table.get("format", FORMAT))
         _check_keys(table, _EXPERIMENT)
-        dispatches = table.get("dispatch", [])
-        launches = []
-        for number, launch in enumerate(dispatches if isinstance(dispatches, list) else [dispatches], 1):
-            with located(f"dispatch {number}"):
-                launches.append(Launch(**_check_keys(launch, _LAUNCH)))
         if not all(isinstance(option, str) for option in table.get("options", ())):
             raise InputError('options must be a list of texts, such as ["-DTILE=16"].')
         for name in table.get("parameters", {}):
@@ -57,7 +54,8 @@ def read_experiment(path: Path) -> Experiment:
                 raise InputError(f"parameters: '{name}' cannot be used as a name in an expression.")
         gpu = table.get("gpu")
         return Experiment(
-            dispatches=tuple(launches),
+            dispatches=_series(table, "dispatch", lambda entry: Launch(**_check_keys(entry, _LAUNCH))),
+            bookmarks=_series(table, "bookmark", _bookmark),
             buffers=_entries(table, "buffers", _buffer, folder),
             symbols=_entries(table, "symbols", _buffer, folder),
             expect=_entries(table, "expect", _expectation, folder),
@@ -98,6 +96,25 @@ def _entries(
         with located(f"{section}.{name}"):
             entries[name] = read(entry, folder)
     return entries
+
+
+def _series(table: Mapping[str, Any], key: str, read: Callable[[Any], Entry]) -> tuple[Entry, ...]:
+    """The `[[key]]` tables, or a single `[key]`."""
+    written = table.get(key, [])
+    entries = []
+    for number, entry in enumerate(written if isinstance(written, list) else [written], 1):
+        with located(f"{key} {number}"):
+            entries.append(read(entry))
+    return tuple(entries)
+
+
+def _bookmark(entry: object) -> Bookmark:
+    table = _check_keys(entry, _BOOKMARK)
+    if "name" not in table:
+        raise InputError("name is missing.")
+    with located("cycle"):
+        cycle = evaluate_integer(table.get("cycle", 0), {}, least=0)
+    return Bookmark(**table | {"cycle": cycle, "tabs": tuple(map(str, table.get("tabs", ())))})
 
 
 def _with_paths(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:

@@ -61,6 +61,7 @@ def experiment_text(experiment: Experiment, folder: Path) -> str:
         },
         "dispatch": [section(launch) for launch in experiment.dispatches],
         "expect": section(experiment.expect),
+        "bookmark": [section(bookmark) for bookmark in experiment.bookmarks],
     }
     return tomlkit.dumps({key: value for key, value in content.items() if value})
 

@@ -12,7 +12,8 @@ from explorer import ExplorerError
 from explorer.experiment import compile_experiment, fill_launch, open_experiment, prepare
 
 KERNEL = """typedef struct { int n; float2 f; } Pair;
-__kernel void k(__global float *x, __global uchar *y, int2 v, Pair p, __local int *s, ulong n) { x[0] = y[n]; }"""
+__kernel void k(__global float *x, __global uchar *y, int2 v, Pair p, __local int *s, ulong n)
+{ x[0] = y[n]; }"""
 SOUND = {
     "source": "k.cl",
     "parameters": {"n": 64, "m": "n / 2"},

@@ -4,7 +4,15 @@ import pytest
 
 from explorer import Source
 from explorer.errors import InputError
-from explorer.experiment import Bounds, Buffer, ExpectedOutput, examples, open_experiment, save_experiment
+from explorer.experiment import (
+    Bookmark,
+    Bounds,
+    Buffer,
+    ExpectedOutput,
+    examples,
+    open_experiment,
+    save_experiment,
+)
 
 KERNEL = "__kernel void fill(__global int *out) { out[get_global_id(0)] = 1; }\n"
 EVERY_KEY = """
@@ -37,6 +45,11 @@ dynamic_lds = "4 * n"
 [expect]
 out = { reference = "right.cl", rtol = 0 }
 SQ_WAVES = { max = "n / 64" }
+
+[[bookmark]]
+name = "First load"
+cycle = 900
+tabs = ["Waves"]
 """
 
 
@@ -56,6 +69,7 @@ def test_reading(opened, tmp_path):
     assert experiment.overrides == {"l2.size": "2 MiB"}
     assert experiment.buffers["table"] == Buffer(file=tmp_path / "data" / "table.npy")
     assert experiment.symbols["weights"] == Buffer(values=[1.0, 2.0])
+    assert experiment.bookmarks == (Bookmark("First load", cycle=900, tabs=("Waves",)),)
     assert experiment.expect == {
         "out": ExpectedOutput(reference=tmp_path / "right.cl", rtol=0),
         "SQ_WAVES": Bounds(max="n / 64"),
