@@ -1,0 +1,13 @@
+"""The window. Qt is imported only once `main` knows that it can start."""
+
+from explorer.errors import InputError
+from explorer.gui.display import display_problem
+
+
+def main(file: str | None = None) -> int:
+    """Open the window on a kernel, an experiment or an example's name. Returns the exit status."""
+    if problem := display_problem():
+        raise InputError(problem)
+    from explorer.gui.application import run_application
+
+    return run_application(file)

@@ -1,5 +1,6 @@
 """The dark and light looks of the whole app: Qt's palette, the style sheet and the fonts."""
 
+import re
 from functools import cache
 from string import Template
 
@@ -18,6 +19,7 @@ _MONOSPACE = ("JetBrains Mono", "Cascadia Mono", "Consolas", "Menlo", "DejaVu Sa
 class _Theme(QObject):
     changed = Signal(Palette)
     palette = DARK
+    scale = 1.0
 
 
 @cache
@@ -30,14 +32,20 @@ def current() -> Palette:
     return notifier().palette
 
 
-def apply(name: str) -> None:
+def text_scale() -> float:
+    """Above 1 in presentation mode."""
+    return notifier().scale
+
+
+def apply(name: str, scale: float = 1.0) -> None:
     """Give the running application the theme `dark` or `light`."""
     palette = notifier().palette = PALETTES[name]
+    notifier().scale = scale
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     if not application.styleSheet():
         application.setStyle("Fusion")
-        application.setFont(ui_font())
+    application.setFont(ui_font(round(UI_PIXELS * scale)))
     application.setPalette(_qt_palette(palette))
     application.setStyleSheet(_style_sheet(palette))
     notifier().changed.emit(palette)
@@ -89,7 +97,9 @@ def _qt_palette(palette: Palette) -> QPalette:
 
 
 def _style_sheet(palette: Palette) -> str:
-    return Template((RESOURCES / "style.qss").read_text(encoding="utf-8")).substitute(
+    rules = (RESOURCES / "style.qss").read_text(encoding="utf-8")
+    rules = re.sub(r"(?<=font-size: )\d+", lambda size: str(round(int(size[0]) * text_scale())), rules)
+    return Template(rules).substitute(
         vars(palette),
         hover=mix(palette.raised, palette.text, 0.08),
         accent_hover=mix(palette.accent, palette.text, 0.15),

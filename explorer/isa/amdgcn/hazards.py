@@ -21,7 +21,7 @@ def missing_waits(instructions: Sequence[Instruction], entry: int) -> Iterator[t
     while work:
         pc = work.pop()
         after = _after(instructions, pc, arriving[pc])
-        for successor in _successors(instructions[pc], pc):
+        for successor in successors(instructions[pc], pc):
             known = arriving.get(successor)
             merged = (
                 dict(after)
@@ -45,7 +45,7 @@ def missing_waits(instructions: Sequence[Instruction], entry: int) -> Iterator[t
                 break
 
 
-def _successors(instruction: Instruction, pc: int) -> list[int]:
+def successors(instruction: Instruction, pc: int) -> list[int]:
     if instruction.action in (Action.JUMP_IF_ZERO, Action.JUMP_IF_NOT_ZERO):
         return [pc + 1, instruction.target]
     calls = instruction.mnemonic in ("s_swappc_b64", "s_call_b64")

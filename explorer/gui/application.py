@@ -1,0 +1,41 @@
+"""Starts Qt and the window."""
+
+import gc
+import signal
+import sys
+
+from PySide6.QtWidgets import QApplication
+
+from explorer.errors import ExplorerError
+from explorer.gui import theme
+from explorer.gui.state.preferences import Preferences
+from explorer.gui.window import MainWindow
+
+
+def open_window(file: str | None) -> MainWindow:
+    """A QApplication must exist."""
+    preferences = Preferences.load()
+    theme.apply(preferences.theme)
+    window = MainWindow(preferences)
+    try:
+        window.begin(file)
+    except ExplorerError:
+        window.session.close()
+        window.deleteLater()
+        raise
+    window.show()
+    window.workspace.view("Source").setFocus()
+    if window.is_first_launch:
+        window.tour.start()
+    return window
+
+
+def run_application(file: str | None) -> int:
+    application = QApplication(sys.argv[:1])
+    application.setApplicationName("GPU Explorer")
+    window = open_window(file)
+    gc.freeze()  # a full collection would otherwise walk every module, in the middle of a frame
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop gives Python no chance to handle Ctrl-C
+    status = application.exec()
+    del window
+    return status

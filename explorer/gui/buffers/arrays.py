@@ -1,0 +1,66 @@
+"""A buffer as rows and columns, as a picture, and as a file. No Qt."""
+
+import io
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.errors import InputError
+from explorer.paths import write_atomically
+
+MOST_SAMPLES = 1 << 20
+TABLE_WIDTH = 16
+
+
+def numbers(array: NDArray[Any]) -> NDArray[Any]:
+    """Flat; a struct's are its bytes."""
+    flat = np.ravel(array)
+    return flat if flat.dtype.kind in "biuf" else flat.view(np.uint8)
+
+
+def natural_width(array: NDArray[Any], grid_width: int | None) -> int | None:
+    """Numbers in a row: by the buffer's shape, or else by a two-dimensional launch that it fits."""
+    if array.ndim > 1 and array.shape[1] > 4:
+        return math.prod(array.shape[1:])
+    return grid_width if grid_width and array.size % grid_width == 0 and array.size > grid_width else None
+
+
+def picture(values: NDArray[Any], width: int | None) -> NDArray[np.float32]:
+    """Thinned to about a million pixels. NaN fills the last row, and stands in for infinities."""
+    width = width or max(math.isqrt(len(values)), 1)
+    rows = -(-len(values) // width)
+    step = max(math.isqrt(len(values) // MOST_SAMPLES), 1)
+    index = np.arange(0, rows, step)[:, None] * width + np.arange(0, width, step)
+    with np.errstate(all="ignore"):
+        pixels = values.take(index, mode="clip").astype(np.float32)
+    pixels[(index >= len(values)) | ~np.isfinite(pixels)] = np.nan
+    return pixels
+
+
+def envelope(values: NDArray[Any], points: int = 1000) -> tuple[NDArray[Any], NDArray[np.float64]]:
+    """Indices and values that, drawn as a line, reach every extreme."""
+    if len(values) <= 2 * points:
+        x, y = np.arange(len(values)), values.astype(np.float64)
+    else:
+        starts = np.linspace(0, len(values), points, endpoint=False).astype(int)
+        extremes = (np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts))
+        x, y = np.repeat(starts, 2), np.column_stack(extremes).ravel().astype(np.float64)
+    return x[np.isfinite(y)], y[np.isfinite(y)]
+
+
+def save(array: NDArray[Any], path: Path, width: int | None) -> None:
+    """As CSV if the name says so, and otherwise as `.npy`."""
+    content = io.BytesIO()
+    if path.suffix.lower() == ".csv":
+        values = numbers(array)
+        rows = values.reshape(-1, width) if width and len(values) % width == 0 else values
+        np.savetxt(content, rows.astype(np.uint8) if rows.dtype == bool else rows, fmt="%s", delimiter=",")
+    else:
+        np.save(content, array)
+    try:
+        write_atomically(path, content.getvalue())
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error

@@ -1,0 +1,87 @@
+"""Four small chips, each lit by its own run at the shared clock."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QStackedWidget, QWidget
+
+from explorer.analysis.findings import format_seconds
+from explorer.diagram.moment import Moment
+from explorer.gui.compare.figures import against_baseline
+from explorer.gui.diagram.view import DiagramView
+from explorer.gui.state.baseline import Baseline
+from explorer.gui.state.comparison import CLOCK_HZ, Entrant
+from explorer.gui.state.playback import Playback
+from explorer.gui.widgets.parts import column, label, row, set_role
+from explorer.hardware import MAIN_GPUS, Gpu
+
+SPANS_A_RACE = 60
+
+
+class Track(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.name, self.standing = label(role="strong"), label()
+        self.standing.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.diagram = DiagramView(compact=True)
+        self.excuse = label(role="muted", wrap=True)
+        self.excuse.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.diagram)
+        self._stack.addWidget(self.excuse)
+        self._stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self._gpu: Gpu | None = None
+        self._shown: object = None
+        self.setLayout(
+            column(
+                row(self.name, (self.standing, 1), margins=(4, 0, 0, 0), spacing=8),
+                (self._stack, 1),
+                spacing=0,
+            )
+        )
+
+    def show_entrant(self, entrant: Entrant, clock: Playback, baseline: Baseline) -> None:
+        if entrant.gpu != self._gpu:
+            self._gpu = entrant.gpu
+            self.diagram.set_gpu(entrant.gpu)
+            self.name.setText(entrant.gpu.short_name)
+        self._stack.setCurrentIndex(entrant.error is not None)
+        self.excuse.setText(str(entrant.error or ""))
+        run, cycles_a_tick = entrant.run, entrant.gpu.clock_hz / CLOCK_HZ
+        text, role, moment = "does not run" if entrant.error else "compiling…", "muted", None
+        if run and run.result and entrant.ticks(run.latest.cycle) <= clock.cycle:
+            change = against_baseline(entrant, baseline)
+            remark = run.result.headline.bound if change.ink == "muted" else change.text
+            text = f"{format_seconds(run.result.seconds)} · {remark}"
+            role, moment = (
+                change.ink if change.ink != "muted" else "",
+                Moment(run.latest.totals, cycle=run.latest.cycle),
+            )
+        elif run and run.latest.recording and not entrant.error:
+            cycle = min(round(clock.cycle * cycles_a_tick), run.latest.cycle)
+            text = "stopped" if run.stopped else f"cycle {cycle:,}"
+            moment = Moment(
+                run.latest.recording.between(cycle - clock.length * cycles_a_tick / SPANS_A_RACE, cycle),
+                cycle=cycle,
+            )
+        self.standing.setText(text)
+        set_role(self.standing, role)
+        if (shown := (run, moment and moment.cycle, bool(run and run.result))) != self._shown:
+            self._shown = shown
+            self.diagram.show_moment(moment)
+
+
+class Race(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.tracks = [Track() for _ in MAIN_GPUS]
+        grid = QGridLayout(self)
+        grid.setContentsMargins(6, 0, 6, 4)
+        grid.setSpacing(4)
+        for index, track in enumerate(self.tracks):
+            grid.addWidget(track, *divmod(index, 2))
+            grid.setColumnStretch(index % 2, 1)
+
+    def show_entrants(self, entrants: Sequence[Entrant], clock: Playback, baseline: Baseline) -> None:
+        for track, entrant in zip(self.tracks, entrants, strict=False):
+            track.show_entrant(entrant, clock, baseline)

@@ -1,0 +1,1 @@
+"""The text editor behind the Source and ISA panes."""

@@ -1,0 +1,1 @@
+"""The launch form: everything that an experiment file can say, as fields."""

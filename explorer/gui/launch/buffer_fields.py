@@ -1,0 +1,110 @@
+"""The fields of one buffer or variable: its size and contents, and folded away, the rest."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtWidgets import QMenu, QWidget
+
+from explorer.experiment import Buffer
+from explorer.gui.launch import texts
+from explorer.gui.launch.form import Form
+from explorer.gui.state.setup import lacks_size
+from explorer.gui.widgets.field import Field, Reading
+from explorer.gui.widgets.parts import icon_button, label, row
+
+FILLS = {
+    "zeros": "Zeros",
+    "random": "Random",
+    "iota": "Counting up: 0, 1, 2, …",
+    "1": "A constant",
+    "i % 16": "An expression of the index i",
+}
+SIZE_TIP = "Elements, such as n or 1024; or a shape, such as rows, columns."
+CONTENTS_TIP = (
+    "zeros, random, iota, a number, an expression of i, row and col,\n"
+    "a list such as 1, 2, 3, or a .npy or .csv file."
+)
+
+
+class BufferFields:
+    """`read` gives the buffer as edited, the buffer as built, and whether it is a guess."""
+
+    def __init__(
+        self,
+        form: Form,
+        key: str,
+        read: Callable[[], tuple[Buffer, Buffer, bool]],
+        write: Callable[[Buffer | None], object],
+    ) -> None:
+        self._form, self._key, self._read, self._write = form, key, read, write
+
+    def add(self, caption: QWidget, binding: QWidget | None = None) -> None:
+        form, key = self._form, self._key
+        size = Field(f"{key}.size", self._size, self._set_size, SIZE_TIP, "as given")
+        contents = Field(
+            f"{key}.contents", self._contents, self._set_contents, CONTENTS_TIP, "as in the source"
+        )
+        contents.add_menu(partial(self._offer_contents, contents))
+        more = icon_button("dots-horizontal", "More: type, range and seed", self._fold)
+        form.add(caption, row((size, 2), label("×", "muted"), (contents, 3), more, spacing=4))
+        self._details = form.add(label("buffer", "detail"), binding) if binding else []
+        kind = self._detail("type", str, "Such as float or uchar4.", "the kernel's")
+        ends = self._detail(
+            "range", texts.quantities, "Of random values: low, high. High is left out.", "low, high"
+        )
+        seed = self._detail(
+            "seed", texts.quantity, "Of random values. By default it is fixed by the name.", "seed"
+        )
+        self._details += form.add(label("type", "detail"), kind)
+        self._details += form.add(label("random", "detail"), row((ends, 3), (seed, 2), spacing=4))
+        self._show_details()
+
+    def _fold(self) -> None:
+        self._form.unfolded ^= {self._key}
+        self._show_details()
+
+    def _show_details(self) -> None:
+        for widget in self._details:
+            widget.setVisible(self._key in self._form.unfolded)
+
+    def _editable(self) -> Buffer:
+        """A guessed size goes on being guessed when something else is edited."""
+        edited, _, guessed = self._read()
+        return replace(edited, count=None, shape=None) if guessed else edited
+
+    def _size(self) -> Reading:
+        edited, built, guessed = self._read()
+        shown = built if lacks_size(edited) else edited
+        text = texts.show(shown.count if shown.shape is None else shown.shape)
+        return text, "guessed" if text and (guessed or lacks_size(edited)) else ""
+
+    def _set_size(self, text: str) -> None:
+        self._write(texts.with_size(self._editable(), text))
+
+    def _contents(self) -> Reading:
+        edited, _, guessed = self._read()
+        return "" if edited == Buffer() else texts.show_contents(
+            edited, self._form.folder
+        ), "guessed" if guessed else ""
+
+    def _set_contents(self, text: str) -> None:
+        self._write(texts.with_contents(self._editable(), text, self._form.folder) if text else None)
+
+    def _offer_contents(self, field: Field, menu: QMenu) -> None:
+        for fill, caption in FILLS.items():
+            menu.addAction(caption, partial(field.enter, fill))
+        menu.addSeparator()
+        self._form.offer_file(menu, field, "A data file", texts.DATA_SUFFIXES)
+
+    def _detail(self, name: str, parse: Callable[[str], Any], tip: str, hint: str) -> Field:
+        def write(text: str) -> None:
+            buffer = self._editable()
+            if text and name != "type":
+                buffer = texts.with_contents(buffer, "random", None)
+            self._write(replace(buffer, **{name: parse(text) if text else None}))
+
+        return Field(
+            f"{self._key}.{name}", lambda: texts.show(getattr(self._read()[0], name)), write, tip, hint
+        )

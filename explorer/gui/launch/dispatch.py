@@ -1,0 +1,87 @@
+"""The form's rows for which kernel runs, and on what grid."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtWidgets import QComboBox, QMenu
+
+from explorer.gui.launch import texts
+from explorer.gui.launch.form import Form
+from explorer.gui.quantities import counted
+from explorer.gui.widgets.field import Field
+from explorer.gui.widgets.parts import configured, icon_button, label, row
+
+SIZES_TIP = "\nUp to three numbers or expressions of the parameters: 1024, 768. Empty it for a guess."
+
+
+def add_dispatch(form: Form, kernels: Sequence[str]) -> None:
+    session, count = form.session, len(form.experiment.dispatches)
+    more = icon_button(
+        "plus", "Add a dispatch, which runs after this one on the same buffers", partial(_add, form)
+    )
+    form.section("Dispatch", "Dashed values are guesses. Empty a field to have it guessed.", more)
+    if count > 1:
+        steps = configured(QComboBox(), objectName="dispatch")
+        steps.addItems(
+            [f"{n} of {count}: {each.kernel}" for n, each in enumerate(form.experiment.dispatches, 1)]
+        )
+        steps.setCurrentIndex(form.dispatch)
+        steps.activated.connect(session.selection.select_dispatch)
+        form.add(
+            "Showing", row((steps, 1), icon_button("minus", "Remove this dispatch", partial(_remove, form)))
+        )
+
+    def choose(name: str) -> None:
+        if name:
+            session.document.choose_kernel(form.dispatch, name)
+            session.rebuild()
+
+    def offer(menu: QMenu) -> None:
+        for name in kernels:
+            menu.addAction(name, partial(kernel.enter, name))
+
+    tip = "The kernel to run. For a template, type an instance: gemm<16>."
+    kernel = Field("kernel", lambda: session.document.setup.launch(form.dispatch).kernel or "", choose, tip)
+    if len(kernels) > 1:
+        kernel.add_menu(offer)
+    form.add("Kernel", kernel)
+
+
+def add_grid(form: Form) -> None:
+    for key, caption, tip in (
+        ("global_size", "Global size", "Work-items in each dimension; in HIP's words, grid times block."),
+        ("local_size", "Local size", "Work-items in one work-group; in HIP's words, the block."),
+    ):
+        form.add(caption, form.setting(key, texts.sizes, tip + SIZES_TIP), tip)
+    totals = label(role="caption", tip="What these sizes come to.", wrap=True)
+    form.add("", totals)
+    form.refreshers.append(lambda: totals.setText(_totals(form)))
+    if form.experiment.source.language != "opencl" or form.value("dynamic_lds")[0]:
+        field = form.setting(
+            "dynamic_lds", texts.quantity, "Bytes a work-group, for extern __shared__ arrays."
+        )
+        form.add("Dynamic LDS", row((field, 1), label("bytes", "muted")))
+
+
+def _totals(form: Form) -> str:
+    build = form.session.build
+    if not build or not build.prepared or form.dispatch >= len(build.prepared.workload.dispatches):
+        return "The launch is not complete yet."
+    dispatch = build.prepared.workload.dispatches[form.dispatch]
+    items, groups = counted(math.prod(dispatch.global_size), "work-item"), counted(dispatch.groups, "group")
+    return f"{items}: {groups} of {counted(dispatch.demand.waves, 'wave')}"
+
+
+def _add(form: Form) -> None:
+    document, count = form.session.document, len(form.experiment.dispatches)
+    document.set_setup(document.setup.with_launch(count, document.setup.launch(form.dispatch)))
+    form.session.rebuild()
+    form.session.selection.select_dispatch(count)
+
+
+def _remove(form: Form) -> None:
+    document = form.session.document
+    document.set_setup(document.setup.with_launch(form.dispatch, None))
+    form.session.rebuild()
+    form.session.selection.select_dispatch(0)

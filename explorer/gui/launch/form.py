@@ -1,0 +1,72 @@
+"""What the form's sections share: the sheet, and reading and writing the document."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtWidgets import QFileDialog, QMenu
+
+from explorer.experiment import Experiment
+from explorer.gui.launch import texts
+from explorer.gui.state.session import Session
+from explorer.gui.widgets.field import Field
+from explorer.gui.widgets.sheet import Sheet
+
+
+class Form(Sheet):
+    def __init__(self, session: Session, unfolded: set[str]) -> None:
+        super().__init__()
+        self.session = session
+        self.dispatch = session.selection.dispatch
+        self.unfolded = unfolded  # buffers whose details are showing; it outlives the form
+        self.refreshers: list[Callable[[], object]] = []  # for what is not a field
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.session.document.experiment
+
+    @property
+    def folder(self) -> Path | None:
+        return self.experiment.path.parent if self.experiment.path else self.experiment.source.folder
+
+    def refresh(self) -> None:
+        for field in self.findChildren(Field):
+            field.refresh()
+        for refresh in self.refreshers:
+            refresh()
+
+    def value(self, key: str) -> tuple[Any, bool]:
+        return self.session.document.setup.value(self.dispatch, key)
+
+    def edit(self, key: str, value: Any) -> None:
+        self.session.document.edit_launch(self.dispatch, key, value)
+        self.session.rebuild()
+
+    def change(self, **fields: Any) -> None:
+        self.session.document.change(**fields)
+        self.session.rebuild()
+
+    def change_entry(self, table: str, name: str, value: Any) -> None:
+        """In one of the experiment's tables. None removes the entry."""
+        entries = {**getattr(self.experiment, table), name: value}
+        self.change(**{table: {key: each for key, each in entries.items() if each is not None}})
+
+    def setting(self, key: str, parse: Callable[[str], Any], tip: str) -> Field:
+        """A field for one of the launch's own settings. Emptying it asks for a guess."""
+
+        def read() -> tuple[str, str]:
+            value, guessed = self.value(key)
+            return texts.show(value), "guessed" if guessed else ""
+
+        return Field(key, read, lambda text: self.edit(key, parse(text) if text else None), tip)
+
+    def offer_file(self, menu: QMenu, field: Field, caption: str, suffixes: tuple[str, ...]) -> None:
+        def choose() -> None:
+            patterns = " ".join(f"*{suffix}" for suffix in suffixes)
+            name, _ = QFileDialog.getOpenFileName(
+                self, caption, str(self.folder or ""), f"{caption} ({patterns})"
+            )
+            if name:
+                field.enter(name)
+
+        menu.addAction(f"{caption}…", choose)

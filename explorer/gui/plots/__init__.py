@@ -1,0 +1,1 @@
+"""Plots in the look of the app, on pyqtgraph."""

@@ -1,0 +1,114 @@
+"""The base of views that give each level of the memory hierarchy a plot along the run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
+
+from explorer.engine.activity import Activity
+from explorer.gui.plots.time_plot import TimePlot
+from explorer.gui.quantities import compact
+from explorer.gui.state.moments import current_moment, shows_whole_run
+from explorer.gui.state.session import Session
+from explorer.gui.view import View
+from explorer.gui.widgets.legend import Key, Legend
+from explorer.gui.widgets.parts import column, empty, label, row
+from explorer.hardware import LEVEL_TITLES, Gpu
+
+MOST_POINTS = 200
+
+
+@dataclass
+class LevelCard:
+    reading: QLabel
+    plot: TimePlot
+
+
+class LevelPlots(View):
+    is_plot = True
+    reading_tip = ""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.cards: dict[str, LevelCard] = {}
+        self._legend = Legend()
+        self._when = label(role="caption")
+        self._cards = row(spacing=14)
+        footer = row((self._legend, 1), self._when)
+        self.setLayout(column((self._cards, 1), footer, margins=(12, 6, 10, 3), spacing=0))
+        self.follow(self._show_run, session.run_changed, session.waiting_changed, themed=True)
+        self.follow(self._show_cursor, session.playback.moved)
+        self.follow(self._show_readings, session.replay.frame_changed)
+
+    def levels(self, gpu: Gpu) -> Sequence[str]:
+        raise NotImplementedError
+
+    def keys(self) -> Sequence[Key]:
+        raise NotImplementedError
+
+    def draw(self, level: str, plot: TimePlot, edges: NDArray[np.int64], series: Activity) -> float:
+        """Returns the top of the vertical axis."""
+        raise NotImplementedError
+
+    def read(self, level: str, activity: Activity) -> str:
+        raise NotImplementedError
+
+    def tick_text(self, value: float) -> str:
+        return compact(value)
+
+    def under(self, level: str) -> list[QWidget]:
+        """Anything more for a level's card."""
+        return []
+
+    def _lay_out(self, levels: Sequence[str]) -> None:
+        empty(self._cards)
+        self.cards = {}
+        for level in levels:
+            card = LevelCard(
+                label(role="muted", tip=self.reading_tip),
+                TimePlot(self.session.playback.step_to, self.tick_text),
+            )
+            card.reading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+            card.plot.setToolTip(f"{self.purpose} Click or drag to move the cursor.")
+            card.plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            heading = row(label(LEVEL_TITLES[level], "strong"), (card.reading, 1), spacing=8)
+            self._cards.addLayout(column(heading, (card.plot, 1), *self.under(level), spacing=0), 1)
+            self.cards[level] = card
+
+    def _show_run(self) -> None:
+        run = self.timed_run()
+        if not run or not run.latest.recording:
+            return
+        if list(self.cards) != list(self.levels(run.gpu)):
+            self._lay_out(self.levels(run.gpu))
+        self._legend.set_keys(self.keys())
+        edges, series = _coarsened(*run.latest.recording.series())
+        for level, card in self.cards.items():
+            card.plot.wipe()
+            top = self.draw(level, card.plot, edges, series)
+            card.plot.set_extent((0, max(self.session.playback.length, 1)), (0, top))
+        self._show_cursor()
+        self._show_readings()
+
+    def _show_cursor(self) -> None:
+        for card in self.cards.values():
+            card.plot.set_cycle(self.session.playback.cycle)
+
+    def _show_readings(self) -> None:
+        moment = current_moment(self.session)
+        if moment and moment.activity and list(self.cards) == list(self.levels(moment.activity.layout.gpu)):
+            when = "over the whole run" if shows_whole_run(self.session) else "at the cursor"
+            self._when.setText(f"Cycles run along each plot. Figures are {when}.")
+            for level, card in self.cards.items():
+                card.reading.setText(self.read(level, moment.activity))
+
+
+def _coarsened(edges: NDArray[np.int64], series: Activity) -> tuple[NDArray[np.int64], Activity]:
+    """A bucket a pixel would only be noise."""
+    if len(edges) <= MOST_POINTS:
+        return edges, series
+    starts = np.arange(0, len(edges) - 1, -(-len(edges) // MOST_POINTS))
+    edges = np.append(edges[starts], edges[-1])
+    return edges, Activity(series.layout, np.diff(edges), np.add.reduceat(series.values, starts))

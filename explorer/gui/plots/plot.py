@@ -1,0 +1,100 @@
+"""A quiet, themed plot that does not pan, zoom or offer pyqtgraph's menus."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+
+from explorer.diagram.palette import mix
+from explorer.gui import theme
+from explorer.gui.quantities import compact
+from explorer.gui.widgets.theming import on_theme_change, translucent
+
+TickText = Callable[[float], str]
+
+
+class _Axis(pg.AxisItem):  # type: ignore[misc]
+    def __init__(self, side: str, text: TickText) -> None:
+        super().__init__(side, maxTickLength=0)
+        self.text = text
+        self.setStyle(maxTickLevel=0, tickTextOffset=4, hideOverlappingLabels=side == "bottom")
+        self.enableAutoSIPrefix(False)
+
+    def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
+        return [self.text(value) for value in values]
+
+
+class Plot(pg.PlotWidget):  # type: ignore[misc]
+    def __init__(self, x_text: TickText = compact, y_text: TickText = compact) -> None:
+        axes = {"bottom": _Axis("bottom", x_text), "left": _Axis("left", y_text)}
+        super().__init__(axisItems=axes, enableMenu=False)
+        self.area = self.getPlotItem().getViewBox()
+        self.area.setMouseEnabled(x=False, y=False)
+        self.area.disableAutoRange()
+        self.getPlotItem().hideButtons()
+        self.getPlotItem().layout.setContentsMargins(0, 8, 8, 0)
+        self.setMinimumSize(60, 50)
+        on_theme_change(self, self._restyle)
+        self._restyle()
+
+    def _restyle(self) -> None:
+        palette = theme.current()
+        self.setBackground(palette.surface)
+        for side in ("left", "bottom"):
+            axis = self.getAxis(side)
+            axis.setPen(palette.border if side == "bottom" else pg.mkPen(None))
+            axis.setTextPen(palette.muted)
+            axis.setTickFont(self._small_font())
+            axis.label.setFont(self._small_font())
+            axis.label.setDefaultTextColor(pg.mkColor(palette.muted))
+
+    @staticmethod
+    def _small_font() -> Any:
+        return theme.ui_font(round(12 * theme.text_scale()))
+
+    def wipe(self) -> None:
+        self.getPlotItem().clear()
+
+    def name_axes(self, x: str = "", y: str = "") -> None:
+        for side, name in (("bottom", x), ("left", y)):
+            if name:
+                self.getAxis(side).setLabel(name, color=theme.current().muted)
+
+    def set_extent(self, x: tuple[float, float], y: tuple[float, float]) -> None:
+        self.area.setRange(xRange=x, yRange=y, padding=0)
+
+    def set_ticks(self, side: str, values: Sequence[float]) -> None:
+        axis = self.getAxis(side)
+        axis.setTicks([[(value, axis.text(value)) for value in values]])
+        if side == "left":
+            for value in values:
+                self.rule(value, translucent(theme.current().border, 0.6), Qt.PenStyle.SolidLine).setZValue(
+                    -9
+                )
+
+    def curve(self, x: Any, y: Any, colour: Any, width: float = 1.5) -> None:
+        self.addItem(pg.PlotCurveItem(x, y, pen=pg.mkPen(colour, width=width), antialias=True))
+
+    def area_under(self, edges: Any, heights: Any, colour: str) -> None:
+        """Steps, one between each two edges. Later areas cover earlier ones."""
+        fill = mix(theme.current().surface, colour, 0.8)
+        self.addItem(pg.PlotCurveItem(edges, heights, stepMode="center", pen=None, fillLevel=0, brush=fill))
+
+    def rule(self, y: float, colour: Any, style: Qt.PenStyle = Qt.PenStyle.DashLine) -> Any:
+        line = pg.InfiniteLine(y, angle=0, pen=pg.mkPen(colour, style=style))
+        self.addItem(line)
+        return line
+
+    def dot(self, x: float, y: float, colour: str, hollow: bool = False) -> None:
+        surface = theme.current().surface
+        pen, brush = (colour, surface) if hollow else (surface, colour)
+        self.addItem(
+            pg.ScatterPlotItem([x], [y], size=10, pen=pg.mkPen(pen, width=1.5), brush=brush, antialias=True)
+        )
+
+    def note(self, x: float, y: float, text: str, colour: str, anchor: tuple[float, float]) -> None:
+        item = pg.TextItem(text, color=colour, anchor=anchor)
+        item.setFont(self._small_font())
+        item.setPos(x, y)
+        self.addItem(item)

@@ -1,0 +1,57 @@
+"""Errors and warnings, under the editor. A click goes to the place."""
+
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QScrollArea
+
+from explorer.gui.state.problems import Problem, problems
+from explorer.gui.state.session import Session
+from explorer.gui.widgets.card import Card
+from explorer.gui.widgets.parts import STRETCH, column, holder, label
+
+MOST_SHOWN = 30
+TALLEST = 150
+
+
+class ProblemList(QScrollArea):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.problems: list[Problem] = []
+        self.cards: list[Card] = []
+        self._session = session
+        self.setWidgetResizable(True)
+        self.setProperty("role", "clear")
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        for signal in (session.built, session.run_changed, session.engine.changed):
+            signal.connect(self._update)
+        self.hide()
+
+    def sizeHint(self) -> QSize:
+        content = self.widget()
+        return QSize(200, min(content.heightForWidth(max(self.width(), 300)), TALLEST) if content else 0)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(100, self.sizeHint().height())
+
+    def _update(self) -> None:
+        found = problems(self._session)
+        if found == self.problems:
+            return
+        self.problems, self.cards = found, [self._card(problem) for problem in found[:MOST_SHOWN]]
+        more = [label(f"… and {len(found) - MOST_SHOWN} more", "muted")] if len(found) > MOST_SHOWN else []
+        if old := self.takeWidget():
+            old.deleteLater()
+        self.setWidget(holder(column(*self.cards, *more, STRETCH, spacing=3)))
+        self.setVisible(bool(found))
+        self.updateGeometry()
+
+    def _card(self, problem: Problem) -> Card:
+        diagnostic, pane = problem.diagnostic, problem.pane
+        if pane == "Launch" or not diagnostic.line:
+            place = pane
+        else:
+            place = f"{'' if pane == 'Source' else pane or diagnostic.file} line {diagnostic.line}".strip()
+        go = partial(self._session.go_to_line, pane, diagnostic.line, diagnostic.column) if pane else None
+        role = {"error": "strong-error", "warning": "strong-warning"}.get(diagnostic.severity, "strong")
+        return Card(diagnostic.severity, diagnostic.message, role, place, go)

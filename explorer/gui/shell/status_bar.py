@@ -1,0 +1,49 @@
+"""Passing remarks at the left; the simulator's set-up and the run's state at the right."""
+
+from PySide6.QtWidgets import QProgressBar, QStatusBar
+
+from explorer.gui.state.moments import shows_whole_run
+from explorer.gui.state.session import Session
+from explorer.gui.widgets.parts import configured, label, set_role
+
+REMARK_MS = 8000
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.state = label(role="caption")
+        self.progress = configured(
+            QProgressBar(), maximum=1000, textVisible=False, maximumHeight=5, maximumWidth=140
+        )
+        self.setSizeGripEnabled(False)
+        self.setContentsMargins(6, 0, 6, 0)
+        self.addPermanentWidget(self.state)
+        self.addPermanentWidget(self.progress)
+        session.remarked.connect(self._remark)
+        for signal in (session.status_changed, session.engine.changed, session.replay.frame_changed):
+            signal.connect(self._update)
+        self._update()
+
+    def _remark(self, text: str) -> None:
+        self.showMessage(text, REMARK_MS)
+
+    def _update(self) -> None:
+        session, share = self._session, self._session.engine.share
+        self.progress.setVisible(share is not None)
+        self.progress.setValue(round((share or 0) * 1000))
+        if share is not None:
+            text = f"Setting up the simulator, this once: {share:.0%}"
+        elif session.is_building:
+            text = "Compiling…"
+        elif session.is_stale:
+            text = "All results are from before your last edit"
+        elif shows_whole_run(session):
+            text = "At the end of the run: the diagram shows its averages"
+        else:
+            chip = session.gpu.chip
+            text = f"{session.gpu.name} · {chip.architecture} · {chip.processor} · {chip.clock_mhz:g} MHz"
+            text += " · with your changes" if session.gpu != session.stock_gpu else ""
+        self.state.setText(text)
+        set_role(self.state, "warning" if session.is_stale else "caption")

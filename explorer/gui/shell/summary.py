@@ -1,0 +1,135 @@
+"""The run in a few figures: its time, what bounds it, and how it compares with the baseline."""
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFrame, QProgressBar, QToolButton
+
+from explorer.analysis.findings import format_seconds
+from explorer.experiment import Result
+from explorer.gui import theme
+from explorer.gui.quantities import compact, counted, gain, percent
+from explorer.gui.state.baseline import Figures
+from explorer.gui.state.run import Run
+from explorer.gui.state.session import Session
+from explorer.gui.widgets.bars import Bar, Bars
+from explorer.gui.widgets.parts import column, configured, label, row, set_role
+from explorer.gui.widgets.theming import on_theme_change
+from explorer.hardware import LEVEL_TITLES
+
+
+class Summary(QFrame):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.setProperty("role", "panel")
+        self.figure = label(role="figure", wrap=True)
+        self.bound = label(role="strong", tip="What limits this run: its busiest unit, or else waiting.")
+        self.detail = label(role="muted", wrap=True)
+        self.against = label(wrap=True, tip="This run's time against the pinned baseline's, on the same GPU.")
+        self.verdict = label(wrap=True)
+        self.bars = Bars("40 of 40")
+        self._progress = configured(QProgressBar(), maximum=1000, textVisible=False, maximumHeight=5)
+        self._pin = QToolButton()
+        self._pin.setProperty("role", "small")
+        parts = (self.bound, self.detail, self._progress, self.against, self.verdict, self.bars)
+        self.setLayout(column(row((self.figure, 1), self._pin), *parts, margins=(12, 6, 10, 8), spacing=2))
+        for signal in (session.status_changed, session.baseline.changed, session.engine.changed):
+            signal.connect(self._update)
+        on_theme_change(self, self._update)
+        self._update()
+
+    def offer_pin(self, action: QAction) -> None:
+        self._pin.setDefaultAction(action)
+
+    def _update(self) -> None:
+        session, run = self._session, self._session.run
+        result = run.result if run else None
+        share = (
+            run.latest.share if run and run.active else session.engine.share if session.wants_run else None
+        )
+        self._progress.setVisible(share is not None)
+        self._progress.setValue(round((share or 0) * 1000))
+        timed = result if result and result.timed else None
+        heading, detail = self._words(run)
+        self.figure.setText(heading)
+        self.figure.setToolTip(
+            f"Simulated time: {timed.cycles:,} cycles at {timed.gpu.chip.clock_mhz:g} MHz." if timed else ""
+        )
+        set_role(self.figure, "heading" if not timed else "stale-figure" if session.is_stale else "figure")
+        self.bound.setText(timed.headline.bound[0].upper() + timed.headline.bound[1:] if timed else "")
+        self.detail.setText(detail)
+        self._compare(timed)
+        self._judge(result)
+        self.bars.set_bars(_bars(timed) if timed else [])
+        self.bars.setVisible(timed is not None)
+        self._pin.setVisible(timed is not None)
+        for text in (self.bound, self.detail, self.against, self.verdict):
+            text.setVisible(bool(text.text()))
+
+    def _words(self, run: Run | None) -> tuple[str, str]:
+        session, experiment = self._session, self._session.document.experiment
+        if session.wants_run and not session.engine.is_ready:
+            return (
+                "Setting up…",
+                "The simulator is compiled once, on the first launch. The run starts after that.",
+            )
+        if not run:
+            return (
+                experiment.title or experiment.source.name,
+                experiment.description or "Press Run to simulate it.",
+            )
+        reached = f"{run.latest.cycle:,} cycles" if run.options.timed else percent(run.latest.share)
+        if run.active:
+            return "Simulating…", f"{reached} so far"
+        if not run.result:
+            return (
+                ("Stopped", f"You stopped the run after {reached}.")
+                if run.stopped
+                else ("Failed", "The problem is shown under the editor.")
+            )
+        if not run.options.timed:
+            return "Functional run", f"{counted(run.result.instructions, 'wave-instruction')}, not timed"
+        detail = run.result.headline.detail
+        return format_seconds(run.result.seconds), detail[0].upper() + detail[1:]
+
+    def _compare(self, result: Result | None) -> None:
+        baseline, text, role = self._session.baseline, "", "muted"
+        if result and baseline.name:
+            figures = baseline.figures(result.gpu)
+            if not isinstance(figures, Figures):
+                text = "The baseline does not run on this GPU." if figures else "Measuring the baseline…"
+            elif (words := gain(result.seconds, figures.seconds)) == "as fast":
+                text = f"As fast as {baseline.name}"
+            else:
+                text = f"{words} than {baseline.name} ({format_seconds(figures.seconds)})"
+                role = "success" if result.seconds < figures.seconds else "warning"
+        self.against.setText(text)
+        set_role(self.against, role)
+
+    def _judge(self, result: Result | None) -> None:
+        checks = result.checks if result else []
+        text, role = "", ""
+        if self._session.is_stale:
+            text, role = "From before your edit: run again.", "warning"
+        elif checks:
+            right = all(check.passed for check in checks)
+            text, role = (
+                ("The result is as expected.", "success") if right else ("The result is wrong.", "error")
+            )
+        self.verdict.setText(text)
+        self.verdict.setToolTip("\n".join(check.text for check in checks))
+        set_role(self.verdict, role)
+
+
+def _bars(result: Result) -> list[Bar]:
+    palette, fit = theme.current(), result.occupancy
+    tip = f"{fit.waves_per_cu:g} waves fit on a CU at once. The limit is set by {fit.limiter}."
+    tip += f"\nThe run issued {compact(result.instructions)} wave-instructions."
+    figure = f"{fit.waves_per_cu:g} of {fit.max_waves_per_cu}"
+    bars = [Bar("Waves a CU", fit.waves_per_cu / fit.max_waves_per_cu, figure, palette.muted, tip)]
+    for level, rate in result.hit_rates.items():
+        name = LEVEL_TITLES[level]
+        tip = f"The share of look-ups that the {name} answered itself, over the whole run."
+        bars.append(
+            Bar(f"{name.removesuffix(' Cache')} hits", rate, percent(rate), palette.levels[level], tip)
+        )
+    return bars

@@ -1,0 +1,59 @@
+"""The strip along the top: the GPU, examples, running, stepping, the cursor and the speed."""
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+
+from explorer.analysis.findings import format_seconds
+from explorer.gui import theme
+from explorer.gui.commands.gpu import GpuCommands
+from explorer.gui.commands.running import RunCommands
+from explorer.gui.shell.gpu_switcher import GpuSwitcher
+from explorer.gui.shell.speed import SpeedControl
+from explorer.gui.state.session import Session
+from explorer.gui.widgets.parts import button, configured, label, row
+from explorer.gui.widgets.scrubber import Scrubber
+
+
+def _button(action: QAction) -> QToolButton:
+    tool = configured(QToolButton(), role="small", iconSize=QSize(20, 20))
+    tool.setDefaultAction(action)
+    return tool
+
+
+class Toolbar(QWidget):
+    def __init__(self, session: Session, gpus: GpuCommands, examples: QMenu, running: RunCommands) -> None:
+        super().__init__()
+        self._session = session
+        self.switcher = GpuSwitcher(session, gpus.main, gpus.others)
+        gallery = configured(QToolButton(), text="Examples", toolTip="Open one of the bundled kernels")
+        gallery.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        gallery.setMenu(examples)
+        self._run = running.run
+        self.run_button = button("", running.run.trigger, running.run.toolTip(), "primary")
+        self.run_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        running.run.changed.connect(self._show_run)
+        self._show_run()
+        self.reading = label()
+        self.speed = SpeedControl(session.playback)
+        back = row(*map(_button, (running.rewind, running.back_instruction, running.back_cycle)), spacing=0)
+        on = row(*map(_button, (running.step_cycle, running.step_instruction, running.stop)), spacing=0)
+        time = (Scrubber(session.playback), 1), self.reading, self.speed
+        self.setLayout(row(self.switcher, gallery, back, self.run_button, on, *time, margins=(0, 0, 0, 2)))
+        session.playback.moved.connect(self._show_cycle)
+        session.playback.changed.connect(self._show_cycle)
+        self._show_cycle()
+
+    def _show_run(self) -> None:
+        self.run_button.setText(self._run.text())
+        self.run_button.setIcon(self._run.icon())
+        self.run_button.setIconSize(QSize(18, 18) * theme.text_scale())
+        self.run_button.setFixedWidth(round(104 * theme.text_scale()))
+
+    def _show_cycle(self) -> None:
+        playback = self._session.playback
+        self.reading.setText(f"cycle {playback.cycle:,}")
+        widest = f"cycle {int('8' * max(len(str(playback.length)), 5)):,} "
+        self.reading.setFixedWidth(self.reading.fontMetrics().horizontalAdvance(widest))
+        seconds = format_seconds(playback.cycle / self._session.gpu.clock_hz)
+        self.reading.setToolTip(f"The cursor, which all views share: {seconds} into the run.")

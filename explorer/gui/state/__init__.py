@@ -1,0 +1,1 @@
+"""What the window shows, apart from how: the document, its build, its run, the cursor and the selection."""

@@ -1,0 +1,80 @@
+"""A pinned experiment that later runs are measured against, on whichever GPU they use."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from explorer.errors import ExplorerError
+from explorer.experiment import Experiment, Result, prepare, simulate
+from explorer.gui.state.run import RunOptions
+from explorer.gui.state.workers import Task, Workers
+from explorer.hardware import Gpu
+
+
+@dataclass(frozen=True)
+class Figures:
+    """What is kept of a result, without its simulation's memory."""
+
+    seconds: float
+    instructions: int
+    hit_rates: Mapping[str, float]
+    counters: Mapping[str, float]
+
+    @classmethod
+    def of(cls, result: Result) -> "Figures":
+        return cls(result.seconds, result.instructions, result.hit_rates, result.counters)
+
+
+class Baseline(QObject):
+    changed = Signal()
+
+    def __init__(self, workers: Workers, parent: QObject) -> None:
+        super().__init__(parent)
+        self.name = ""  # empty while nothing is pinned
+        self._workers = workers
+        self._experiment: Experiment | None = None
+        self._options = RunOptions()
+        self._figures: dict[str, Figures | ExplorerError] = {}  # by the GPU's key
+        self._tasks: dict[str, Task] = {}
+
+    def figures(self, gpu: Gpu) -> Figures | ExplorerError | None:
+        """None while they are being measured, or nothing is pinned."""
+        return self._figures.get(gpu.key)
+
+    def pin(
+        self, name: str, experiment: Experiment, options: RunOptions, result: Result | None = None
+    ) -> None:
+        """On GPUs other than the result's, the experiment runs without its overrides."""
+        self.clear()
+        self.name, self._experiment, self._options = name, replace(experiment, overrides={}), options
+        if result:
+            self._figures[result.gpu.key] = Figures.of(result)
+        self.changed.emit()
+
+    def clear(self) -> None:
+        for task in self._tasks.values():
+            task.cancel()
+        self.name, self._experiment, self._figures, self._tasks = "", None, {}, {}
+        self.changed.emit()
+
+    def measure(self, gpu: Gpu) -> None:
+        if self._experiment and gpu.key not in self._figures and gpu.key not in self._tasks:
+            keep = partial(self._keep, gpu.key)
+            work = partial(_measure, self._experiment, gpu, self._options)
+            self._tasks[gpu.key] = self._workers.start("baseline", work, keep, keep)
+
+    def _keep(self, key: str, figures: Figures | ExplorerError) -> None:
+        self._figures[key] = figures
+        self.changed.emit()
+
+
+def _measure(experiment: Experiment, gpu: Gpu, options: RunOptions, task: Task) -> Figures:
+    result = simulate(
+        prepare(experiment, gpu),
+        max_cycles=options.max_cycles,
+        check_lds=False,
+        on_progress=lambda share, stage: task.check(),
+    )
+    return Figures.of(result)

@@ -1,0 +1,187 @@
+"""What the user is working on: the source, its launch and any edited listings, and their files."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QIODevice, QObject, QSaveFile, Signal
+
+from explorer.compiler import Source, detect_language
+from explorer.errors import InputError
+from explorer.experiment import Bookmark, Experiment, Launch, save_experiment
+from explorer.gui.state.building import Build, Draft, ListingEdit
+from explorer.gui.state.setup import Setup
+from explorer.hardware import Gpu
+from explorer.paths import RESOURCES
+
+
+def _own(path: Path | None) -> Path | None:
+    """The bundled examples are never saved over."""
+    return None if path is None or path.resolve().is_relative_to(RESOURCES) else path
+
+
+def write_text(path: Path, text: str) -> None:
+    """Through a temporary file, keeping the permissions, links and line endings of what was there."""
+
+    try:
+        windows_lines = path.is_file() and b"\r\n" in path.read_bytes()
+    except OSError:
+        windows_lines = False
+    file = QSaveFile(str(path))
+    if file.open(QIODevice.OpenModeFlag.WriteOnly):
+        file.write((text.replace("\n", "\r\n") if windows_lines else text).encode(errors="replace"))
+        if file.commit():
+            return
+    raise InputError(f"Cannot write {path}: {file.errorString()}.")
+
+
+class Document(QObject):
+    opened = Signal()
+    saved = Signal()
+    changed = Signal()  # anything that a run depends on
+    files_changed = Signal()  # their names, or whether they are saved
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._begin(Experiment(Source("")))
+
+    def _begin(self, experiment: Experiment) -> None:
+        self.setup = Setup(experiment)
+        self.saved_text = experiment.source.text
+        self.launch_is_modified = False
+        self.listing_edits: dict[str, ListingEdit] = {}  # by processor
+        self._saved_listings: set[str] = set()
+        self._language_is_chosen = False
+        self._shelf: dict[str, Setup] = {}
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.setup.experiment
+
+    @property
+    def source(self) -> Source:
+        return self.experiment.source
+
+    @property
+    def source_path(self) -> Path | None:
+        return _own(self.source.folder / self.source.name) if self.source.folder else None
+
+    @property
+    def experiment_path(self) -> Path | None:
+        return _own(self.experiment.path)
+
+    @property
+    def source_is_modified(self) -> bool:
+        return self.source.text != self.saved_text
+
+    @property
+    def unsaved_listings(self) -> dict[str, ListingEdit]:
+        return {
+            key: edit for key, edit in self.listing_edits.items() if edit.text not in self._saved_listings
+        }
+
+    @property
+    def is_modified(self) -> bool:
+        return self.source_is_modified or self.launch_is_modified or bool(self.unsaved_listings)
+
+    def open(self, experiment: Experiment) -> None:
+        self._begin(experiment)
+        self.opened.emit()
+        self._announce()
+
+    def set_text(self, text: str) -> None:
+        """Text with no file of its own is in whichever language it looks like."""
+        old = self.source
+        if self.source_path or self._language_is_chosen or detect_language(text) == old.language:
+            self._set_source(Source(text, old.language, old.name, old.folder))
+        else:
+            self._set_source(Source(text))
+
+    def set_language(self, language: str) -> None:
+        self._language_is_chosen = True
+        old = self.source
+        self._set_source(Source(old.text, language, *((old.name, old.folder) if self.source_path else ())))
+
+    def change(self, **fields: Any) -> None:
+        """Any of the experiment's fields."""
+        self.set_setup(self.setup.changed(**fields))
+
+    def edit_launch(self, dispatch: int, key: str, value: Any) -> None:
+        self.set_setup(self.setup.with_edit(dispatch, key, value))
+
+    def set_setup(self, setup: Setup) -> None:
+        self.setup, self.launch_is_modified = setup, True
+        self._announce()
+
+    def set_bookmarks(self, bookmarks: tuple[Bookmark, ...]) -> None:
+        """They change no result, so the run stays fresh."""
+        self.setup, self.launch_is_modified = self.setup.changed(bookmarks=bookmarks), True
+        self.files_changed.emit()
+
+    def choose_kernel(self, dispatch: int, name: str) -> None:
+        launch = self.setup.launch(dispatch)
+        if (launch.kernel or "").split("<")[0] == name.split("<")[0]:
+            self.set_setup(self.setup.with_launch(dispatch, replace(launch, kernel=name)))
+        elif len(self.experiment.dispatches) > 1:
+            self.set_setup(self.setup.with_launch(dispatch, Launch(name)))
+        else:
+            self._shelve()
+            self.setup = self.setup.for_kernel(name, self._shelf, same_file=True)
+            self._announce()
+
+    def edit_listing(self, processor: str, edit: ListingEdit | None) -> None:
+        self.listing_edits.pop(processor, None)
+        if edit and edit.text != edit.original:
+            self.listing_edits[processor] = edit
+        self._announce()
+
+    def draft(self, gpu: Gpu) -> Draft:
+        return Draft(self.setup, gpu, self.listing_edits.get(gpu.chip.processor), dict(self._shelf))
+
+    def adopt(self, build: Build) -> None:
+        """Take over the build's guesses and choice of kernel, unless the user has moved on."""
+        if self.setup is not build.draft.setup:
+            return
+        if build.setup.launch().kernel != self.setup.launch().kernel:
+            self._shelve()
+        self.setup = build.setup
+        if self.experiment.title != build.draft.setup.experiment.title and not self.source_path:
+            self.setup = self.setup.changed(source=Source(self.source.text, self.source.language))
+        self.files_changed.emit()
+
+    def save_source(self, path: Path) -> None:
+        write_text(path, self.source.text)
+        self.saved_text = self.source.text
+        if path != self.source_path:
+            self.launch_is_modified |= self.experiment_path is not None  # it names the source
+            self._set_source(Source(self.source.text, self.source.language, path.name, path.parent))
+        self.saved.emit()
+        self.files_changed.emit()
+
+    def save_experiment(self, path: Path, gpu: str) -> None:
+        """Source with no file of its own goes into the experiment's."""
+        if self.source_path and self.source_is_modified:
+            self.save_source(self.source_path)
+        source = self.source if self.source_path else Source(self.source.text, self.source.language)
+        save_experiment(replace(self.experiment, source=source, gpu=gpu), path)
+        self.setup = self.setup.changed(path=path.absolute())
+        self.saved_text, self.launch_is_modified = source.text, False
+        self.saved.emit()
+        self.files_changed.emit()
+
+    def save_listing(self, path: Path, text: str) -> None:
+        write_text(path, text)
+        self._saved_listings.add(text)
+        self.files_changed.emit()
+
+    def _shelve(self) -> None:
+        if kernel := self.setup.launch().kernel:
+            self._shelf[kernel] = self.setup
+
+    def _set_source(self, source: Source) -> None:
+        self.setup = self.setup.changed(source=source)
+        self._announce()
+
+    def _announce(self) -> None:
+        self.changed.emit()
+        self.files_changed.emit()

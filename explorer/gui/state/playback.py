@@ -1,0 +1,97 @@
+"""The one time cursor, and its motion through a run."""
+
+import math
+from collections.abc import Callable
+
+from PySide6.QtCore import QElapsedTimer, QObject, QTimer, Signal
+
+FITTED_SECONDS = 10.0
+FLAT_OUT = math.inf
+FRAME_MS = 33
+# Given the cycles that the cursor is about to pass: where it must halt among them, if anywhere.
+Halt = Callable[[int, int], int | None]
+
+
+class Playback(QObject):
+    """The cursor never passes `frontier`, the last cycle simulated."""
+
+    moved = Signal()
+    changed = Signal()  # playing, the speed or the extent
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.chosen_speed: float | None = None  # cycles a second; None fits the run into ten seconds
+        self.frontier = 0
+        self.length = 0  # an estimate until `complete`
+        self.complete = False
+        self.limit: Callable[[], int] = lambda: self.frontier
+        self.halt: Halt = lambda start, end: None
+        self._position = 0.0
+        self._clock = QElapsedTimer()
+        self._timer = QTimer(self, interval=FRAME_MS)
+        self._timer.timeout.connect(self._tick)
+
+    @property
+    def cycle(self) -> int:
+        return int(self._position)
+
+    @property
+    def playing(self) -> bool:
+        return self._timer.isActive()
+
+    @property
+    def at_end(self) -> bool:
+        return self.complete and self.cycle >= self.frontier
+
+    @property
+    def speed(self) -> float:
+        return self.chosen_speed or max(self.length / FITTED_SECONDS, 1.0)
+
+    def reset(self) -> None:
+        self._timer.stop()
+        self._position = 0.0
+        self.extend(0, 0, complete=False)
+        self.moved.emit()
+
+    def extend(self, frontier: int, length: int, complete: bool) -> None:
+        self.frontier, self.length, self.complete = frontier, max(length, frontier), complete
+        self.changed.emit()
+
+    def set_speed(self, speed: float | None) -> None:
+        self.chosen_speed = speed
+        self.changed.emit()
+
+    def play(self) -> None:
+        if self.at_end:
+            self.seek(0)
+        self._clock.start()
+        self._timer.start()
+        self.changed.emit()
+
+    def pause(self) -> None:
+        if self.playing:
+            self._timer.stop()
+            self.changed.emit()
+
+    def seek(self, cycle: float) -> None:
+        self._move(max(0, min(round(cycle), self.frontier)))
+
+    def step_to(self, cycle: float) -> None:
+        self.pause()
+        self.seek(cycle)
+
+    def pass_time(self, seconds: float) -> None:
+        reach = max(self.limit(), self._position)
+        target = reach if self.speed == FLAT_OUT else min(self._position + self.speed * seconds, reach)
+        halt = self.halt(self.cycle, int(target))
+        self._move(target if halt is None else halt)
+        if halt is not None or self.at_end:
+            self.pause()
+
+    def _tick(self) -> None:
+        self.pass_time(self._clock.restart() / 1000)
+
+    def _move(self, position: float) -> None:
+        before, self._position = self.cycle, position
+        if self.cycle != before:
+            self.moved.emit()

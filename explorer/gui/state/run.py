@@ -1,0 +1,158 @@
+"""One simulation, flat out on a worker, and what is known of it so far."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QObject, Signal
+
+from explorer.analysis.liveness import live_registers
+from explorer.analysis.roofline import RooflinePoint, roofline_point
+from explorer.engine import Simulation
+from explorer.engine.activity import Activity
+from explorer.engine.recording import Recording
+from explorer.errors import Diagnostic, ExplorerError, KernelFaultError
+from explorer.experiment import Prepared, Result
+from explorer.gui.state.checkpoints import Checkpoints
+from explorer.gui.state.trace import Trace, Tracer
+from explorer.gui.state.workers import Task, Workers
+from explorer.hardware import Gpu
+from explorer.isa.program import Program
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    timed: bool = True
+    max_cycles: int | None = None  # None: the engine's default
+    check_lds: bool = True
+
+
+@dataclass(frozen=True)
+class Progress:
+    cycle: int = 0
+    share: float = 0.0
+    recording: Recording | None = None
+    totals: Activity | None = None
+    profiles: Sequence[NDArray[np.void]] = ()  # by dispatch
+    trace: Trace | None = None
+    warnings: Sequence[Diagnostic] = ()
+    # Only once it has ended:
+    buffers: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    result: Result | None = None
+    roofline: RooflinePoint | None = None
+    error: ExplorerError | None = None
+
+
+class Run(QObject):
+    """With `watched_cu` it keeps that CU's trace, and the checkpoints that seeking needs."""
+
+    progressed = Signal()
+    ended = Signal()
+
+    def __init__(
+        self, workers: Workers, prepared: Prepared, options: RunOptions, watched_cu: int | None = None
+    ) -> None:
+        super().__init__()
+        self.prepared = prepared
+        self.options = options
+        self.checkpoints = Checkpoints()
+        self.latest = Progress()
+        self.live_registers: list[list[int]] = []  # by dispatch, then by instruction
+        self.active = True
+        self._watched_cu = watched_cu if options.timed else None
+        self._task = workers.start("run", self._simulate, self._end, self._fail)
+
+    @property
+    def gpu(self) -> Gpu:
+        return self.prepared.workload.gpu
+
+    @property
+    def programs(self) -> list[Program]:
+        return [dispatch.program for dispatch in self.prepared.workload.dispatches]
+
+    @property
+    def result(self) -> Result | None:
+        return self.latest.result
+
+    @property
+    def stopped(self) -> bool:
+        """By the user, before its end."""
+        return not (self.active or self.result or self.latest.error)
+
+    @property
+    def expected_cycles(self) -> int:
+        cycle, share = self.latest.cycle, self.latest.share
+        return round(cycle / share) if self.active and share > 0 else cycle
+
+    def new_simulation(self, record: bool = False) -> Simulation:
+        return Simulation(
+            self.prepared.workload,
+            timed=self.options.timed,
+            max_cycles=self.options.max_cycles,
+            check_lds=self.options.check_lds,
+            record=record,
+            trace=self._watched_cu is not None,
+        )
+
+    def stop(self) -> None:
+        if self.active:
+            self._task.cancel()
+            self._end(self.latest)
+
+    def _simulate(self, task: Task) -> Progress:
+        self.live_registers = [live_registers(program) for program in self.programs]
+        simulation = self.new_simulation(record=self.options.timed)
+        tracer = None if self._watched_cu is None else Tracer(simulation, self._watched_cu)
+        try:
+            while not simulation.finished:
+                if tracer:
+                    self.checkpoints.offer(simulation)
+                (tracer or simulation).advance()
+                if task.is_due():
+                    task.post(self._report, self._progress(simulation, tracer))
+        except KernelFaultError as fault:
+            buffers = {name: simulation.buffer(name) for name in self.prepared.workload.buffers}
+            return replace(self._progress(simulation, tracer), buffers=buffers, error=fault)
+        result = Result(self.prepared, simulation)
+        final = replace(
+            self._progress(simulation, tracer), buffers={**result.symbols, **result.outputs}, result=result
+        )
+        if self.options.timed:
+            final = replace(final, roofline=roofline_point(simulation))
+        # These are worked out on first use, which must not be on the GUI thread.
+        timed_only = ("headline", "counters", "stalls", "hit_rates") if self.options.timed else ()
+        for name in ("findings", "occupancy", "printed", *timed_only):
+            getattr(result, name)
+        try:
+            _ = result.checks
+        except ExplorerError as error:
+            result.checks = []
+            return replace(final, error=error)
+        return final
+
+    def _progress(self, simulation: Simulation, tracer: Tracer | None) -> Progress:
+        dispatches = range(len(self.prepared.workload.dispatches))
+        timed = self.options.timed
+        return Progress(
+            simulation.cycle if timed else 0,
+            simulation.progress,
+            simulation.recording if timed else None,
+            simulation.activity() if timed else None,
+            [simulation.profile(dispatch).copy() for dispatch in dispatches],
+            tracer.trace if tracer else None,
+            tuple(simulation.warnings),
+        )
+
+    def _report(self, progress: Progress) -> None:
+        self.latest = progress
+        self.progressed.emit()
+
+    def _end(self, progress: Progress) -> None:
+        self.active = False
+        self._report(progress)
+        self.ended.emit()
+
+    def _fail(self, error: ExplorerError) -> None:
+        self._end(replace(self.latest, error=error))

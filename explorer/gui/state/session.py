@@ -1,0 +1,238 @@
+"""The one object that views are given. It ties the document to its build, its run and the cursor."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from explorer.compiler import Source
+from explorer.errors import ExplorerError
+from explorer.experiment import DEFAULT_GPU, Experiment
+from explorer.gui.state.baseline import Baseline
+from explorer.gui.state.building import Build, build
+from explorer.gui.state.comparison import Comparison
+from explorer.gui.state.debugger import Debugger
+from explorer.gui.state.document import Document
+from explorer.gui.state.engine_status import EngineStatus
+from explorer.gui.state.playback import Playback
+from explorer.gui.state.replay import Replay
+from explorer.gui.state.run import Run, RunOptions
+from explorer.gui.state.selection import Selection
+from explorer.gui.state.watcher import Watcher
+from explorer.gui.state.workers import Lane, Workers
+from explorer.hardware import Gpu, bundled_gpus, load_gpu
+
+TYPING_PAUSE_MS = 450
+
+
+def _canonical(choice: str | Path, gpu: Gpu) -> str:
+    """A bundled GPU's name has many spellings."""
+    return str(Path(choice).absolute()) if Path(choice).is_file() else gpu.key
+
+
+def _gpu_of_assembly(source: Source, current: Gpu) -> str | None:
+    """Assembly runs only on the processor that it names."""
+    named = re.search(r"amdgcn-amd-\S*-(gfx\w+)", source.text) if source.language == "assembly" else None
+    if not named or named[1] == current.chip.processor:
+        return None
+    return next((name for name in bundled_gpus() if load_gpu(name).chip.processor == named[1]), None)
+
+
+class Session(QObject):
+    gpu_changed = Signal()
+    built = Signal()
+    run_changed = Signal()  # another run or none, its progress or its end
+    status_changed = Signal()  # building, waiting to run, or stale
+    waiting_changed = Signal()  # for a run that has not started
+    options_changed = Signal()
+    remarked = Signal(str)
+    failed = Signal(ExplorerError)  # something that the user asked for, outside the build and the run
+    pane_wanted = Signal(str)  # by title
+    line_wanted = Signal(str, int, int)  # the pane's title, the line and the column
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.workers = Workers(self)
+        self.document = Document(self)
+        self.watcher = Watcher(self.document, self.open, self)
+        self.selection = Selection(self)
+        self.playback = Playback(self)
+        self.replay = Replay(self.workers, self.playback, self.selection, self)
+        self.debugger = Debugger(self.playback, self.replay, self.selection, self)
+        self.engine = EngineStatus(self.workers, self)
+        self.baseline = Baseline(self.workers, self)
+        self.comparison = Comparison(self.workers, self.engine, self.baseline, self)
+        self.gpu_choice = DEFAULT_GPU  # a name, or a model file's path
+        self.stock_gpu = self.gpu = load_gpu(DEFAULT_GPU)  # before and after the experiment's overrides
+        self.options = RunOptions()
+        self.build: Build | None = None
+        self.run: Run | None = None
+        self.is_stale = False  # the run is from before an edit
+        self._wants_run = False
+        self._overrides: dict[str, Mapping[str, object]] = {}  # put aside, by GPU
+        self._builds = Lane(self.workers, "build")
+        self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
+        self._pause.timeout.connect(self.rebuild)
+        self.document.changed.connect(self._on_edit)
+        self.engine.changed.connect(self._run_if_wanted)
+        self.debugger.remarked.connect(self.remarked)
+        self.selection.block_changed.connect(self._inspect)
+        self.replay.failed.connect(self._remark_on)
+
+    @property
+    def is_building(self) -> bool:
+        return self._builds.busy or self._pause.isActive()
+
+    @property
+    def wants_run(self) -> bool:
+        return self._wants_run
+
+    @wants_run.setter
+    def wants_run(self, wanted: bool) -> None:
+        if wanted != self._wants_run:
+            self._wants_run = wanted
+            self.waiting_changed.emit()
+
+    def open(self, experiment: Experiment) -> None:
+        """Raises before anything has changed if the experiment's GPU is bad."""
+        choice = experiment.gpu or _gpu_of_assembly(experiment.source, self.gpu) or self.gpu_choice
+        stock = load_gpu(choice)
+        load_gpu(stock, experiment.overrides)
+        self._set_run(None)
+        self.comparison.clear()
+        self.gpu_choice, self.stock_gpu = _canonical(choice, stock), stock
+        self.build, self.wants_run, self._overrides = None, False, {}
+        self.selection.select_dispatch(0)
+        self.selection.select_place(0)
+        self.document.open(experiment)
+        self.built.emit()
+        self.rebuild()
+
+    def choose_gpu(self, choice: str | Path) -> None:
+        """What-if changes stay with their chip. A run that is showing is repeated on the new one."""
+        stock, document = load_gpu(choice), self.document
+        if stock == self.stock_gpu:
+            return
+        had_run = self.run is not None or self.wants_run
+        self._overrides[self.gpu_choice] = document.experiment.overrides
+        self.gpu_choice, self.stock_gpu = _canonical(choice, stock), stock
+        document.setup = document.setup.changed(overrides=self._overrides.get(self.gpu_choice, {}))
+        self._update_gpu()
+        self.wants_run = had_run
+        self.rebuild()
+
+    def set_options(self, **changes: bool | int | None) -> None:
+        options = replace(self.options, **changes)  # type: ignore[arg-type]
+        if options != self.options:
+            self.options, self.is_stale = options, self.run is not None
+            self.options_changed.emit()
+            self.status_changed.emit()
+
+    def rebuild(self) -> None:
+        self._pause.stop()
+        draft = self.document.draft(self.stock_gpu)
+        failed = partial(Build, draft, draft.setup)
+        self._builds.submit(
+            lambda task: build(draft), self._on_built, lambda error: self._on_built(failed(error=error))
+        )
+        self.status_changed.emit()
+
+    def start(self) -> None:
+        """Build afresh, since included files and data may have changed, then run and play."""
+        self.wants_run = True
+        self.rebuild()
+
+    def stop(self) -> None:
+        self.wants_run = False
+        self.playback.pause()
+        self.comparison.stop()
+        if self.run:
+            self.run.stop()
+        self.status_changed.emit()
+
+    def compare(self) -> None:
+        self.comparison.start(self.document, self.stock_gpu, self.options)
+        self.pane_wanted.emit("Compare")
+
+    def go_to_line(self, pane: str, line: int, column: int = 0) -> None:
+        self.pane_wanted.emit(pane)
+        self.line_wanted.emit(pane, line, column)
+
+    def close(self) -> None:
+        self._pause.stop()
+        self.stop()
+        self.workers.shut_down()
+
+    def _on_edit(self) -> None:
+        self.is_stale = self.run is not None
+        self.comparison.mark_stale()
+        self._update_gpu()
+        self._pause.start()
+        self.status_changed.emit()
+
+    def _update_gpu(self) -> None:
+        gpu = load_gpu(self.stock_gpu, self.document.experiment.overrides)
+        if gpu != self.gpu:
+            self._set_run(None)  # its counters do not fit another chip
+            self.gpu = gpu
+            if self.selection.cu >= gpu.chip.compute_units:
+                self.selection.select_cu(0)
+            self.selection.select_block(None)
+            self.gpu_changed.emit()
+
+    def _on_built(self, made: Build) -> None:
+        if self.is_building:
+            return
+        self.build = made
+        self.document.adopt(made)
+        if self.selection.dispatch >= len(made.setup.experiment.dispatches):
+            self.selection.select_dispatch(0)
+        if self.wants_run and made.error:
+            self.wants_run = False
+            self.remarked.emit("The kernel cannot run yet: see the problem at the left.")
+        self.built.emit()
+        self._run_if_wanted()
+
+    def _run_if_wanted(self) -> None:
+        prepared = self.build.prepared if self.build else None
+        if self.wants_run and self.engine.error:
+            self.wants_run = False
+        elif self.wants_run and prepared and self.engine.is_ready and not self.is_building:
+            self._set_run(Run(self.workers, prepared, self.options, self.selection.cu))
+            self.wants_run = False
+            if self.options.timed:
+                self.playback.play()
+                self.baseline.measure(self.stock_gpu)
+        self.status_changed.emit()
+
+    def _set_run(self, run: Run | None) -> None:
+        old, self.run, self.is_stale = self.run, run, False
+        if old:
+            old.blockSignals(True)
+            old.stop()
+        if run:
+            run.progressed.connect(self._on_progress)
+        self.replay.set_run(run)
+        self.selection.select_wave(None)
+        self.debugger.set_programs(run.programs if run else ())
+        self.playback.reset()
+        self.run_changed.emit()
+        self.status_changed.emit()
+
+    def _on_progress(self) -> None:
+        if run := self.run:
+            self.playback.extend(run.latest.cycle, run.expected_cycles, complete=not run.active)
+            if run.latest.error and not run.result:
+                self.playback.step_to(run.latest.cycle)
+            self.run_changed.emit()
+            self.status_changed.emit()
+
+    def _inspect(self) -> None:
+        if self.selection.block:
+            self.pane_wanted.emit("Inspector")
+
+    def _remark_on(self, error: ExplorerError) -> None:
+        self.remarked.emit(str(error))

@@ -1,0 +1,1 @@
+"""The wave timeline of one CU: a row for each wave slot, along the cycles."""

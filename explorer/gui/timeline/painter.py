@@ -1,0 +1,190 @@
+"""Drawing the timeline: everything but the cursor, which moves on its own."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF
+
+from explorer.diagram.palette import mix
+from explorer.engine.causes import Cause
+from explorer.gui import theme
+from explorer.gui.timeline.rows import EMPTY, ISSUING, Row, awaited
+from explorer.gui.widgets.theming import translucent
+from explorer.isa.kinds import Kind
+from explorer.isa.program import Program
+
+DETAIL_PIXELS_A_CYCLE = 1.5  # from here on single instructions are drawn
+LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
+
+
+def state_colours() -> list[str]:
+    """Waits are muted, so that issue stands out."""
+    palette = theme.current()
+    waits = [mix(palette.surface, palette.causes[cause], 0.42) for cause in Cause]
+    return [*waits, *(palette.kinds[kind] for kind in Kind), palette.surface]
+
+
+@dataclass
+class Scene:
+    rows: Sequence[Row] = ()
+    programs: Sequence[Program] = ()
+    counts_stores: bool = True  # whether `vmcnt` does
+    remark: str = ""  # why rows are missing
+    edges: NDArray[np.int64] = field(default_factory=lambda: np.zeros(1, np.int64))
+    occupancy: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0))  # of the chip, 0 to 1
+    wave: int | None = None
+
+
+@dataclass(frozen=True)
+class Geometry:
+    start: float
+    end: float
+    strip: QRectF  # the chip's occupancy
+    body: QRectF
+    tops: Sequence[float]  # of each row
+    pitch: float
+
+    @property
+    def scale(self) -> float:
+        return self.body.width() / (self.end - self.start)
+
+    def x(self, cycle: float) -> float:
+        return self.body.left() + (float(cycle) - self.start) * self.scale
+
+    def cycle(self, x: float) -> float:
+        return self.start + (x - self.body.left()) / self.scale
+
+
+def paint(painter: QPainter, scene: Scene, geometry: Geometry) -> None:
+    painter.setFont(theme.ui_font(round(12 * theme.text_scale())))
+    _paint_axis(painter, geometry)
+    _paint_occupancy(painter, scene, geometry)
+    body = geometry.body
+    painter.setClipRect(QRectF(0, body.top(), body.right(), body.height()))
+    _paint_simd_names(painter, scene, geometry)
+    painter.setClipRect(body)
+    columns = max(round(body.width() * painter.device().devicePixelRatioF()), 1)
+    cycles = (geometry.start + (np.arange(columns) + 0.5) * (geometry.end - geometry.start) / columns).astype(
+        int
+    )
+    colours = np.array([QColor(colour).rgb() for colour in state_colours()], np.uint32)
+    painter.setFont(theme.mono_font(round(10 * theme.text_scale())))
+    for row, top in zip(scene.rows, geometry.tops, strict=True):
+        line = QRectF(body.left(), top, body.width(), geometry.pitch - (1 if geometry.pitch >= 4 else 0))
+        if line.intersects(body):
+            pixels = colours[row.states(cycles)]
+            painter.drawImage(line, QImage(pixels.data, columns, 1, QImage.Format.Format_RGB32))
+            if geometry.scale >= DETAIL_PIXELS_A_CYCLE:
+                _paint_instructions(painter, scene, geometry, row, line)
+    for row, top in zip(scene.rows, geometry.tops, strict=True):
+        _paint_selected_wave(painter, scene, geometry, row, top)
+    painter.setClipping(False)
+    if scene.remark:
+        painter.setFont(theme.ui_font(round(13 * theme.text_scale())))
+        box = painter.boundingRect(body, Qt.AlignmentFlag.AlignCenter, scene.remark).adjusted(-8, -2, 8, 2)
+        if scene.rows:
+            box.moveBottomRight(body.bottomRight())
+        painter.fillRect(box, QColor(theme.current().surface))
+        painter.setPen(QColor(theme.current().muted))
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, scene.remark)
+
+
+def _paint_axis(painter: QPainter, geometry: Geometry) -> None:
+    palette, body, height = theme.current(), geometry.body, painter.fontMetrics().height()
+    least = (painter.fontMetrics().horizontalAdvance(f"{int(geometry.end):,}") + 60) / geometry.scale
+    decade = 10 ** max(math.floor(math.log10(least)), 0)
+    step = next(decade * factor for factor in (1, 2, 5, 10) if decade * factor >= least)
+    painter.setPen(QColor(palette.muted))
+    painter.drawText(QRectF(8, body.bottom() + 2, body.left(), height), LEFT, "Cycle")
+    for cycle in range(math.ceil(geometry.start / step) * step, int(geometry.end) + 1, step):
+        x, text = geometry.x(cycle), f"{cycle:,}"
+        painter.fillRect(QRectF(round(x), body.bottom() + 1, 1, height), QColor(palette.border))
+        if x + 4 + painter.fontMetrics().horizontalAdvance(text) <= body.right():
+            painter.drawText(QRectF(x + 4, body.bottom() + 2, 200, height), LEFT, text)
+
+
+def _paint_occupancy(painter: QPainter, scene: Scene, geometry: Geometry) -> None:
+    palette, strip = theme.current(), geometry.strip
+    painter.drawText(QRectF(8, strip.top(), strip.left(), strip.height()), LEFT, "Whole chip")
+    painter.fillRect(strip, QColor(palette.raised))
+    xs = np.clip(strip.left() + (scene.edges - geometry.start) * geometry.scale, strip.left(), strip.right())
+    ys = np.concatenate([[0], np.repeat(scene.occupancy, 2), [0]]) * -strip.height() + strip.bottom()
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(translucent(palette.muted, 0.55))
+    painter.drawPolygon(QPolygonF(list(map(QPointF, np.repeat(xs, 2).tolist(), ys.tolist()))))
+
+
+def _paint_simd_names(painter: QPainter, scene: Scene, geometry: Geometry) -> None:
+    palette, body = theme.current(), geometry.body
+    for simd in sorted({row.simd for row in scene.rows}):
+        tops = [top for row, top in zip(scene.rows, geometry.tops, strict=True) if row.simd == simd]
+        top, bottom = max(tops[0], body.top()), min(tops[-1] + geometry.pitch - 1, body.bottom())
+        if bottom - top >= painter.fontMetrics().ascent() - 2:
+            painter.setPen(QColor(palette.muted))
+            painter.drawText(
+                QRectF(8, top, body.left(), bottom - top), LEFT | Qt.TextFlag.TextDontClip, f"SIMD {simd}"
+            )
+            painter.fillRect(QRectF(body.left() - 5, top, 2, bottom - top), QColor(palette.border))
+
+
+def _in_view(row: Row, geometry: Geometry) -> range:
+    first, last = np.searchsorted(row.since, (int(geometry.start), int(geometry.end)), side="right")
+    return range(max(first - 1, 0), last)
+
+
+def _paint_instructions(painter: QPainter, scene: Scene, geometry: Geometry, row: Row, line: QRectF) -> None:
+    palette, metrics = theme.current(), painter.fontMetrics()
+    colours, gap, letter = state_colours(), QColor(palette.surface), metrics.horizontalAdvance("m")
+    inks = [QColor(palette.ink_on(colour)) for colour in colours[ISSUING:EMPTY]]
+    shown = _in_view(row, geometry)
+    issues = row.issues[shown.start : shown.stop][["cycle", "cycles", "dispatch", "pc"]].tolist()
+    for index, (cycle, cycles, dispatch, pc) in zip(shown, issues, strict=True):
+        left, width = geometry.x(cycle), cycles * geometry.scale
+        if width >= 4:
+            painter.fillRect(QRectF(round(left + width) - 1, line.top(), 1, line.height()), gap)
+        if width >= 4 * letter + 4 and line.height() >= metrics.ascent():
+            mnemonic = scene.programs[dispatch].instructions[pc].mnemonic
+            painter.setPen(inks[row.kinds[index]])
+            text = metrics.elidedText(mnemonic, Qt.TextElideMode.ElideRight, int(width) - 4)
+            painter.drawText(QRectF(left + 2, line.top(), width, line.height()), LEFT, text)
+
+
+def _paint_selected_wave(painter: QPainter, scene: Scene, geometry: Geometry, row: Row, top: float) -> None:
+    own = np.flatnonzero(row.issues["wave"] == scene.wave) if scene.wave is not None else np.zeros(0, int)
+    if not len(own):
+        return
+    ink, issues, body = QColor(theme.current().text), row.issues, geometry.body
+    left = max(geometry.x(row.since[own[0]]), body.left() - 2)
+    right = min(geometry.x(issues["cycle"][own[-1]] + issues["cycles"][own[-1]]), body.right() + 2)
+    painter.setPen(QPen(ink, 1))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRect(QRectF(left, top - 1, right - left, geometry.pitch))
+    shown = _in_view(row, geometry)
+    own = own[(own >= shown.start) & (own < shown.stop)]
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for index in own[(issues["ready"][own] - row.since[own]) * geometry.scale >= 14]:
+        load = awaited(row, int(index), scene.programs, scene.counts_stores)
+        if load is not None:
+            y = top + geometry.pitch / 2
+            rise = -14 if y - body.top() > 14 else 14
+            _paint_arrow(
+                painter,
+                QPointF(geometry.x(issues["cycle"][load]), y),
+                geometry.x(issues["ready"][index]),
+                rise,
+            )
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+
+
+def _paint_arrow(painter: QPainter, tail: QPointF, head_x: float, rise: float) -> None:
+    ink, head = QColor(theme.current().text), QPointF(head_x, tail.y())
+    arc = QPainterPath(tail)
+    arc.cubicTo(tail + QPointF(rise * 0.2, rise), head + QPointF(-14, rise), head)
+    painter.strokePath(arc, QPen(ink, 1.2))
+    painter.setBrush(ink)
+    painter.drawEllipse(tail, 1.5, 1.5)
+    painter.drawPolygon([head, head + QPointF(-6, rise * 0.1), head + QPointF(-2, rise * 0.4)])

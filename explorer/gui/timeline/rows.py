@@ -1,0 +1,90 @@
+"""A trace sorted into wave slots, and what each slot is doing in any cycle. No Qt."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.engine.causes import Cause
+from explorer.isa.kinds import Kind
+from explorer.isa.program import Program
+
+# A state is a `Cause` for a waiting wave, `ISSUING` plus a `Kind` for an issuing one, or `EMPTY`.
+ISSUING = len(Cause)
+EMPTY = ISSUING + len(Kind)
+_VECTOR_MEMORY = (Kind.LOAD, Kind.STORE, Kind.ATOMIC)
+_AWAITED = {
+    Cause.VECTOR_MEMORY: ("vmcnt", _VECTOR_MEMORY),
+    Cause.SCALAR_MEMORY: ("lgkmcnt", (Kind.SCALAR_MEMORY,)),
+    Cause.LDS: ("lgkmcnt", (Kind.LDS,)),
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    simd: int
+    slot: int
+    issues: NDArray[np.void]
+    since: NDArray[np.int64]  # a contiguous copy, to search in
+    kinds: NDArray[np.uint8]
+
+    def index_at(self, cycles: NDArray[np.int64]) -> NDArray[np.intp]:
+        """The issue that is waited for or under way in each cycle; -1 where the slot is empty."""
+        index = np.searchsorted(self.since, cycles, side="right") - 1
+        ends = self.issues["cycle"][index] + self.issues["cycles"][index]
+        return np.where(cycles < ends, index, -1)
+
+    def states(self, cycles: NDArray[np.int64]) -> NDArray[np.uint8]:
+        index, issues = self.index_at(cycles), self.issues
+        phases = [index < 0, cycles < issues["ready"][index], cycles < issues["cycle"][index]]
+        waits = [np.full_like(index, EMPTY), issues["cause"][index], issues["queue_cause"][index]]
+        return np.select(phases, waits, ISSUING + self.kinds[index]).astype(np.uint8)
+
+
+def sort_into_rows(issues: NDArray[np.void], programs: Sequence[Program]) -> list[Row]:
+    """Only slots that were ever used get a row."""
+    tables = [np.array([each.kind for each in program.instructions], np.uint8) for program in programs]
+    starts = np.cumsum([0, *map(len, tables)])
+    kinds = np.concatenate(tables)[starts[issues["dispatch"]] + issues["pc"]]
+    places = issues["simd"].astype(np.uint16) << 8 | issues["slot"].astype(np.uint16)
+    order = np.argsort(places, kind="stable")
+    rows = []
+    for members in np.split(order, np.flatnonzero(np.diff(places[order])) + 1):
+        if len(members):
+            own = issues.take(members)
+            rows.append(
+                Row(int(own["simd"][0]), int(own["slot"][0]), own, own["since"].copy(), kinds[members])
+            )
+    return rows
+
+
+def states_present(rows: Sequence[Row]) -> list[int]:
+    counts = np.zeros(EMPTY, np.int64)
+    for row in rows:
+        issues = row.issues
+        counts += np.bincount(ISSUING + row.kinds, minlength=EMPTY)
+        counts += np.bincount(issues["cause"][issues["ready"] > row.since], minlength=EMPTY)
+        counts += np.bincount(issues["queue_cause"][issues["cycle"] > issues["ready"]], minlength=EMPTY)
+    return [int(state) for state in np.flatnonzero(counts) if state != Cause.ISSUED]
+
+
+def awaited(row: Row, index: int, programs: Sequence[Program], counts_stores: bool) -> int | None:
+    """The memory instruction whose answer ended this issue's wait, as an index into the row.
+
+    A wait for a count of n ends when the access before the newest n returns.
+    """
+    issue = row.issues[index]
+    if issue["ready"] <= issue["since"] or issue["cause"] not in _AWAITED:
+        return None
+    counter, kinds = _AWAITED[Cause(issue["cause"])]
+    text = programs[issue["dispatch"]].instructions[issue["pc"]].text
+    count = re.search(rf"{counter}\((\d+)\)", text)
+    if count and not counts_stores:
+        kinds = tuple(kind for kind in kinds if kind != Kind.STORE)
+    first = max(index - 1024, 0)
+    same_wave = row.issues["wave"][first:index] == issue["wave"]
+    accesses = first + np.flatnonzero(same_wave & np.isin(row.kinds[first:index], kinds))
+    newer = int(count[1]) if count else 0
+    return int(accesses[-1 - newer]) if newer < len(accesses) else None

@@ -1,0 +1,108 @@
+"""The base of every pane. To add one, put a module with a subclass in `views/`: the window finds it."""
+
+import importlib
+import pkgutil
+from collections.abc import Callable
+from enum import Enum
+from typing import ClassVar
+
+from PySide6.QtCore import Qt, SignalInstance
+from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from explorer.gui import views
+from explorer.gui.state.run import Run
+from explorer.gui.state.session import Session
+from explorer.gui.widgets.parts import STRETCH, column, holder, label
+from explorer.gui.widgets.theming import on_theme_change
+
+
+class Area(Enum):
+    LEFT = "left"
+    CENTRE = "centre"
+    RIGHT = "right"
+    BOTTOM = "bottom"
+
+
+class View(QWidget):
+    """Made when it is first shown, and does no work while it is hidden."""
+
+    title: ClassVar[str]
+    purpose: ClassVar[str]  # one sentence: the tab's tooltip, and what an empty view promises
+    area: ClassVar[Area]
+    order: ClassVar[int]
+    shortcut: ClassVar[str] = ""
+    is_plot: ClassVar[bool] = False  # then it can be exported as a picture
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self._owed: dict[Callable[[], object], None] = {}
+        self._explanation = label(role="muted", wrap=True)
+        self._explanation.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._cover = holder(column(STRETCH, self._explanation, STRETCH, margins=18), role="cover")
+        self._cover.setParent(self)
+        self._cover.hide()
+
+    @property
+    def explanation(self) -> str:
+        return "" if self._cover.isHidden() else self._explanation.text()
+
+    def follow(self, update: Callable[[], object], *signals: SignalInstance, themed: bool = False) -> None:
+        """Call `update` now and after each signal, or if the view is hidden then, once it shows."""
+
+        def when_visible() -> None:
+            if self.isVisible():
+                update()
+            else:
+                self._owed[update] = None
+
+        for signal in signals:
+            signal.connect(when_visible)
+        if themed:
+            on_theme_change(self, when_visible)
+        when_visible()
+
+    def explain(self, why_empty: str) -> None:
+        """Cover the view with this text; an empty one uncovers it."""
+        self._explanation.setText(why_empty)
+        self._cover.setVisible(bool(why_empty))
+        self._cover.raise_()
+
+    def timed_run(self, finished: bool = False) -> Run | None:
+        """The run, if it has timing to show. Otherwise the view is covered with the reason."""
+        run = self.session.run
+        if run and run.options.timed and (run.result if finished else run.latest.cycle):
+            self.explain("")
+            return run
+        self.explain(f"{self.purpose}\n{self.why_no_run()}")
+        return None
+
+    def why_no_run(self) -> str:
+        session, run = self.session, self.session.run
+        if session.wants_run:
+            return "Compiling…" if session.engine.is_ready else "The run starts once the simulator is set up."
+        if not run:
+            return "Press Run (F5) to see it."
+        if run.active:
+            return "Simulating…"
+        if not run.options.timed:
+            return "A functional run has no timing: switch it off under Launch, and run again."
+        return "The run was stopped before its end." if run.stopped else "The run failed before its end."
+
+    def showEvent(self, event: QShowEvent) -> None:
+        owed, self._owed = self._owed, {}
+        for update in owed:
+            update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._cover.setGeometry(self.rect())
+
+
+def view_classes() -> list[type[View]]:
+    found = []
+    for module in pkgutil.iter_modules(views.__path__, f"{views.__name__}."):
+        members = vars(importlib.import_module(module.name)).values()
+        classes = (each for each in members if isinstance(each, type) and issubclass(each, View))
+        found += [each for each in classes if each.__module__ == module.name]
+    return sorted(found, key=lambda each: each.order)

@@ -1,0 +1,1 @@
+"""One module a pane. Nothing lists them: `view_classes` finds each subclass of `View` here."""

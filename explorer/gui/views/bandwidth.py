@@ -1,0 +1,58 @@
+"""Bytes a second through each level, against its peak."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.engine.activity import Activity
+from explorer.gui import theme
+from explorer.gui.plots.levels import LevelPlots
+from explorer.gui.plots.time_plot import TimePlot
+from explorer.gui.quantities import percent
+from explorer.gui.view import Area
+from explorer.gui.widgets.legend import Key
+from explorer.hardware import Gpu
+from explorer.isa.kinds import Kind
+
+
+class BandwidthView(LevelPlots):
+    title = "Bandwidth"
+    purpose = "Bytes read and written at each level of memory, against that level's peak."
+    area = Area.BOTTOM
+    order = 61
+    reading_tip = "Reads and writes together, of the most that the whole chip could move at this level."
+
+    def levels(self, gpu: Gpu) -> Sequence[str]:
+        return ("lds", *gpu.data_levels, "memory")
+
+    def keys(self) -> Sequence[Key]:
+        palette = theme.current()
+        return [
+            Key("read", palette.kinds[Kind.LOAD], "Bytes a second that the level delivers."),
+            Key(
+                "written, stacked on top",
+                palette.kinds[Kind.STORE],
+                "Bytes a second that the level takes in.",
+            ),
+            Key("peak", palette.muted, "The dashed line: the most that the level can move."),
+        ]
+
+    def tick_text(self, value: float) -> str:
+        return percent(value)
+
+    def draw(self, level: str, plot: TimePlot, edges: NDArray[np.int64], series: Activity) -> float:
+        palette, peak = theme.current(), series.layout.gpu.peak_bandwidth(level)
+        both, read = series.bandwidth(level) / peak, series.bandwidth(level, "read") / peak
+        plot.set_ticks("left", (0, 0.5, 1))
+        plot.rule(1, palette.muted)
+        if both.any():
+            plot.area_under(edges, both, palette.kinds[Kind.STORE])
+            plot.area_under(edges, read, palette.kinds[Kind.LOAD])
+        else:
+            plot.note(edges[-1] / 2, 0.75, "Not used by this kernel", palette.muted, (0.5, 0.5))
+        return 1.08
+
+    def read(self, level: str, activity: Activity) -> str:
+        peak = activity.layout.gpu.peak_bandwidth(level)
+        return f"{activity.bandwidth(level) / 1e9:,.0f} of {peak / 1e9:,.0f} GB/s"

@@ -1,0 +1,77 @@
+"""The kernel's source."""
+
+from explorer.compiler import LANGUAGES
+from explorer.gui.editor.code_editor import CodeEditor
+from explorer.gui.editor.code_view import CodeView
+from explorer.gui.state.session import Session
+from explorer.gui.view import Area
+from explorer.gui.widgets.parts import chooser
+from explorer.isa.program import Instruction, Program
+
+_LANGUAGE_NAMES = {"opencl": "OpenCL C", "hip": "HIP", "assembly": "Assembly"}
+
+
+class SourceView(CodeView):
+    title = "Source"
+    purpose = "Your kernel, with what each line cost beside it."
+    area = Area.LEFT
+    order = 10
+    shortcut = "Alt+1"
+
+    def __init__(self, session: Session) -> None:
+        names = {_LANGUAGE_NAMES[language]: "" for language in LANGUAGES}
+        self.language = chooser(names, "The source's language. That of pasted text is detected.")
+        super().__init__(session, CodeEditor(), [self.language])
+        document, editor = session.document, self.editor
+        editor.setPlaceholderText(
+            "Paste an OpenCL, HIP or assembly kernel here, or drop a file on the window."
+        )
+        editor.edited.connect(document.set_text)
+        editor.line_chosen.connect(session.selection.select_place)
+        editor.breakpoints_changed.connect(self._share_breakpoints)
+        editor.edited.connect(self._share_breakpoints)
+        self.language.activated.connect(lambda index: document.set_language(LANGUAGES[index]))
+        document.opened.connect(self._load)
+        document.changed.connect(self._match_the_document)
+        self._load()
+        self.follow(self._show_place, session.selection.place_changed)
+        self.follow(self._show_disk_change, session.watcher.changed)
+        self.follow_the_session()
+
+    def line_of(self, instruction: Instruction) -> int:
+        return instruction.source_line
+
+    def shows(self, program: Program) -> bool:
+        run = self.session.run
+        return run is not None and run.prepared.experiment.source.text == self.editor.text
+
+    def _load(self) -> None:
+        self.editor.assembly = self.session.document.source.language == "assembly"
+        self.editor.load(self.session.document.source.text)
+        self._match_the_document()
+
+    def _match_the_document(self) -> None:
+        source = self.session.document.source
+        self.language.setCurrentIndex(LANGUAGES.index(source.language))
+        self.editor.assembly = source.language == "assembly"
+        if source.text != self.editor.text:
+            self.editor.load(source.text, undoable=True)
+
+    def _share_breakpoints(self) -> None:
+        self.session.debugger.source_breakpoints = self.editor.breakpoints
+
+    def _show_place(self) -> None:
+        line = self.session.selection.source_line
+        from_elsewhere = line and not (self.editor.hasFocus() and line == self.editor.line)
+        self.editor.set_linked_lines([line] if from_elsewhere else [])
+        if from_elsewhere:
+            self.editor.reveal(line)
+
+    def _show_disk_change(self) -> None:
+        watcher = self.session.watcher
+        if watcher.conflict:
+            self.banner.offer(
+                f"{watcher.conflict.name} changed on disk, and here too.", "Reload", watcher.reload
+            )
+        else:
+            self.banner.hide()

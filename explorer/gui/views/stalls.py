@@ -1,0 +1,101 @@
+"""Where the waves' cycles went, which instructions they issued, and how busy each unit was."""
+
+from explorer.analysis.findings.bound import busy_shares
+from explorer.engine.activity import Activity
+from explorer.engine.causes import Cause
+from explorer.gui import theme
+from explorer.gui.quantities import compact, percent
+from explorer.gui.state.session import Session
+from explorer.gui.view import Area, View
+from explorer.gui.widgets.bars import Bar, Bars
+from explorer.gui.widgets.parts import STRETCH, column, label, row
+from explorer.hardware import LEVEL_TITLES
+from explorer.isa.kinds import Kind
+
+_UNITS = {  # its name, and the kind of instruction that lends it a colour
+    "vector": ("vector ALUs", Kind.VECTOR),
+    "matrix": ("matrix units", Kind.MATRIX),
+    "scalar": ("scalar units", Kind.SCALAR),
+    "address": ("load and store units", Kind.LOAD),
+}
+
+
+class StallsView(View):
+    title = "Stalls"
+    purpose = "What the waves waited for, what they issued and how busy each unit was, up to the cursor."
+    area = Area.BOTTOM
+    order = 63
+    is_plot = True
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.causes, self.kinds, self.units = Bars("100%"), Bars("999M · 100%"), Bars("100%")
+        cards = [
+            column(
+                row(label(title, "strong"), label(unit, "muted"), STRETCH, spacing=8), (bars, 1), spacing=2
+            )
+            for title, unit, bars in (
+                ("Waves' time", "wave-cycles so far", self.causes),
+                ("Instruction mix", "wave-instructions so far", self.kinds),
+                ("Busy", "of the cycles so far", self.units),
+            )
+        ]
+        self.setLayout(row(*((card, 1) for card in cards), margins=(12, 6, 14, 6), spacing=32))
+        self.follow(
+            self._show,
+            session.run_changed,
+            session.waiting_changed,
+            session.replay.frame_changed,
+            themed=True,
+        )
+
+    def _show(self) -> None:
+        run, frame = self.timed_run(), self.session.replay.frame
+        if run and frame and run.latest.totals:
+            # The whole run decides which rows there are and their order, so that they hold still.
+            self._show_causes(frame.totals, run.latest.totals)
+            self._show_kinds(frame.totals, run.latest.totals)
+            self._show_units(frame.totals, run.latest.totals)
+
+    def _show_causes(self, so_far: Activity, whole: Activity) -> None:
+        cycles, final = (each.count("cause", "wave_cycles") for each in (so_far, whole))
+        shares = cycles / max(cycles.sum(), 1)
+        self.causes.set_bars(
+            [
+                Bar(
+                    cause.label,
+                    shares[cause],
+                    percent(shares[cause]),
+                    theme.current().causes[cause],
+                    f"{cycles[cause]:,} wave-cycles. {cause.meaning}",
+                )
+                for cause in sorted(Cause, key=lambda cause: -final[cause])
+                if final[cause]
+            ]
+        )
+
+    def _show_kinds(self, so_far: Activity, whole: Activity) -> None:
+        counts, final = (each.count("kind", "instructions") for each in (so_far, whole))
+        shares = counts / max(counts.sum(), 1)
+        self.kinds.set_bars(
+            [
+                Bar(
+                    kind.label,
+                    shares[kind],
+                    f"{compact(counts[kind])} · {percent(shares[kind])}",
+                    theme.current().kinds[kind],
+                    f"{counts[kind]:,} {kind.label} instructions, each for a whole wave.",
+                )
+                for kind in sorted(Kind, key=lambda kind: -final[kind])
+                if final[kind]
+            ]
+        )
+
+    def _show_units(self, so_far: Activity, whole: Activity) -> None:
+        palette, shares, final, bars = theme.current(), busy_shares(so_far), busy_shares(whole), []
+        for unit in sorted((unit for unit in final if final[unit]), key=lambda unit: -final[unit]):
+            name = _UNITS[unit][0] if unit in _UNITS else LEVEL_TITLES[unit]
+            colour = palette.kinds[_UNITS[unit][1]] if unit in _UNITS else palette.levels[unit]
+            tip = f"{name}: the share of cycles with work, averaged over the whole chip."
+            bars.append(Bar(name, shares[unit], percent(shares[unit]), colour, tip))
+        self.units.set_bars(bars)

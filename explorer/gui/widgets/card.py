@@ -1,0 +1,40 @@
+"""A heading over a few sentences, which may lead somewhere when clicked."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QFrame
+
+from explorer.gui.widgets.parts import STRETCH, column, label, row
+
+
+class Card(QFrame):
+    def __init__(
+        self, heading: str, text: str, role: str, place: str = "", go: Callable[[], object] | None = None
+    ) -> None:
+        super().__init__()
+        self.heading, self.text, self.place, self._go = heading, text, place, go
+        self.setProperty("role", "link-card" if go else "card")
+        title = row(
+            label(heading[:1].upper() + heading[1:], role), STRETCH, label(place, "link" if go else "muted")
+        )
+        body = label(text, "muted", wrap=True)
+        body.setMinimumWidth(1)
+        self.setLayout(column(title, body, margins=(10, 5, 10, 7), spacing=0))
+        if go:
+            self.setCursor(Qt.CursorShape.PointingHandCursor)
+            self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            self.setToolTip(f"Go to {place}")
+        else:
+            body.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self._go:
+            self._go()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self._go and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Space):
+            self._go()
+        else:
+            super().keyPressEvent(event)

@@ -1,0 +1,140 @@
+"""The main window: it only puts the session, the workspace and the menus together."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSize
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QWidget
+
+from explorer.diagram.moment import Moment, film
+from explorer.errors import ExplorerError
+from explorer.experiment import DEFAULT_EXAMPLE
+from explorer.gui.commands.bookmarks import BookmarkCommands
+from explorer.gui.commands.editing import EditCommands
+from explorer.gui.commands.files import FileCommands
+from explorer.gui.commands.gpu import GpuCommands
+from explorer.gui.commands.help import HelpCommands
+from explorer.gui.commands.running import RunCommands
+from explorer.gui.commands.viewing import ViewCommands
+from explorer.gui.diagram.export_menu import ExportMenu
+from explorer.gui.shell.problem_list import ProblemList
+from explorer.gui.shell.status_bar import StatusBar
+from explorer.gui.shell.summary import Summary
+from explorer.gui.shell.toolbar import Toolbar
+from explorer.gui.shell.tour import Tour
+from explorer.gui.shell.workspace import Workspace
+from explorer.gui.state.preferences import Arrangement, Preferences
+from explorer.gui.state.recovery import Recovery
+from explorer.gui.state.session import Session
+from explorer.gui.view import Area
+from explorer.gui.views.chip import ChipView
+from explorer.gui.widgets.field import commit_the_focused_field
+from explorer.gui.widgets.parts import column, holder
+from explorer.paths import RESOURCES
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, preferences: Preferences) -> None:
+        super().__init__()
+        self.preferences = preferences
+        self.session = session = Session(self)
+        self.recovery = Recovery(session)
+        self.problems, self.summary = ProblemList(session), Summary(session)
+        self.workspace = workspace = Workspace(session, self.problems, self.summary)
+        self.files = FileCommands(session, preferences, self)
+        self.gpus, self.running = GpuCommands(session), RunCommands(session)
+        self.viewing = ViewCommands(session, preferences, workspace, self)
+        self.toolbar = Toolbar(session, self.gpus, self.files.examples, self.running)
+        self.summary.offer_pin(self.running.pin)
+        self.setCentralWidget(holder(column(self.toolbar, (workspace, 1), margins=(8, 2, 8, 0), spacing=0)))
+        self.setStatusBar(StatusBar(session))
+        self.tour = Tour(session, workspace, self.toolbar, self)
+        self._add_menus()
+        self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "app.svg")))
+        self.setAcceptDrops(True)
+        session.pane_wanted.connect(workspace.show_view)
+        session.failed.connect(self._report)
+        session.document.files_changed.connect(self._show_title)
+        session.waiting_changed.connect(self._open_the_plots)
+        self._restore_layout()
+
+    def begin(self, file: str | None) -> None:
+        """Open that file, or else what a crash left, the last file, or the default example."""
+        with suppress(ExplorerError):
+            self.session.choose_gpu(self.preferences.gpu or self.session.gpu_choice)
+        if self.recovery.restore(Path(file).absolute() if file else None):
+            self.session.remarked.emit("Your unsaved edits from last time are back.")
+            return
+        try:
+            self.files.open(file or self.preferences.last or DEFAULT_EXAMPLE)
+        except ExplorerError:
+            if file:
+                raise
+            self.files.open(DEFAULT_EXAMPLE)
+
+    def _add_menus(self) -> None:
+        chip = self.workspace.view("Chip")
+        assert isinstance(chip, ChipView)
+        self.files.insertMenu(self.files.before_quit, ExportMenu(self, chip.diagram, self._plots, self._film))
+        editing, helping = (
+            EditCommands(self.session, self.workspace),
+            HelpCommands(self.session, self, self.tour.start),
+        )
+        self.bookmarks = BookmarkCommands(self.session, self.workspace, chip.diagram)
+        for menu in (self.files, editing, self.viewing, self.gpus, self.running, self.bookmarks, helping):
+            menu.setParent(self, menu.windowFlags())
+            self.menuBar().addMenu(menu)
+
+    def _plots(self) -> Mapping[str, QWidget]:
+        return {view.title: view for view in self.workspace.showing() if view.is_plot}
+
+    def _film(self) -> Sequence[Moment]:
+        run = self.session.run
+        return film(run.latest.recording) if run and run.latest.recording else ()
+
+    def _restore_layout(self) -> None:
+        self.is_first_launch = self._plots_are_held_back = self.preferences.arrangement is None
+        self.workspace.restore(self.preferences.arrangement or Arrangement(closed=[Area.BOTTOM.value]))
+        if not self.restoreGeometry(QByteArray.fromHex(self.preferences.geometry.encode())):
+            self.resize(self.screen().availableSize().boundedTo(QSize(1920, 1080)))
+
+    def _open_the_plots(self) -> None:
+        if self._plots_are_held_back:
+            self._plots_are_held_back = False
+            self.workspace.set_open(Area.BOTTOM, True)
+
+    def _show_title(self) -> None:
+        document = self.session.document
+        self.setWindowTitle(
+            f"{(document.experiment_path or Path(document.source.name)).name}[*] – GPU Explorer"
+        )
+        self.setWindowModified(document.is_modified)
+
+    def _report(self, error: ExplorerError) -> None:
+        QMessageBox.warning(self, "GPU Explorer", str(error))
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        try:
+            self.files.open(
+                next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
+            )
+        except ExplorerError as error:
+            self._report(error)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        commit_the_focused_field()
+        if not self.files.may_discard():
+            event.ignore()
+            return
+        self._open_the_plots()
+        self.preferences.geometry = bytes(self.saveGeometry().data()).hex() if not self.isFullScreen() else ""
+        self.preferences.arrangement = self.workspace.arrangement()
+        self.preferences.gpu = self.session.gpu_choice
+        self.preferences.save()
+        self.session.close()
+        self.recovery.discard()

@@ -1,0 +1,117 @@
+"""A kernel is opened, Run is pressed, and the views show that run's numbers."""
+
+import numpy as np
+import pyqtgraph as pg
+import pytest
+
+import explorer
+from explorer.gui import theme
+from explorer.gui.timeline.rows import EMPTY
+from explorer.hardware import MAIN_GPUS
+
+N = 8192
+
+
+@pytest.mark.parametrize("gpu", MAIN_GPUS)
+def test_the_diagram_waves_and_plots_show_the_run(app, scale_file, gpu):
+    app.choose_gpu(gpu)
+    diagram = app.view("Chip").diagram
+    idle = diagram.grab().toImage()
+    run = app.run()
+    headless = explorer.run(scale_file, gpu=gpu)
+    assert np.array_equal(run.result.outputs["out"], np.arange(N) * 3 + 1000)
+    assert app.window.toolbar.reading.text() == f"cycle {headless.cycles:,}"
+    assert app.window.summary.figure.text() == headless.headline.text.split(",")[0]
+
+    shown = diagram.canvas.moment.activity
+    waves = N // run.programs[0].resources.wave_size
+    assert shown.count("cu", "waves").sum() == waves
+    assert shown.count("simd", "instructions").sum() == headless.instructions
+    assert diagram.grab().toImage() != idle
+
+    rows = app.view("Waves").timeline.scene.rows
+    issues = np.concatenate([row.issues for row in rows])
+    assert len(set(issues["wave"])) == shown.count("cu", "waves")[0]
+    assert len(issues) == shown.count("simd", "instructions")[: run.gpu.cu.simds].sum()
+
+    # The area under the memory plot's read curve is the bytes read: at least the input buffer.
+    card = app.view("Bandwidth").cards["memory"]
+    edges, share = [item for item in card.plot.getPlotItem().items if isinstance(item, pg.PlotCurveItem)][
+        -1
+    ].getData()
+    plotted = (np.diff(edges) * share).sum() * run.gpu.peak_bytes_per_cycle("memory")
+    assert plotted == pytest.approx(shown.count("memory", "read_bytes").sum())
+    assert 4 * N <= plotted < 3 * 4 * N
+
+    caches = app.view("Caches")
+    for level, rate in headless.hit_rates.items():
+        assert caches.cards[level].reading.text() in (f"{rate:.0%} hit", "<1% hit")
+
+
+def test_the_timeline_has_a_state_for_each_resident_wave(app):
+    run = app.run()
+    rows = app.view("Waves").timeline.scene.rows
+    cycles = np.arange(run.result.cycles + 1)
+    occupied = sum(int((row.states(cycles) != EMPTY).sum()) for row in rows)
+    counted = run.latest.totals.count("simd", "wave_cycles")[:4].sum()
+    assert 0.5 * counted < occupied <= counted + 4 * len(rows)
+
+
+def test_another_cu_is_traced_by_replay(app):
+    totals = app.run().latest.totals
+    waves = app.view("Waves")
+    waves.cu.setValue(5)
+    app.settle()
+    issues = np.concatenate([row.issues for row in waves.timeline.scene.rows])
+    assert len(issues) == totals.count("simd", "instructions")[20:24].sum() > 0
+    assert app.view("Chip").diagram.canvas.watched_cu == 5
+
+
+def test_buffers_fill_in_as_the_kernel_writes(app):
+    run = app.run()
+    buffers = app.view("Buffers")
+    assert buffers.table.cell(1, 2).text == str(18 * 3 + 1000)
+    written = []
+    for cycle in np.linspace(0, run.result.cycles - 1, 24):
+        app.seek(cycle)
+        written.append(np.count_nonzero(buffers.array))
+    assert written == sorted(written)
+    assert written[0] == 0 and written[-1] == N and len(set(written)) > 2
+
+
+def test_the_gutter_counts_each_lines_work(app):
+    app.fill("args.n", "n - 32")
+    app.run()
+    source = app.view("Source")
+    source.measure.setCurrentText("Active lanes")
+    assert source.editor.heat[4].figure == "100%"
+    source.measure.setCurrentText("Stall cycles")
+    slowest = max(source.editor.heat.values(), key=lambda heat: sum(share for share, _ in heat.segments))
+    assert "wave-cycles" in slowest.tip()
+    isa = app.view("ISA")
+    isa.measure.setCurrentText("Executions")
+    assert {heat.figure for heat in isa.editor.heat.values()} == {str(N // 64)}
+
+
+def test_no_view_is_an_unexplained_blank(app):
+    needs_a_run = {"Findings", "Waves", "Bandwidth", "Caches", "Stalls", "Counters", "Registers"}
+    titles = list(app.window.workspace.pages)
+    assert {title for title in titles if "Press Run" in app.view(title).explanation} == needs_a_run
+    app.run()
+    theme.apply("light")
+    assert {title for title in titles if app.view(title).explanation} == {"Registers"}
+    app.command("Functional only").run()
+    explained = {title for title in titles if "no timing" in app.view(title).explanation}
+    assert explained == needs_a_run - {"Findings"}
+    assert app.view("Buffers").array[5] == 1015
+
+
+def test_counters_occupancy_and_roofline(app):
+    app.edit("int *out", "float *out").edit("value * factor + 1000", "fma((float)value, 0.5f, 3.0f)")
+    run = app.run()
+    table = app.view("Counters").table
+    rows = {table.cell(row, 0).text: table.cell(row, 1).text for row in range(table.model().rowCount())}
+    assert rows["SQ_WAVES"] == str(N // 64)
+    assert app.view("Occupancy").verdict.text().startswith("32 of 40 waves a CU, limited by work-groups.")
+    assert run.latest.roofline.operations == 2 * N
+    assert "FLOPs a byte" in app.view("Roofline").heading.text()

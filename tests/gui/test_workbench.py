@@ -1,0 +1,152 @@
+"""Findings, the baseline, the comparison, what-if, the tour and bookmarks."""
+
+import numpy as np
+import pytest
+
+import explorer
+from explorer.gui import theme
+from explorer.gui.state.preferences import Preferences
+from explorer.hardware import load_gpu
+
+NAIVE = """__kernel void transpose(__global float *out, __global const float *in, int n)
+{
+    int x = get_global_id(0), y = get_global_id(1);
+    float value = in[y * n + x];
+    out[x * n + y] = value;
+}
+"""
+TILED = """__kernel void transpose(__global float *out, __global const float *in, int n)
+{
+    __local float tile[16][16];
+    int x = get_local_id(0), y = get_local_id(1);
+    int left = get_group_id(0) * 16, top = get_group_id(1) * 16;
+    tile[y][x] = in[(top + y) * n + left + x];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    float value = tile[x][y];
+    out[(left + y) * n + top + x] = value;
+}
+"""
+
+
+def findings(app):
+    return {card.heading.lower(): card for card in app.view("Findings").cards}
+
+
+def figures(app):
+    compare = app.view("Compare")
+    app.click(compare.pages.buttons["Figures"])
+    table = compare.figures
+    return {name: [table.cell(row, gpu).text for gpu in range(4)] for row, name in enumerate(table.names)}
+
+
+def test_from_a_naive_transpose_to_a_padded_tile(open_window):
+    app = open_window().paste(NAIVE)
+    run = app.run()
+    card = findings(app)["uncoalesced access"]
+    app.click(card)
+    assert card.place == "line 5" and app.view("Source").editor.line == 5
+    app.command("Pin as the baseline")
+
+    app.paste(TILED).run()
+    assert findings(app)["bank conflicts"].place == "line 8"
+    assert "uncoalesced access" not in findings(app)
+
+    padded = app.edit("[16][16]", "[16][17]").run()
+    assert "bank conflicts" not in findings(app)
+    assert np.array_equal(padded.result.outputs["out"], run.prepared.workload.buffers["in"].T)
+    assert f"{run.result.seconds / padded.result.seconds:.2f}× faster" in app.window.summary.against.text()
+
+    table = figures(app.command("Compare the four GPUs"))
+    assert table["Outputs"] == ["the reference", "agree", "agree", "agree"]
+    assert all(cell.endswith("× faster") for cell in table["Against baseline"]), table
+
+
+def test_a_gpu_that_cannot_build_the_kernel_leaves_the_others_to_compare(app):
+    app.edit("value * factor", "(int)(value * 0.37 * sqrt((double)factor))").command("Compare the four GPUs")
+    table = figures(app)
+    assert table["Time"][0] == "does not run"
+    assert table["Outputs"] == ["–", "the reference", "agree", "agree"]
+    compare = app.view("Compare")
+    app.click(compare.pages.buttons["Listings"])
+    assert ["f64" in editor.text for editor in compare.listings.editors] == [False, True, True, True]
+
+
+def test_the_race_is_on_one_clock(app, scale_file):
+    app.command("Compare the four GPUs")
+    comparison, tracks = app.session.comparison, app.view("Compare").race.tracks
+    seconds = [explorer.run(scale_file, gpu=each.gpu).seconds for each in comparison.entrants]
+    between = np.mean(sorted(seconds)[:2])
+    comparison.clock.step_to(between * 1e9)
+    assert ["µs" in track.standing.text() for track in tracks] == [each < between for each in seconds]
+
+
+def test_outputs_that_differ_are_reported(app):
+    app.paste("__global__ void width(int *out) { out[blockIdx.x * blockDim.x + threadIdx.x] = warpSize; }")
+    app.fill("global_size", 256).command("Compare the four GPUs")
+    assert figures(app)["Outputs"] == ["the reference", "agree", "agree", "differ"]
+
+
+def test_what_if_redraws_runs_against_stock_and_saves_a_model(app, dialogs, scale_file, tmp_path):
+    app.fill("chip.compute_units", 2, "What if").fill("l2.size", "1.5 MiB", "What if")
+    assert app.view("Chip").diagram.gpu.chip.compute_units == 2
+    app.fill("l1.size", 100, "What if")
+    assert app.field("l1.size", "What if").property("role") == "refused"
+    view = app.view("What if")
+    app.click(view.race)
+    app.settle()
+    changed, stock = app.session.run.result, explorer.run(scale_file, gpu="hd7970")
+    assert (
+        f"{changed.seconds / stock.seconds:.2f}× slower than the stock chip"
+        in app.window.summary.against.text()
+    )
+    dialogs.files = [tmp_path / "small.toml"]
+    app.click(view.save_button)
+    assert load_gpu(tmp_path / "small.toml").l2.size == 1536 * 1024
+    assert explorer.run(scale_file, gpu=tmp_path / "small.toml").cycles == changed.cycles
+    assert app.choose_gpu("mi100").session.gpu == load_gpu("mi100")
+    assert app.choose_gpu("hd7970").session.gpu.chip.compute_units == 2
+
+
+def test_the_first_launch_is_sparse_and_its_tour_ends_at_a_waves_lanes(open_window, scale_file):
+    app = open_window(scale_file, Preferences())
+    assert {view.title for view in app.window.workspace.showing()} == {"Source", "Chip", "Findings"}
+    tour = app.window.tour
+    tour.start()
+    while tour.next.text() != "Done":
+        app.click(tour.next)
+        app.settle()
+        assert app.window.rect().contains(tour.geometry())
+    wave = app.session.replay.frame.wave
+    assert app.window.workspace.view("Chip").diagram.place == f"cu0/simd{wave.simd}"
+    app.click(tour.next)
+    assert not tour.isVisible()
+
+
+def test_bookmarks_are_saved_with_the_experiment(app, open_window, scale_file):
+    cycle = app.choose_gpu("mi100").run().result.cycles - 300
+    app.seek(cycle).view("Chip").diagram.set_place("cu3")
+    app.view("Stalls")
+    app.window.bookmarks.add("The tail")
+    app.choose_gpu("hd5870").command("Save")
+    again = open_window(scale_file).command("The tail")
+    assert (again.session.gpu.key, again.session.playback.cycle) == ("mi100", cycle)
+    assert again.window.workspace.view("Chip").diagram.place == "cu3"
+    assert "Stalls" in {view.title for view in again.window.workspace.showing()}
+
+
+def test_presentation_mode_is_full_screen_with_large_text(app):
+    editor = app.view("Source").editor
+    size = editor.font().pixelSize()
+    app.command("Presentation mode")
+    assert app.window.isFullScreen() and editor.font().pixelSize() > 1.3 * size
+    app.command("Leave presentation mode")
+    assert not app.window.isFullScreen() and theme.text_scale() == 1
+
+
+@pytest.mark.parametrize("name", ["out.npy", "out.csv"])
+def test_a_buffer_is_saved(app, tmp_path, name):
+    app.run()
+    app.view("Buffers").save(tmp_path / name)
+    app.settle()
+    saved = np.load(tmp_path / name) if name.endswith("npy") else np.loadtxt(tmp_path / name)
+    assert np.array_equal(saved, np.arange(8192) * 3 + 1000)
