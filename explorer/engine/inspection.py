@@ -30,14 +30,17 @@ class Inspection:
             for pointer in chip.contenders["wave"][simd * slots :][: chip.simds["wave_count"][simd]]
         ]
 
+    def issues(self, cu: int, trace: Table | None, skip: int = 0) -> Table:
+        if trace is None:
+            return np.zeros(0, ISSUE)
+        end = int(self._chip.cus["traced"][cu])
+        ring = trace[cu].take(np.arange(max(end - TRACE_LENGTH, skip), end) % TRACE_LENGTH)
+        return ring[list(ISSUE.names or ())].astype(ISSUE)
+
     def snapshot(self, cu: int, cycle: int, trace: Table | None) -> CuSnapshot:
         waves = self.resident_waves(cu)
         lds = {int(wave["group"]): self._lds_share(wave) for wave in waves}
-        issues = np.zeros(0, ISSUE)
-        if trace is not None:
-            end = int(self._chip.cus["traced"][cu])
-            ring = trace[cu].take(np.arange(max(end - TRACE_LENGTH, 0), end) % TRACE_LENGTH)
-            issues = ring[list(ISSUE.names or ())].astype(ISSUE)
+        issues = self.issues(cu, trace)
         described = sorted(
             (self._describe(wave, cycle) for wave in waves), key=lambda wave: (wave.simd, wave.slot)
         )

@@ -177,6 +177,14 @@ class Simulation:
     def snapshot(self, cu: int) -> CuSnapshot:
         return self._inspection.snapshot(cu, self.cycle, self._trace)
 
+    def traced(self, cu: int) -> int:
+        """How many issues this CU's trace has taken, including those that it no longer holds."""
+        return int(self._chip.cus["traced"][cu])
+
+    def issues(self, cu: int, skip: int = 0) -> NDArray[np.void]:
+        """A snapshot's `issues` alone, without the first `skip` that were traced."""
+        return self._inspection.issues(cu, self._trace, skip)
+
     def registers(self, cu: int, simd: int, slot: int) -> Registers:
         return self._inspection.registers(cu, simd, slot)
 
