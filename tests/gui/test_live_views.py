@@ -32,7 +32,8 @@ def test_the_diagram_waves_and_plots_show_the_run(app, scale_file, gpu):
     rows = app.view("Waves").timeline.scene.rows
     issues = np.concatenate([row.issues for row in rows])
     assert len(set(issues["wave"])) == shown.count("cu", "waves")[0]
-    assert len(issues) == shown.count("simd", "instructions")[: run.gpu.cu.simds].sum()
+    taking_turns = [each for each in run.programs[0].instructions if each.idle_turns >= 0]
+    assert len(issues) == len(set(issues["wave"])) * len(taking_turns) > 0
 
     # The area under the memory plot's read curve is the bytes read: at least the input buffer.
     card = app.view("Bandwidth").cards["memory"]

@@ -1,6 +1,6 @@
 """Stepping and breakpoints. Both are searches in the watched CU's trace, so they work in either direction."""
 
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Sequence
 
 import numpy as np
@@ -130,4 +130,5 @@ def _stop_after(issue: np.void) -> int:
 
 
 def _count_until(issues: NDArray[np.void], cycle: int) -> int:
-    return bisect_right(range(len(issues)), cycle, key=lambda index: _stop_after(issues[index]))
+    """How many the cursor shows at this cycle. NumPy's own search would first copy the column."""
+    return bisect_left(issues["cycle"], cycle)

@@ -164,6 +164,7 @@ class Session(QObject):
     def close(self) -> None:
         self._pause.stop()
         self.stop()
+        self.watcher.close()
         self.workers.shut_down()
 
     def _on_edit(self) -> None:

@@ -42,6 +42,10 @@ class Watcher(QObject):
         self.conflict = None
         self.changed.emit()
 
+    def close(self) -> None:
+        self._files.blockSignals(True)
+        self._settle.stop()
+
     def _agree(self) -> None:
         path = self._document.experiment_path
         self._experiment_text, self.conflict = (path, _text(path)), None

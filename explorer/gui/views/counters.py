@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView
 
-from explorer.analysis.counters import MEANINGS
+from explorer.analysis.counters import COUNTERS
 from explorer.gui.state.baseline import Figures
 from explorer.gui.state.session import Session
 from explorer.gui.view import Area, View
@@ -39,7 +39,7 @@ class CountersView(View):
         before = pinned.counters if isinstance(pinned, Figures) else None
         rows = []
         for name, value in run.result.counters.items():
-            meaning = MEANINGS[name]
+            meaning, unit = COUNTERS[name].meaning, COUNTERS[name].unit
             cells = [Cell(name, meaning, right=False), Cell(_figure(value), meaning)]
             if before is not None:
                 old = before.get(name, 0)
@@ -47,6 +47,6 @@ class CountersView(View):
                     Cell(_figure(old), meaning),
                     Cell(f"{value / old - 1:+.1%}" if old and value != old else ""),
                 ]
-            rows.append([*cells, Cell(meaning, right=False, ink="muted")])
+            rows.append([*cells, *(Cell(text, right=False, ink="muted") for text in (unit, meaning))])
         compared = ["Baseline", "Change"] if before is not None else []
-        self.table.set_rows(["Counter", "This run", *compared, "Meaning"], rows)
+        self.table.set_rows(["Counter", "This run", *compared, "Unit", "Meaning"], rows)
