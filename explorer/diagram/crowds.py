@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from explorer.diagram.reading import FULL, LIT, STRETCH, Reading
 from explorer.engine.activity import Activity
 
-CONFLICTED = 0.03  # of all cycles, spent on bank conflicts
+_CONFLICTS_OF_ALL_CYCLES, _CONFLICTS_OF_BUSY_CYCLES = 0.01, 0.2
 _STEPS = FULL + 1
 _ALARMED = [reading._replace(alarm=True) for reading in LIT]
 _WITH_HITS = [*LIT, *(reading._replace(hits=hits) for hits in range(_STEPS) for reading in LIT)]
@@ -28,8 +29,13 @@ def _busy(unit: str, activity: Activity) -> list[Reading]:
     return _look_up(LIT, _levels(activity.utilisation(unit)))
 
 
+def is_conflicted(conflicts: Any, busy: Any) -> Any:
+    """Whether an LDS is marked for bank conflicts. Both are shares of all cycles, or arrays of them."""
+    return (conflicts > _CONFLICTS_OF_ALL_CYCLES) & (conflicts > _CONFLICTS_OF_BUSY_CYCLES * busy)
+
+
 def _lds(activity: Activity) -> list[Reading]:
-    conflicted = activity.per_cycle("lds", "conflict_cycles") > CONFLICTED
+    conflicted = is_conflicted(activity.per_cycle("lds", "conflict_cycles"), activity.utilisation("lds"))
     return _look_up(LIT + _ALARMED, _levels(activity.utilisation("lds")) + _STEPS * conflicted)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from explorer.diagram.blocks import Block, Style
-from explorer.diagram.crowds import CONFLICTED
+from explorer.diagram.crowds import is_conflicted
 from explorer.diagram.meters import Meters
 from explorer.diagram.reading import DARK, FULL, LIT, Reading, level_of, percent
 from explorer.hardware import LEVEL_TITLES
@@ -14,6 +14,10 @@ def _lit(block: Block, share: float) -> Reading:
     if not block.lettering.note:
         return LIT[level_of(share)]
     return Reading(level_of(share), (f"{percent(share)} busy", percent(share)))
+
+
+def _rounded(rate: float) -> str:
+    return f"{rate:.1f}" if 0 < rate < 10 else f"{rate:,.0f}"
 
 
 def _busy(meters: Meters, block: Block) -> Reading:
@@ -40,7 +44,7 @@ def _first_cache(meters: Meters, block: Block) -> Reading:
 def _lds(meters: Meters, block: Block) -> Reading:
     reading = _lit(block, meters.busy("lds", block.span))
     conflicts = meters.rate("lds", "conflict_cycles", block.span)
-    if conflicts <= CONFLICTED:
+    if not is_conflicted(conflicts, meters.busy("lds", block.span)):
         return reading
     if block.style is Style.CAPTION:
         lost = percent(min(conflicts, 1))
@@ -49,13 +53,13 @@ def _lds(meters: Meters, block: Block) -> Reading:
 
 
 def _lds_bank(meters: Meters, block: Block) -> Reading:
-    cu = block.span.start // meters.gpu.lds.banks
-    conflicts = meters.rate("lds_bank", "conflict_cycles", block.span)
-    if conflicts > CONFLICTED:
-        return Reading(level_of(conflicts), alarm=True)
+    count = meters.gpu.lds.banks
+    cu = block.span.start // count
+    lds, banks = range(cu, cu + 1), range(cu * count, (cu + 1) * count)
+    busy, conflicts = meters.busy("lds", lds), meters.rate("lds", "conflict_cycles", lds)
+    own, mean = (meters.rate("lds_bank", "conflict_cycles", span) / len(span) for span in (block.span, banks))
     # The time lost to conflicts is spent in the banks that have them.
-    span = range(cu, cu + 1)
-    return LIT[level_of(meters.busy("lds", span) - meters.rate("lds", "conflict_cycles", span))]
+    return Reading(level_of(busy - conflicts), alarm=is_conflicted(conflicts, busy) and own > mean / 2)
 
 
 def _channel(meters: Meters, block: Block) -> Reading:
@@ -66,7 +70,9 @@ def _channel(meters: Meters, block: Block) -> Reading:
 def _bandwidth(meters: Meters, block: Block) -> Reading:
     read, written, peak = meters.traffic(block.level or "memory", block.span)
     rate = (read + written) * meters.gpu.clock_hz / 1e9
-    return Reading(level_of((read + written) / peak), (f"{rate:,.0f} GB/s",) if block.lettering.note else ())
+    return Reading(
+        level_of((read + written) / peak), (f"{_rounded(rate)} GB/s",) if block.lettering.note else ()
+    )
 
 
 def _link(meters: Meters, block: Block) -> Reading:
@@ -95,7 +101,7 @@ def _launches(rate: float, cycles_each: float, things: str, meters: Meters) -> R
     if not rate:
         return DARK
     count = rate * meters.gpu.chip.clock_mhz
-    return Reading(level_of(rate * cycles_each), (f"{count:,.{0 if count >= 10 else 1}f} {things}/µs",))
+    return Reading(level_of(rate * cycles_each), (f"{_rounded(count)} {things}/µs",))
 
 
 def _scheduler(meters: Meters, block: Block) -> Reading:

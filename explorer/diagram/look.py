@@ -101,6 +101,8 @@ class Look:
             hue = palette.causes[reading.cause]
         elif reading.kind is not None:
             hue = palette.kinds[reading.kind]
+        elif reading.parts or (not level and block.gauge in ("lane", "vliw_slot")):
+            hue = palette.units[Unit.FIXED]  # what is off or free must not look merely dim
         elif hue == palette.units[Unit.CONTROL] and block.lettering.lines:
             level = ceil(level * 0.35)  # these blocks are large and stark, and would outshine the rest
         return hue, *glow(palette, hue, level)

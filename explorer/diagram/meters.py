@@ -14,7 +14,7 @@ from explorer.engine.snapshot import WaveSnapshot
 from explorer.isa.kinds import Kind
 from explorer.isa.program import Instruction
 
-_HOT_BUSY, _HOT_OVER_MEAN = 0.5, 1.8
+_HOT_LEAD, _HOT_RATIO = 0.3, 1.8  # over the mean
 
 
 class Meters:
@@ -63,9 +63,9 @@ class Meters:
         return fetched, self.rate(level, "bytes_written_below", span), share * len(span)
 
     def is_overloaded(self, level: str, span: range) -> bool:
-        """Whether a channel or slice is busy, and far busier than its fellows."""
-        busy = self.busy(level, span)
-        return busy > _HOT_BUSY and busy > _HOT_OVER_MEAN * self.busy(level, range(self.gpu.instances(level)))
+        """Whether a channel or slice is far busier than its fellows."""
+        mean = self.busy(level, range(self.gpu.instances(level)))
+        return self.busy(level, span) > max(mean + _HOT_LEAD, mean * _HOT_RATIO)
 
     @cached_property
     def _peaks(self) -> dict[str, float]:

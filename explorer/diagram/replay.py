@@ -23,7 +23,6 @@ def record(
     while not simulation.finished:
         simulation.advance()
         on_progress(simulation.progress, f"Running on the {workload.gpu.short_name}")
-    assert simulation.recording is not None
     return simulation.recording
 
 
@@ -48,12 +47,12 @@ def film(workload: Workload, recording: Recording, cus: range, frames: int = FIL
 
 
 def still(workload: Workload, recording: Recording, cus: range, cycle: int | None = None) -> Moment:
-    """At that cycle, or in the thick of the run: when half of its instructions have been issued."""
+    """At that cycle, or in the thick of the run: when its waves have spent half of their time."""
     start, end = _busy_span(recording, cus)
     if cycle is None:
         edges, series = recording.series()
-        issued = series.count("kind", "instructions").sum(axis=-1).cumsum()
-        cycle = min(max(int(edges[issued.searchsorted(issued[-1] / 2) + 1]), start), end)
+        spent = series.count("simd", "wave_cycles").sum(axis=-1).cumsum()
+        cycle = min(max(int(edges[spent.searchsorted(spent[-1] / 2) + 1]), start), end)
     elif cycle > recording.end:
         raise InputError(f"The run ends at cycle {recording.end:,}, so it has no cycle {cycle:,}.")
     span = max((end - start) // _SPANS_IN_A_RUN, _LEAST_SPAN)

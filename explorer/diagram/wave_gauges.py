@@ -98,7 +98,7 @@ def _slots_taken(waves: Waves, block: Block, gpu: Gpu) -> Reading:
 
 WAVE_GAUGES: dict[str, Gauge] = {
     "wave_slot": _of_slot(lambda _, wave: Reading(FULL, cause=wave.cause)),
-    "wave_number": _of_slot(lambda _, wave: Reading(FULL, (f"wave {wave.wave}", str(wave.wave)), wave.cause)),
+    "wave_number": _of_slot(lambda _, wave: Reading(FULL, (str(wave.wave),), wave.cause)),
     "wave_state": _of_slot(lambda _, wave: Reading(FULL, (wave.cause.label + "…",))),
     "wave_instruction": _of_slot(_summary),
     "instruction": _of_issue(_instruction),

@@ -14,7 +14,7 @@ def chip(sketch: Sketch) -> None:
     die = package.frame("die", die_rect, margin=4)
     front, middle, foot = die.area.rows([19, 286, 19], sketch.gap(4))
     _front_end(die, front)
-    left_wall, field, right_wall = middle.columns([77, 470, 77], sketch.gap(8))
+    left_wall, field, right_wall = middle.columns([79, 466, 79], sketch.gap(8))
     buses = [
         _wall(package, die, wall, stacks, side)
         for side, (wall, stacks) in enumerate(((left_wall, left_stacks), (right_wall, right_stacks)))
@@ -44,7 +44,7 @@ def _wall(package: Sketch, die: Sketch, rect: Rect, stacks: Rect, side: int) -> 
     """Half of the controllers and of the chip's caches, and the bus that faces the CUs, which it returns."""
     gpu = die.gpu
     levels = uncore.chip_levels(gpu)
-    controllers, caches, bus = rect.split([23, 32, 12], die.gap(5), True, mirrored=bool(side))
+    controllers, caches, bus = rect.split([23, 32, 14], die.gap(5), True, mirrored=bool(side))
     uncore.crossbar(die, bus, "l2", range(gpu.l2.slices), "Crossbar")
     for level, part in zip(
         levels, caches.split(len(levels), die.gap(2), True, mirrored=not side), strict=True

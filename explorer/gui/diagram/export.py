@@ -65,6 +65,8 @@ def save_picture(picture: Picture, path: Path, scale: float = 1) -> None:
 def save_film(frames: Iterable[QImage], path: Path) -> None:
     """A looping GIF. The frames share one palette, so nothing flickers and unchanged pixels cost nothing."""
     images = [_to_pillow(frame) for frame in frames]
+    if not images:
+        raise InputError("A GIF shows a timed run. Run a kernel first.")
     samples = images[:: max(len(images) // 5, 1)]
     width, height = images[0].size
     sheet = Image.new("RGB", (width, height * len(samples)))

@@ -1,7 +1,7 @@
 """The File menu's Export submenu."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox, QPr
 
 from explorer.diagram.moment import Moment
 from explorer.diagram.poster import Poster
-from explorer.errors import ExplorerError, InputError
+from explorer.diagram.replay import FILM_FRAMES
+from explorer.errors import ExplorerError
 from explorer.gui import theme
 from explorer.gui.diagram import export
 from explorer.gui.diagram.export_dialog import ExportDialog
@@ -49,7 +50,7 @@ class ExportMenu(QMenu):
         window: QWidget,
         diagram: DiagramView,
         plots: Callable[[], Mapping[str, QWidget]],
-        film: Callable[[], Sequence[Moment]],
+        film: Callable[[], Iterable[Moment]],
     ) -> None:
         """`plots` gives the plots by title, and `film` the frames of the current run."""
         super().__init__("&Export", window)
@@ -95,15 +96,12 @@ class ExportMenu(QMenu):
             export.save_picture(choices.picture(), path, scale)
 
     def _frames(self, poster: Poster, scale: float) -> Iterator[QImage]:
-        moments = self._film()
-        if not moments:
-            raise InputError("A GIF shows a timed run. Run a kernel first.")
-        export.check_scale((poster.page.w, poster.page.h), scale, len(moments))
-        progress = QProgressDialog("Drawing the frames…", "Cancel", 0, len(moments), self._window)
+        export.check_scale((poster.page.w, poster.page.h), scale, FILM_FRAMES)
+        progress = QProgressDialog("Drawing the frames…", "Cancel", 0, FILM_FRAMES, self._window)
         progress.setWindowModality(Qt.WindowModality.WindowModal)
         progress.setMinimumDuration(0)
         try:
-            for number, moment in enumerate(moments):
+            for number, moment in enumerate(self._film()):
                 progress.setValue(number)
                 if progress.wasCanceled():
                     raise _CancelledError

@@ -69,7 +69,15 @@ class Stage:
             if rect.overlap(window).is_empty:
                 continue
             if block.gauge:
-                kind = (block.topic, block.style, block.level, block.upright, block.cells, block.outlined)
+                kind = (
+                    block.topic,
+                    block.gauge,
+                    block.style,
+                    block.level,
+                    block.upright,
+                    block.cells,
+                    block.outlined,
+                )
                 words = bool(block.lettering.lines) if block.lettering.note else block.lettering
                 key = (kind, rect.w, rect.h, words, backdrop)
                 self._visible[block] = (
