@@ -36,7 +36,9 @@ class Job:
 
     @property
     def include_flags(self) -> list[str]:
-        return [f"-I{folder}" for folder in self.search_path]
+        """The source's folder comes last for <...>, so that a math.h there does not replace the standard one."""
+        own, *others = map(str, self.search_path)
+        return ["-iquote", own, *(f"-I{folder}" for folder in others), "-idirafter", own]
 
     @property
     def search_path(self) -> list[Path]:

@@ -15,8 +15,8 @@ __DEVICE unsigned __wave_lane() {
 __DEVICE unsigned __lane_id() { return __wave_lane() % warpSize; }
 
 __DEVICE int __read_lane(int value, unsigned lane) {
-#if defined(__GFX6__) || defined(__GFX7__)
-    // These chips and r600 have no ds_bpermute. Each wave exchanges values through its own part of an array.
+#if defined(__GFX6__) || defined(__GFX7__) || (defined(__GFX10__) && __WAVE_SIZE == 64)
+    // No instruction reaches across the wave here, or on r600, so each wave uses its own part of an array.
     __shared__ volatile int __emulated_shuffle[__MOST_THREADS];
     unsigned rank = __thread_rank();
     __emulated_shuffle[rank] = value;
@@ -25,7 +25,7 @@ __DEVICE int __read_lane(int value, unsigned lane) {
     __builtin_amdgcn_wave_barrier();
     return value;
 #elif __WAVE_SIZE == 64 && defined(__GFX11__)
-    // RDNA's ds_bpermute stays within each half of a wave64.
+    // RDNA 3's ds_bpermute stays within each half of a wave64.
     int near = __builtin_amdgcn_ds_bpermute(lane * 4, value);
     int far = __builtin_amdgcn_ds_bpermute(lane * 4, __builtin_amdgcn_permlane64(value));
     return (lane ^ __wave_lane()) & 32 ? far : near;

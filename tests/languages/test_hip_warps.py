@@ -1,0 +1,75 @@
+"""Shuffles and votes, against their definitions in the HIP and CUDA programming guides."""
+
+import numpy as np
+import pytest
+
+import explorer
+
+WAVES = [("hd5870", 64, []), ("hd7970", 64, []), ("mi100", 64, []), ("rx7900xtx", 32, [])]
+WAVES.append(("rx7900xtx", 64, ["-mwavefrontsize64"]))
+DATA = np.random.default_rng(2).integers(0, 1000, 256, np.int32)
+INDEX = np.arange(256)
+
+
+def run(header, expressions, gpu, options, dtype=np.int64):
+    """One row of results for each expression of `x`, from two blocks of 16 by 8 threads."""
+    stores = "".join(f"out[{row} * 256 + i] = {text};" for row, text in enumerate(expressions))
+    text = f"""{header}
+    __global__ void k(const int* in, long long* out) {{
+        int i = blockIdx.y * 128 + threadIdx.y * 16 + threadIdx.x, x = in[i];
+        {stores}
+    }}"""
+    args = [DATA, np.zeros((len(expressions), 256), dtype)]
+    launch = {"global_size": (16, 16), "local_size": (16, 8), "options": options, "mode": "functional"}
+    return explorer.run(explorer.Source(text), gpu, args=args, **launch).outputs["out"]
+
+
+def ballots(votes, width):
+    masks = (votes.reshape(-1, width).astype(np.uint64) << np.arange(width, dtype=np.uint64)).sum(axis=1)
+    return np.repeat(masks, width)
+
+
+@pytest.mark.parametrize(("gpu", "wave", "options"), WAVES)
+def test_shuffles(gpu, wave, options):
+    lane = INDEX % wave
+    cases = {
+        "warpSize": np.full(256, wave),
+        "__shfl(x, 5)": DATA[INDEX - lane + 5],
+        "__shfl(x, x, 8)": DATA[INDEX // 8 * 8 + DATA % 8],
+        "__shfl_up(x, 3)": DATA[np.where(lane >= 3, INDEX - 3, INDEX)],
+        "__shfl_down(x, 3, 16)": DATA[np.where(INDEX % 16 < 13, INDEX + 3, INDEX)],
+        "__shfl_xor(x, warpSize - 1)": DATA[INDEX ^ (wave - 1)],
+        "__shfl_xor_sync(~0ull, (long long)x << 30, 1)": DATA[INDEX ^ 1].astype(np.int64) << 30,
+    }
+    np.testing.assert_array_equal(
+        run("#include <hip/hip_runtime.h>", cases, gpu, options), list(cases.values())
+    )
+
+
+@pytest.mark.parametrize(("gpu", "wave", "options"), WAVES[1:])
+def test_votes(gpu, wave, options):
+    cases = {
+        "__ballot(x & 1)": ballots(DATA & 1, wave),
+        "__any(i == 70)": ballots(INDEX == 70, wave) != 0,
+        "__all(i != 70)": ballots(INDEX == 70, wave) == 0,
+    }
+    out = run("#include <hip/hip_runtime.h>", cases, gpu, options, np.uint64)
+    np.testing.assert_array_equal(out, np.array(list(cases.values()), np.uint64))
+
+
+@pytest.mark.parametrize(("gpu", "wave", "options"), WAVES[:4])
+def test_cuda_source_has_warps_of_32(gpu, wave, options):
+    header = """#include <cooperative_groups.h>
+    namespace cg = cooperative_groups;
+    __device__ int total(int x) {
+        for (int step = warpSize / 2; step; step /= 2) x += __shfl_down_sync(0xffffffff, x, step);
+        return __shfl_sync(0xffffffff, x, 0);
+    }"""
+    cases = {
+        "total(x)": np.repeat(DATA.reshape(-1, 32).sum(axis=1), 32),
+        "cg::tiled_partition<16>(cg::this_thread_block()).shfl(x, 2)": DATA[INDEX // 16 * 16 + 2],
+        "cg::this_thread_block().thread_rank()": INDEX % 128,
+    }
+    if gpu != "hd5870":
+        cases["__ballot_sync(0xffffffff, x & 1)"] = ballots(DATA & 1, 32)
+    np.testing.assert_array_equal(run(header, cases, gpu, options), list(cases.values()))
