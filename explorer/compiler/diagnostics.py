@@ -19,7 +19,7 @@ _MESSAGE = re.compile(
 )
 _IMAGE_NAME = re.compile(
     r"'(?:(?:read|write|get)_image\w+|CLK_(?:NORMALIZED|ADDRESS|FILTER)\w+|texture|tex[123]D\w*|\w+TextureObject_t"
-    r"|(?:cuda|hip)ReadMode\w+)'"
+    r"|(?:cuda|hip)(?:ReadMode|Texture)\w+)'"
 )
 _MOST_SHOWN = 20
 

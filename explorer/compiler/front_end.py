@@ -36,7 +36,7 @@ class Job:
 
     @property
     def include_flags(self) -> list[str]:
-        """The source's folder comes last for <...>, so that a math.h there does not replace the standard one."""
+        """The source's folder comes last for <...>, so that a math.h there does not hide libc's."""
         own, *others = map(str, self.search_path)
         return ["-iquote", own, *(f"-I{folder}" for folder in others), "-idirafter", own]
 

@@ -100,7 +100,8 @@ def test_errors_in_what_kernels_need_are_reported(build, text, kernel, line, mes
 def test_the_sources_folder_does_not_hide_standard_headers(build, tmp_path):
     (tmp_path / "math.h").write_text("#define MINE 0x1200")
     (tmp_path / "helper.h").write_text("#define HELPER 0x34")
-    text = '#include "math.h"\n#include <helper.h>\n__global__ void k(int* p) { *p = MINE + HELPER + (M_PI < 3); }'
+    text = '#include "math.h"\n#include <helper.h>\n'
+    text += "__global__ void k(int* p) { *p = MINE + HELPER + (M_PI < 3); }"
     assert "0x1234" in build(text, folder=tmp_path).text
 
 
