@@ -65,6 +65,10 @@ def _l2(meaning: str, counter: str, families: tuple[str, ...] = _WITH_TCC) -> Co
     return Counter(meaning, "requests", lambda t: t.total("l2", counter), families)
 
 
+def _cu(meaning: str, unit: str, counter: str) -> Counter:
+    return Counter(meaning, unit, lambda t: t.total("cu", counter))
+
+
 def _first_cache(meaning: str, counter: str) -> Counter:
     return Counter(meaning, "requests", lambda t: t.total(t.first_cache, counter))
 
@@ -76,6 +80,9 @@ COUNTERS: dict[str, Counter] = {
         "Cycles in which the GPU had work, launch overhead included.", "cycles", lambda t: t.cycles
     ),
     "SQ_WAVES": Counter("Waves launched.", "waves", _waves),
+    "SQ_BUSY_CU_CYCLES": _cu(
+        "Cycles in which a CU held a wave, added up over the CUs.", "cycles", "occupied"
+    ),
     "SQ_INSTS": _issued("Instructions of every kind", *Kind),
     "SQ_INSTS_VALU": Counter(
         "Vector ALU instructions or VLIW bundles, counted once a wave.", "instructions", _vector_instructions
@@ -132,10 +139,16 @@ COUNTERS: dict[str, Counter] = {
     ),
     "TA_FLAT_READ_WAVEFRONTS": _flat("Loads", *_READS),
     "TA_FLAT_WRITE_WAVEFRONTS": _flat("Stores and atomics", *_WRITES),
-    "TCP_TOTAL_CACHE_ACCESSES": Counter(
-        "Lines read from or written through the CUs' own vector caches.",
-        "requests",
-        lambda t: sum(t.total(t.first_cache, counter) for counter in ("hits", "misses", "writes_below")),
+    "TCP_TOTAL_CACHE_ACCESSES": _cu(
+        "Accesses to the CUs' vector caches: one for each cycle of an address unit.",
+        "accesses",
+        "address_busy",
+    ),
+    "TCP_TCC_READ_REQ_LATENCY": _cu(
+        "The round trips of the lines that the CUs read, added up.", "cycles", "read_latency"
+    ),
+    "TCP_TCC_WRITE_REQ_LATENCY": _cu(
+        "The round trips of the lines that the CUs wrote, added up.", "cycles", "write_latency"
     ),
     "TCP_TCC_READ_REQ": _first_cache(
         "Lines that the CUs' vector caches read from the next level.", "fetches"

@@ -67,14 +67,14 @@ def fault_error(machine: Any, launches: Launches, image: Image) -> KernelFaultEr
     offset = address - (1 << 32) if address >> 31 == 1 else address
     messages = {
         Fault.OUTSIDE_BUFFER: f"{who} {does} {_stray_access(image, address)}",
-        Fault.OUTSIDE_LDS: f"{who} {does} byte {offset} (dword index {offset // 4}) of LDS, which is out of bounds: "
-        f"its group has {dispatch.demand.lds_bytes} bytes of local memory",
+        Fault.OUTSIDE_LDS: f"{who} {does} byte {offset} (dword index {offset // 4}) of LDS, "
+        f"which is out of bounds: its group has {dispatch.demand.lds_bytes} bytes of local memory",
         Fault.OUTSIDE_SCRATCH: f"{who} {does} byte {offset} of its private memory, which is out of bounds: "
         f"it has {dispatch.program.resources.scratch_bytes} bytes",
         Fault.BARRIER_MISSED: f"{who} never reaches this barrier, though others in its group do. "
         "With the LDS check off, the run goes on as the hardware would",
         Fault.BAD_JUMP: f"{who} jumps to {address % (1 << 64):#x}, where no instruction starts",
-        Fault.TRAP: f"{who} hit a trap: a failed assertion, code that cannot be reached, or a missing s_endpgm",
+        Fault.TRAP: f"{who} hit a trap: a failed assertion, unreachable code, or a missing s_endpgm",
     }
     return KernelFaultError(dispatch.program.locate(int(machine["fault_pc"]), messages[fault]))
 
@@ -96,14 +96,14 @@ def lds_warnings(launches: Launches, image: Image) -> list[Diagnostic]:
     found: dict[tuple[int, ...], Diagnostic] = {}
     for steps, dispatch in zip(launches.steps, image.workload.dispatches, strict=True):
         locate = dispatch.program.locate
-        for pc in np.flatnonzero(steps["race_partner"]):
+        for pc in np.flatnonzero(steps["race_partner"]).tolist():
             line, other = locate(pc, "").line, locate(int(steps["race_partner"][pc]) - 1, "").line
             message = (
-                f"LDS race: this line and line {other} touch byte {steps['race_address'][pc]} of local memory "
-                "from different waves, and one writes it, with no barrier between them"
+                f"LDS race: this line and line {other} touch byte {steps['race_address'][pc]} of "
+                "local memory from different waves, and one writes it, with no barrier between them"
             )
             found.setdefault((min(line, other), max(line, other)), locate(pc, message, "warning"))
-        for pc in np.flatnonzero(steps["unwritten_address"]):
+        for pc in np.flatnonzero(steps["unwritten_address"]).tolist():
             message = f"this reads byte {steps['unwritten_address'][pc] - 1} of LDS, which is still unwritten"
             found.setdefault((locate(pc, "").line,), locate(pc, message, "warning"))
     return list(found.values())

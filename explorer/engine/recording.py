@@ -46,7 +46,7 @@ class Recording:
         """The buckets' edges in cycles, and their activity along a time axis."""
         samples = self._samples
         edges = np.array([sample.cycles for sample in samples], np.int64)
-        values = np.diff(np.stack([sample.values for sample in samples]), axis=0)
+        values = np.diff(np.stack([sample.values for sample in samples]), axis=0).view(np.int64)
         return edges, Activity(self.layout, np.diff(edges), values)
 
 

@@ -164,7 +164,8 @@ class Simulation:
         return Activity(self._chip.layout, end - start, self._totals_at_end(dispatch) - before)
 
     def _totals_at_end(self, dispatch: int) -> NDArray[np.int64]:
-        return self._totals_at_ends.reshape(-1, self._chip.layout.size)[dispatch]
+        size = self._chip.layout.size
+        return self._totals_at_ends[dispatch * size : (dispatch + 1) * size]
 
     def profile(self, dispatch: int = 0) -> NDArray[np.void]:
         """A row for each instruction: its totals so far, with `stalls` in wave-cycles by `Cause`.

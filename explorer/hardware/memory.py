@@ -18,6 +18,7 @@ class Cache(Section):
     bytes_per_cycle: Rate  # of one copy or slice
     latency: Cycles  # what this level adds to the round trip of a request that reaches it
     writes: Literal["through", "back", "bypass"] = "bypass"
+    hashed_sets: bool = False  # pages fall on scattered sets, so it fills gradually and strides do no harm
     prefetch_lines: Annotated[int, Field(ge=0, le=8)] = 0  # for the instruction cache
 
     @model_validator(mode="after")
@@ -38,11 +39,24 @@ class Cache(Section):
 
 class VectorMemory(Section):
     lanes_per_cycle: Count  # addresses that a CU's address unit takes
+    coalesced_lanes_per_cycle: Count  # of dwords, where each four lanes are neighbours
     store_lanes_per_cycle: OptionalCount = 0  # where stores have a path of their own
+    coalesced_store_lanes_per_cycle: OptionalCount = 0
     accesses_per_wave: Annotated[int, Field(gt=0, le=63)] = 63  # the range of vmcnt
     queue: Annotated[int, Field(gt=0, le=64)]  # instructions of one SIMD that may wait for it
     lines_in_flight: Annotated[int, Field(gt=0, le=4096)]  # a CU's misses and stores
     atomic_lanes_per_cycle: Rate  # of one L2 slice; on TeraScale, of the complete path
+
+    @property
+    def lane_rates(self) -> tuple[int, int, int, int]:
+        """For loads, coalesced loads, stores and coalesced stores."""
+        loads, coalesced = self.lanes_per_cycle, self.coalesced_lanes_per_cycle
+        return (
+            loads,
+            coalesced,
+            self.store_lanes_per_cycle or loads,
+            self.coalesced_store_lanes_per_cycle or coalesced,
+        )
 
 
 class Memory(Section):

@@ -4,7 +4,7 @@ A request takes a port when it reaches it. Each level's latency is added on the 
 """
 
 from explorer.engine.core.dram import send_to_memory
-from explorer.engine.core.requests import answer, new_request, route
+from explorer.engine.core.requests import answer, new_request, route, scramble
 from explorer.engine.core.schedule import post
 from explorer.engine.native.bindings import routine
 from explorer.engine.native.primitives import quotient
@@ -16,12 +16,16 @@ from explorer.engine.state.memory import Cache, Request, RequestKind, Role, Writ
 # A tag is 1 + the line's number, then the number of the request that is filling it, then two flags.
 _LINE_SHIFT, _FILL_SHIFT = 27, 2
 _FILL = (1 << _LINE_SHIFT) - (1 << _FILL_SHIFT)
+_PAGE_LINES_SHIFT = 6
 _DIRTY, _PARTIAL = 1, 2  # a partial line holds only the bytes that were written
 
 
 @routine
 def _set_of(cache: Cache, local_address: int) -> Span[int]:
     line, sets = local_address >> cache.line_shift, cache.sets
+    if cache.hashes_sets:
+        # Runs of lines stay together, as a page's would, but start at scattered sets.
+        line += scramble(line >> _PAGE_LINES_SHIFT)
     number = line - quotient(line, sets) * sets if sets & sets - 1 else line & sets - 1
     return cache.tags + number * cache.ways
 
@@ -46,7 +50,7 @@ def _put_first(tags: Span[int], way: int, tag: int) -> None:
 
 @routine
 def _evict(m: Machine, cache: Cache, tag: int, cause: Request) -> None:
-    """`cause` waits until the level below has room for a dirty line: that is what slows a stream of stores."""
+    """`cause` waits until the level below has room for a dirty line, which slows a stream of stores."""
     if tag & _DIRTY:
         address = (tag >> _LINE_SHIFT) - 1 << cache.line_shift
         write_back = new_request(m, address, 1 << cache.line_shift, RequestKind.WRITE, Role.WRITE_BACK)

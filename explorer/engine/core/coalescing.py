@@ -1,7 +1,7 @@
 """Merges an instruction's addresses into the cache lines that it touches."""
 
 from explorer.engine.native.bindings import routine
-from explorer.engine.native.primitives import lowest_bit
+from explorer.engine.native.primitives import is_below, lowest_bit
 from explorer.engine.state.machine import LINE_TABLE, MAX_LINES, Line, Machine
 
 
@@ -35,18 +35,27 @@ def touch(m: Machine, address: int, size: int, line_shift: int) -> None:
 
 @routine
 def touch_lanes(m: Machine, lanes: int, size: int, line_shift: int) -> None:
-    """At the physical addresses in `m.addresses`."""
+    """At the physical addresses in `m.addresses`.
+
+    The address unit has a quick path for accesses of up to a dword in which each four lanes are neighbours.
+    """
     addresses = m.addresses
     start = end = addresses[lowest_bit(lanes)]
+    quad, quad_start, strays = -1, 0, 0
     while lanes:
-        address = addresses[lowest_bit(lanes)]
+        lane = lowest_bit(lanes)
         lanes &= lanes - 1
+        address = addresses[lane]
+        if lane >> 2 != quad:
+            quad, quad_start = lane >> 2, address
+        strays |= not is_below(address - quad_start + 12, 28)
         if start <= address <= end:
             end = max(end, address + size)
         else:
             touch(m, start, end - start, line_shift)
             start, end = address, address + size
     touch(m, start, end - start, line_shift)
+    m.is_coalesced = size <= 4 and not strays
 
 
 @routine

@@ -19,6 +19,9 @@ _EXEC_OFFSET = 4 * EXEC.index
 def count_residency(m: Machine, simd: Simd) -> None:
     simd.counters.wave_cycles += simd.wave_count * (m.cycle - simd.counted_to)
     simd.counted_to = m.cycle
+    cu = simd.cu
+    cu.counters.occupied += m.cycle - cu.counted_to if cu.wave_count else 0
+    cu.counted_to = m.cycle
 
 
 @routine
@@ -132,6 +135,7 @@ def _seat(m: Machine, wave: Wave, simd: Simd) -> None:
     )
     wave.contender.wave = wave
     simd.wave_count += 1
+    simd.cu.wave_count += 1
     simd.used_slots |= 1 << wave.slot
     simd.free_vgprs -= launch.vgprs
     simd.free_sgprs -= launch.sgprs
@@ -153,6 +157,7 @@ def end_wave(m: Machine, wave: Wave) -> None:
     count_residency(m, simd)
     simd.counters.wave_cycles += 1
     simd.wave_count -= 1
+    simd.cu.wave_count -= 1
     simd.used_slots &= ~(1 << wave.slot)
     simd.free_vgprs += launch.vgprs
     simd.free_sgprs += launch.sgprs

@@ -55,6 +55,7 @@ def execute_memory(m: Machine, wave: Wave, code: MicroCode) -> None:
     base, offset = long_scalar(m, code, 5)[0], row(m, code, 6)[0]
     size = wave.launch.wave_size
     m.moved_bytes += size * max(code.size, 4)
+    m.is_coalesced = code.size <= 4 and code.access <= Access.STORE
     if addressing >= Addressing.BUFFER:
         base &= _DESCRIPTOR_BASE
     if addressing == Addressing.BUFFER:

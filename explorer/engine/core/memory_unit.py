@@ -76,7 +76,7 @@ def start_vector_access(m: Machine, wave: Wave, step: Step) -> None:
         done = cu.lds_free_at + m.lds_latency
         step.conflict_cycles += m.lds_conflict_cycles
     if lines:
-        lane_ticks = m.load_lane_ticks if step.request_kind == RequestKind.READ else m.store_lane_ticks
+        lane_ticks = m.lane_ticks[2 * (step.request_kind != RequestKind.READ) + m.is_coalesced]
         data_ticks = max(lines << cache.line_shift, m.moved_bytes) * cache.line_ticks >> cache.line_shift
         ticks = max(data_ticks, wave.launch.wave_size * lane_ticks)
         useful = 0
@@ -142,6 +142,7 @@ def _enter_first_cache(m: Machine, cu: Cu, request: Request) -> None:
             _end_access(m, request, (cu.port_free_at >> TICK_BITS) + cache.latency)
         return
     cu.in_flight += 1
+    request.sent_at = m.cycle
     counters.misses += is_read
     counters.fetches += is_read
     if request.kind == RequestKind.WRITE and cache.writes != WritePolicy.BYPASS:
@@ -161,7 +162,11 @@ def _end_access(m: Machine, request: Request, cycle: int) -> None:
 
 
 @routine
-def _leave_flight(m: Machine, cu: Cu) -> None:
+def _leave_flight(m: Machine, cu: Cu, request: Request) -> None:
+    if request.kind == RequestKind.READ:
+        cu.counters.read_latency += m.cycle - request.sent_at
+    else:
+        cu.counters.write_latency += m.cycle - request.sent_at
     cu.in_flight -= 1
     if cu.stalled_since:
         cu.counters.address_stalled += m.cycle - cu.stalled_since
@@ -177,7 +182,7 @@ def deliver(m: Machine, request: Request) -> None:
     elif request.is_arriving:
         serve(m, request)
     elif request.role == Role.ACCESS:
-        _leave_flight(m, m.waves[request.wave].simd.cu)
+        _leave_flight(m, m.waves[request.wave].simd.cu, request)
         _end_access(m, request, m.cycle)
     elif request.role == Role.WRITE_BACK:
         answer(m, request.related, 0)
@@ -185,9 +190,9 @@ def deliver(m: Machine, request: Request) -> None:
     else:
         cache, waiter = request.home, request.related
         mark_filled(request)
-        release(m, request)
         if cache.cu >= 0:
-            _leave_flight(m, m.cus[cache.cu])
+            _leave_flight(m, m.cus[cache.cu], request)
+        release(m, request)
         while waiter:
             following = waiter.next
             if cache.is_first:

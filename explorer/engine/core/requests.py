@@ -24,7 +24,7 @@ def new_request(m: Machine, address: int, size: int, kind: int, role: int) -> Re
     request.size, request.kind, request.role = size, kind, role
     request.next = request.related = null_like(request)
     request.due = request.latency = request.is_arriving = 0
-    request.awaited = 1
+    request.awaited, request.sent_at = 1, m.cycle
     return request
 
 
@@ -45,7 +45,8 @@ def answer(m: Machine, request: Request, latency: int) -> None:
 
 @routine
 def scramble(number: int) -> int:
-    return number * 0x9E3779B97F4A7C1 >> 32 & 0xFF_FFFF
+    mixed = number * 0x1E3779B97F4A7C15
+    return (mixed ^ mixed >> 29) * 0x3F58476D1CE4E5B9 >> 36 & 0xFF_FFFF
 
 
 @routine

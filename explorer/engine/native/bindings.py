@@ -7,7 +7,7 @@ inside each caller, and it lets routines call each other in a circle.
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 import numpy as np
 from llvmlite import ir
@@ -28,9 +28,17 @@ from numba.extending import (
     register_model,
 )
 
-from explorer.engine.native.records import Array, Pointer, Record, Shape, dtype_of, fields_of, shape_of
+from explorer.engine.native.records import (
+    Array,
+    Function,
+    Pointer,
+    Record,
+    Shape,
+    dtype_of,
+    fields_of,
+    shape_of,
+)
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 BYTES = ir.IntType(8).as_pointer()
 INT = ir.IntType(64)
 
@@ -80,7 +88,7 @@ def _store(context: Any, builder: Any, address: Any, shape: Shape, value: Any, g
 
 
 def _field(builder: Any, pointer: Any, record: type[Record], name: str) -> tuple[Any, Shape]:
-    offset = (dtype_of(record).fields or {})[name][1]
+    offset = dict(dtype_of(record).fields or ())[name][1]
     return builder.gep(pointer, [INT(offset)], inbounds=True), fields_of(record)[name]
 
 

@@ -8,8 +8,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin
 
-from explorer.engine.native.bindings import BYTES, INT, Function, declare, type_calls
-from explorer.engine.native.records import I8, I16, I32, U8, U16, U32, Record, Span, dtype_of
+from explorer.engine.native.bindings import BYTES, INT, declare, type_calls
+from explorer.engine.native.records import I8, I16, I32, U8, U16, U32, Function, Record, Span, dtype_of
 
 Pointed = TypeVar("Pointed", bound=Record)
 _INT32, _FLOAT, _DOUBLE = ir.IntType(32), ir.FloatType(), ir.DoubleType()

@@ -4,13 +4,15 @@ A field annotated with another record or a `Span` is a pointer; `Inline` embeds 
 Whatever its width in memory, an integer is an int64 in the core.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, Protocol, Self, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Protocol, Self, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 
 T = TypeVar("T")
+Function = TypeVar("Function", bound=Callable[..., Any])
 POINTER = np.dtype(np.uint64)
 
 
@@ -56,6 +58,11 @@ class Array:
 Shape = Pointer | Array | type[Record] | type[np.integer[Any]]
 
 
+def _cached(function: Function) -> Function:
+    """mypy does not take a class for hashable, so `cache` would reject every call."""
+    return cast(Function, cache(function))
+
+
 def shape_of(annotation: Any, as_element: bool = False) -> Shape:
     if get_origin(annotation) is Annotated:
         inner, note = get_args(annotation)[:2]
@@ -71,12 +78,12 @@ def shape_of(annotation: Any, as_element: bool = False) -> Shape:
     return record if as_element else Pointer(record)
 
 
-@cache
+@_cached
 def fields_of(record: type[Record]) -> dict[str, Shape]:
     return {name: shape_of(hint) for name, hint in get_type_hints(record, include_extras=True).items()}
 
 
-@cache
+@_cached
 def dtype_of(shape: Shape) -> np.dtype[Any]:
     if isinstance(shape, Pointer):
         return POINTER

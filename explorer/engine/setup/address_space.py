@@ -1,4 +1,4 @@
-"""Where buffers lie: far apart for the guest, so that a stray index lands in nothing, and packed for timing."""
+"""Where buffers lie: far apart for the guest, so that a stray index hits nothing, and packed for timing."""
 
 from dataclasses import dataclass
 

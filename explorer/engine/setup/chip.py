@@ -1,5 +1,6 @@
 """A GPU's description as the core's records: CUs, SIMDs, caches and channels."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -92,9 +93,7 @@ class Chip:
     def _build_caches(self) -> None:
         gpu, levels = self.gpu, self.gpu.data_levels
         tables = {level: self._build_cache(level) for level in gpu.caches}
-        below = dict(zip(levels, levels[1:], strict=False)) | {
-            level: levels[1] for level in tables if level not in levels
-        }
+        below = dict.fromkeys(tables.keys() - set(levels), levels[1]) | dict(pairwise(levels))
         for level, lower in below.items():
             first_cus = [cus.start for cus in gpu.topology.sharers(gpu.caches[level].shared_by)]
             assign(
@@ -128,6 +127,7 @@ class Chip:
             tags=address(tags, np.arange(count) * cache.sets * cache.ways),
             sets=cache.sets,
             ways=cache.ways,
+            hashes_sets=cache.hashed_sets,
             line_shift=cache.line.bit_length() - 1,
             latency=cache.latency,
             line_ticks=ticks(cache.line / cache.bytes_per_cycle),
@@ -191,8 +191,7 @@ class Chip:
             lds_lanes_per_pass=gpu.lds.lanes_per_pass,
             lds_latency=gpu.lds.latency,
             lds_stalls_alu=gpu.is_vliw,
-            load_lane_ticks=ticks(1 / port.lanes_per_cycle),
-            store_lane_ticks=ticks(1 / (port.store_lanes_per_cycle or port.lanes_per_cycle)),
+            lane_ticks=[ticks(1 / rate) for rate in port.lane_rates],
             access_queue=port.queue,
             lines_in_flight=port.lines_in_flight,
             atomic_lane_ticks=ticks(1 / port.atomic_lanes_per_cycle),

@@ -31,16 +31,14 @@ def check_fit(gpu: Gpu, dispatch: Dispatch) -> None:
             f"{name} needs {format_size(demand.lds_bytes)} of LDS for each work-group; "
             f"the {gpu.short_name} allows {format_size(gpu.lds.max_per_group)}."
         )
-    fit = occupancy(gpu, demand)
-    if demand.group_size > gpu.cu.max_group_size or not fit.waves_per_cu:
-        cause = (
-            f"there are too few {fit.limiter}"
-            if not fit.waves_per_cu
-            else f"the most is {gpu.cu.max_group_size}"
-        )
+    if demand.group_size > gpu.cu.max_group_size:
         raise InputError(
-            f"A work-group of {name}, with {demand.group_size} work-items of {demand.vgprs} vector registers each, "
-            f"does not fit a compute unit of the {gpu.short_name}: {cause.replace('few LDS', 'few bytes of LDS')}. "
+            f"A work-group on the {gpu.short_name} has at most {gpu.cu.max_group_size} work-items."
+        )
+    if not (fit := occupancy(gpu, demand)).waves_per_cu:
+        raise InputError(
+            f"One work-group of {name}, with {demand.group_size} work-items of {demand.vgprs} registers "
+            f"each, needs more {fit.limiter} than a compute unit of the {gpu.short_name} has. "
             "Use a smaller work-group."
         )
 

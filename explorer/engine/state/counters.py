@@ -20,6 +20,9 @@ class CuCounters(Record):
     address_busy: int
     address_stalled: int  # cycles in which every line that may be in flight was
     branches: int
+    occupied: int  # cycles with at least one wave
+    read_latency: int  # of the lines that left the CU, added up
+    write_latency: int
 
 
 class LdsCounters(Record):

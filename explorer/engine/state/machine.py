@@ -77,8 +77,7 @@ class Machine(Record):
     lds_lanes_per_pass: int
     lds_latency: int
     lds_stalls_alu: int
-    load_lane_ticks: int
-    store_lane_ticks: int
+    lane_ticks: Annotated[Span[int], Inline(4)]  # as `VectorMemory.lane_rates`
     access_queue: int
     lines_in_flight: int
     atomic_lane_ticks: int
@@ -121,6 +120,7 @@ class Machine(Record):
     lds_cycles: int
     lds_conflict_cycles: int
     moved_bytes: int
+    is_coalesced: int
     line_count: int
     lines: Annotated[Span[Line], Inline(MAX_LINES)]
     line_table: Annotated[Span[I32], Inline(LINE_TABLE)]

@@ -50,6 +50,7 @@ class Cache(Record):
     tags: Span[int]
     sets: int
     ways: int
+    hashes_sets: int
     line_shift: int
     latency: int
     line_ticks: int
@@ -74,6 +75,7 @@ class Request(Record):
     local_address: int  # within the slice that it is at
     home_address: int  # within the slice that a fill is for
     due: int
+    sent_at: int
     number: I32
     wave: I32
     ticks: I32  # at the CU's port

@@ -44,6 +44,8 @@ class Cu(Record):
     in_flight: int
     stalled_since: int  # 0: not stalled
     lds_free_at: int
+    wave_count: int
+    counted_to: int
     actor: int
     counters: CuCounters
     lds_counters: LdsCounters

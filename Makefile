@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+DEV_INSTALLED := .venv/.dev-installed
+DEFAULT_EXAMPLE = $$($(BIN)/python -c "import explorer.experiment as e; print(e.DEFAULT_EXAMPLE)")
+
+.PHONY: run test lint benchmark
+
+# With no display, say so and print the default example's report instead.
+run: $(INSTALLED)
+	@if $(BIN)/python -c "import sys, explorer.gui.display as d; sys.exit(d.display_problem())"; \
+	then $(BIN)/gpu-explorer $(FILE); else $(BIN)/gpu-explorer run $(or $(FILE),$(DEFAULT_EXAMPLE)); fi
+
+test: $(DEV_INSTALLED)
+	$(BIN)/python -c "import explorer.engine; explorer.engine.build()"
+	$(BIN)/python -m pytest -q -n auto
+
+lint: $(DEV_INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: $(DEV_INSTALLED)
+	$(BIN)/python benchmarks/engine.py
+	$(BIN)/python benchmarks/window.py
+	$(BIN)/python benchmarks/animation.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+$(INSTALLED): pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e .
+	touch $@
+
+$(DEV_INSTALLED): pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e ".[dev]"
+	touch $@ $(INSTALLED)
