@@ -12,6 +12,14 @@ from explorer.gui.state.preferences import Preferences
 from explorer.gui.window import MainWindow
 
 
+def new_application() -> QApplication:
+    application = QApplication(sys.argv[:1])
+    application.setApplicationName("GPU Explorer")
+    # A simulation takes the GIL back thousands of times. By default it would wait 5 ms for it each time.
+    sys.setswitchinterval(0.0002)
+    return application
+
+
 def open_window(file: str | None) -> MainWindow:
     """A QApplication must exist."""
     preferences = Preferences.load()
@@ -27,14 +35,13 @@ def open_window(file: str | None) -> MainWindow:
     window.workspace.view("Source").setFocus()
     if window.is_first_launch:
         window.tour.start()
+    gc.freeze()  # a full collection would otherwise walk every module, in the middle of a frame
     return window
 
 
 def run_application(file: str | None) -> int:
-    application = QApplication(sys.argv[:1])
-    application.setApplicationName("GPU Explorer")
+    application = new_application()
     window = open_window(file)
-    gc.freeze()  # a full collection would otherwise walk every module, in the middle of a frame
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop gives Python no chance to handle Ctrl-C
     status = application.exec()
     del window

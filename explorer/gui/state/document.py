@@ -90,17 +90,19 @@ class Document(QObject):
         self._announce()
 
     def set_text(self, text: str) -> None:
-        """Text with no file of its own is in whichever language it looks like."""
-        old = self.source
-        if self.source_path or self._language_is_chosen or detect_language(text) == old.language:
-            self._set_source(Source(text, old.language, old.name, old.folder))
-        else:
-            self._set_source(Source(text))
+        """The language follows the text when that comes to look like another, unless the user chose it."""
+        old, detected = self.source, detect_language(text)
+        keeps = self._language_is_chosen or detected == detect_language(old.text)
+        self._rewrite(text, old.language if keeps else detected)
 
     def set_language(self, language: str) -> None:
         self._language_is_chosen = True
+        self._rewrite(self.source.text, language)
+
+    def _rewrite(self, text: str, language: str) -> None:
         old = self.source
-        self._set_source(Source(old.text, language, *((old.name, old.folder) if self.source_path else ())))
+        keeps_name = self.source_path or language == old.language
+        self._set_source(Source(text, language, old.name, old.folder) if keeps_name else Source(text, language))
 
     def change(self, **fields: Any) -> None:
         """Any of the experiment's fields."""

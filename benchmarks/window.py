@@ -1,0 +1,140 @@
+"""Times the window: starting, staying responsive during a run, stopping, seeking back and idling.
+
+    python benchmarks/window.py [--gpu mi100]
+
+It uses the display if there is one (`xvfb-run` will do), and draws off screen otherwise.
+The exit status is 1 if a figure misses its target.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from explorer.gui.display import display_problem
+
+if TYPE_CHECKING:
+    from explorer.gui.window import MainWindow
+
+ENDLESS = "__kernel void spin(__global volatile int *flag) { while (flag[0] != -1) flag[1]++; }"
+FIRST_PAINT = """
+import os
+from explorer import gui
+from explorer.gui.diagram.view import DiagramView
+from PySide6.QtCore import QTimer
+DiagramView.paintEvent = lambda view, event: QTimer.singleShot(0, lambda: os._exit(0))
+gui.main(None)
+"""
+Figure = tuple[str, float, float, str]  # what, the measurement, its target, their unit
+
+
+def start_up() -> Figure:
+    """From starting Python to the end of the first paint."""
+    times = []
+    for _ in range(6):
+        began = time.perf_counter()
+        subprocess.run([sys.executable, "-c", FIRST_PAINT], check=True)
+        times.append(time.perf_counter() - began)
+    return "window up, median of 5", statistics.median(times[1:]), 2, "s"
+
+
+def wait(condition: Callable[[], object]) -> tuple[float, float]:
+    """Runs Qt's loop until the condition holds. Returns the time taken, and the longest gap in the loop."""
+    from PySide6.QtCore import QEventLoop, Qt, QTimer
+
+    loop, timer, ticks = QEventLoop(), QTimer(interval=2), [time.perf_counter()]
+
+    def tick() -> None:
+        ticks.append(time.perf_counter())
+        if condition():
+            loop.quit()
+
+    timer.setTimerType(Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(tick)
+    timer.start()
+    loop.exec()
+    timer.stop()
+    return ticks[-1] - ticks[0], max(later - earlier for earlier, later in pairwise(ticks))
+
+
+def settle(window: "MainWindow") -> float:
+    session = window.session
+    return wait(lambda: not (session.wants_run or session.is_building or session.workers.any_busy))[0]
+
+
+def run_example(window: "MainWindow", name: str) -> list[Figure]:
+    session = window.session
+    window.files.open(name)
+    settle(window)
+    session.start()
+    simulating, blocked = wait(lambda: session.run and not session.run.active)
+    middle = session.playback.cycle + session.playback.length // 5
+    blocked = max(blocked, wait(lambda: session.playback.cycle > middle or session.playback.at_end)[1])
+    seeks = []
+    for tenths in range(10, -1, -1):
+        session.playback.step_to(session.playback.length * tenths // 10)
+        seeks.append(wait(lambda: (frame := session.replay.frame) and frame.cycle == session.playback.cycle)[0])
+    print(f"{name}: {session.playback.length:,} cycles, simulated in {simulating:.2f} s while playing")
+    return [(f"{name}: longest block", blocked * 1000, 100, "ms"), (f"{name}: slowest seek back", max(seeks[1:]), 0.5, "s")]
+
+
+def stop_and_idle(window: "MainWindow") -> list[Figure]:
+    from explorer import Source
+
+    session = window.session
+    window.files.open(Source(ENDLESS))
+    session.start()
+    wait(lambda: session.playback.cycle > 20_000)
+    session.stop()
+    stopping = settle(window)
+    rest(0.5)
+    before = time.process_time()
+    rest(3)
+    return [("Stop, until all workers end", stopping * 1000, 200, "ms"), ("idle CPU", (time.process_time() - before) / 3 * 100, 1, "%")]
+
+
+def rest(seconds: float) -> None:
+    from PySide6.QtCore import QEventLoop, QTimer
+
+    loop = QEventLoop()
+    QTimer.singleShot(round(seconds * 1000), loop.quit)
+    loop.exec()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--gpu", default="hd7970")
+    gpu = parser.parse_args().gpu
+    if display_problem():
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    from explorer import engine
+    from explorer.experiment import examples
+    from explorer.gui.application import new_application, open_window
+
+    if not engine.is_built():
+        engine.build()
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["GPU_EXPLORER_STATE"] = folder
+        figures = [start_up()]
+        application = new_application()
+        window = open_window(None)
+        window.tour.hide()
+        window.session.choose_gpu(gpu)
+        print(f"{window.session.gpu.name}, {window.width()}x{window.height()} on {application.platformName()}")
+        for name in examples():
+            figures += run_example(window, name)
+        figures += stop_and_idle(window)
+        window.close()
+    for what, value, target, unit in figures:
+        print(f"{what:36}{value:8.2f} {unit:3} target {target:g}{'' if value <= target else '  MISSED'}")
+    return int(any(value > target for _, value, target, _ in figures))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
