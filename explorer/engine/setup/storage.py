@@ -17,7 +17,7 @@ _ZEROS = bytes(_PAGE)
 
 def address(table: Table, index: Any = 0) -> Any:
     """Of one element, or of each of an array of indices."""
-    return table.__array_interface__["data"][0] + index * table.strides[0]
+    return table.ctypes.data + index * table.strides[0]
 
 
 def addresses(table: Table) -> NDArray[np.int64]:
