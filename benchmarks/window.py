@@ -15,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from itertools import pairwise
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from explorer.gui.display import display_problem
@@ -34,12 +35,17 @@ gui.main(None)
 Figure = tuple[str, float, float, str]  # what, the measurement, its target, their unit
 
 
-def start_up() -> Figure:
-    """From starting Python to the end of the first paint."""
+def start_up(folder: Path) -> Figure:
+    """From starting Python to the end of the first paint. The first start only fills the caches."""
     times = []
+    environment = {
+        **os.environ,
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPYCACHEPREFIX": str(folder / "bytecode"),
+    }
     for _ in range(6):
         began = time.perf_counter()
-        subprocess.run([sys.executable, "-c", FIRST_PAINT], check=True)
+        subprocess.run([sys.executable, "-c", FIRST_PAINT], check=True, env=environment)
         times.append(time.perf_counter() - began)
     return "window up, median of 5", statistics.median(times[1:]), 2, "s"
 
@@ -79,9 +85,14 @@ def run_example(window: "MainWindow", name: str) -> list[Figure]:
     seeks = []
     for tenths in range(10, -1, -1):
         session.playback.step_to(session.playback.length * tenths // 10)
-        seeks.append(wait(lambda: (frame := session.replay.frame) and frame.cycle == session.playback.cycle)[0])
+        seeks.append(
+            wait(lambda: (frame := session.replay.frame) and frame.cycle == session.playback.cycle)[0]
+        )
     print(f"{name}: {session.playback.length:,} cycles, simulated in {simulating:.2f} s while playing")
-    return [(f"{name}: longest block", blocked * 1000, 100, "ms"), (f"{name}: slowest seek back", max(seeks[1:]), 0.5, "s")]
+    return [
+        (f"{name}: longest block", blocked * 1000, 100, "ms"),
+        (f"{name}: slowest seek back", max(seeks[1:]), 0.5, "s"),
+    ]
 
 
 def stop_and_idle(window: "MainWindow") -> list[Figure]:
@@ -96,7 +107,10 @@ def stop_and_idle(window: "MainWindow") -> list[Figure]:
     rest(0.5)
     before = time.process_time()
     rest(3)
-    return [("Stop, until all workers end", stopping * 1000, 200, "ms"), ("idle CPU", (time.process_time() - before) / 3 * 100, 1, "%")]
+    return [
+        ("Stop, until all workers end", stopping * 1000, 200, "ms"),
+        ("idle CPU", (time.process_time() - before) / 3 * 100, 1, "%"),
+    ]
 
 
 def rest(seconds: float) -> None:
@@ -121,12 +135,14 @@ def main() -> int:
         engine.build()
     with tempfile.TemporaryDirectory() as folder:
         os.environ["GPU_EXPLORER_STATE"] = folder
-        figures = [start_up()]
+        figures = [start_up(Path(folder))]
         application = new_application()
         window = open_window(None)
         window.tour.hide()
         window.session.choose_gpu(gpu)
-        print(f"{window.session.gpu.name}, {window.width()}x{window.height()} on {application.platformName()}")
+        print(
+            f"{window.session.gpu.name}, {window.width()}x{window.height()} on {application.platformName()}"
+        )
         for name in examples():
             figures += run_example(window, name)
         figures += stop_and_idle(window)

@@ -1,10 +1,11 @@
 """Passing remarks at the left; the simulator's set-up and the run's state at the right."""
 
-from PySide6.QtWidgets import QProgressBar, QStatusBar
+from PySide6.QtWidgets import QStatusBar
 
 from explorer.gui.state.moments import shows_whole_run
 from explorer.gui.state.session import Session
-from explorer.gui.widgets.parts import configured, label, set_role
+from explorer.gui.widgets.parts import label, set_role
+from explorer.gui.widgets.progress import ProgressLine
 
 REMARK_MS = 8000
 
@@ -14,9 +15,7 @@ class StatusBar(QStatusBar):
         super().__init__()
         self._session = session
         self.state = label(role="caption")
-        self.progress = configured(
-            QProgressBar(), maximum=1000, textVisible=False, maximumHeight=5, maximumWidth=140
-        )
+        self.progress = ProgressLine()
         self.setSizeGripEnabled(False)
         self.setContentsMargins(6, 0, 6, 0)
         self.addPermanentWidget(self.state)
@@ -31,8 +30,7 @@ class StatusBar(QStatusBar):
 
     def _update(self) -> None:
         session, share = self._session, self._session.engine.share
-        self.progress.setVisible(share is not None)
-        self.progress.setValue(round((share or 0) * 1000))
+        self.progress.set_share(share)
         if share is not None:
             text = f"Setting up the simulator, this once: {share:.0%}"
         elif session.is_building:

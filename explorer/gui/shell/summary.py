@@ -1,7 +1,7 @@
 """The run in a few figures: its time, what bounds it, and how it compares with the baseline."""
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QProgressBar, QToolButton
+from PySide6.QtWidgets import QFrame, QToolButton
 
 from explorer.analysis.findings import format_seconds
 from explorer.experiment import Result
@@ -11,7 +11,8 @@ from explorer.gui.state.baseline import Figures
 from explorer.gui.state.run import Run
 from explorer.gui.state.session import Session
 from explorer.gui.widgets.bars import Bar, Bars
-from explorer.gui.widgets.parts import column, configured, label, row, set_role
+from explorer.gui.widgets.parts import column, label, row, set_role
+from explorer.gui.widgets.progress import ProgressLine
 from explorer.gui.widgets.theming import on_theme_change
 from explorer.hardware import LEVEL_TITLES
 
@@ -27,7 +28,7 @@ class Summary(QFrame):
         self.against = label(wrap=True, tip="This run's time against the pinned baseline's, on the same GPU.")
         self.verdict = label(wrap=True)
         self.bars = Bars("40 of 40")
-        self._progress = configured(QProgressBar(), maximum=1000, textVisible=False, maximumHeight=5)
+        self._progress = ProgressLine()
         self._pin = QToolButton()
         self._pin.setProperty("role", "small")
         parts = (self.bound, self.detail, self._progress, self.against, self.verdict, self.bars)
@@ -46,8 +47,7 @@ class Summary(QFrame):
         share = (
             run.latest.share if run and run.active else session.engine.share if session.wants_run else None
         )
-        self._progress.setVisible(share is not None)
-        self._progress.setValue(round((share or 0) * 1000))
+        self._progress.set_share(share)
         timed = result if result and result.timed else None
         heading, detail = self._words(run)
         self.figure.setText(heading)

@@ -102,7 +102,9 @@ class Document(QObject):
     def _rewrite(self, text: str, language: str) -> None:
         old = self.source
         keeps_name = self.source_path or language == old.language
-        self._set_source(Source(text, language, old.name, old.folder) if keeps_name else Source(text, language))
+        self._set_source(
+            Source(text, language, old.name, old.folder) if keeps_name else Source(text, language)
+        )
 
     def change(self, **fields: Any) -> None:
         """Any of the experiment's fields."""

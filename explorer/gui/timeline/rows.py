@@ -38,9 +38,11 @@ class Row:
 
     def states(self, cycles: NDArray[np.int64]) -> NDArray[np.uint8]:
         index, issues = self.index_at(cycles), self.issues
-        phases = [index < 0, cycles < issues["ready"][index], cycles < issues["cycle"][index]]
-        waits = [np.full_like(index, EMPTY), issues["cause"][index], issues["queue_cause"][index]]
-        return np.select(phases, waits, ISSUING + self.kinds[index]).astype(np.uint8)
+        states = np.where(
+            cycles < issues["cycle"][index], issues["queue_cause"][index], ISSUING + self.kinds[index]
+        )
+        states = np.where(cycles < issues["ready"][index], issues["cause"][index], states)
+        return np.where(index < 0, EMPTY, states).astype(np.uint8)
 
 
 def sort_into_rows(issues: NDArray[np.void], programs: Sequence[Program]) -> list[Row]:
