@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from explorer.analysis.findings import format_seconds
+from explorer.analysis.findings.bound import busy_shares, working_activity
 from explorer.cli.terminal import plain
 from explorer.experiment import Result
 from explorer.experiment.comparing import Comparison
@@ -45,7 +46,7 @@ def _rows(results: list[Result]) -> Iterator[Row]:
     )
     yield "Limited by", lambda result: result.occupancy.limiter
     if first.timed:
-        yield "ALUs busy", lambda result: f"{result.simulation.activity().utilisation('vector').mean():.0%}"
+        yield "ALUs busy", lambda result: f"{busy_shares(working_activity(result.simulation))['vector']:.0%}"
         yield "Memory GB/s", _bandwidth
         for level, title in LEVEL_TITLES.items():
             if any(level in result.hit_rates for result in results):

@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from explorer.analysis.findings import format_seconds
+from explorer.analysis.findings.bound import busy_shares, working_activity
 from explorer.cli.terminal import console, plain
 from explorer.engine.causes import Cause
 from explorer.engine.workload import Dispatch, Local, Pointer
@@ -127,10 +128,11 @@ def _guesses(result: Result, launch: Launch, dispatch: Dispatch) -> Iterator[Ren
 
 def _units(result: Result) -> Table:
     gpu, activity = result.gpu, result.simulation.activity()
+    shares = busy_shares(working_activity(result.simulation))
     grid = _grid("<", "<", ">", ">", ">")
-    grid.add_row(*(Text(title, "dim") for title in ("", "busy", "", "GB/s of peak", "hits")))
+    grid.add_row(*(Text(title, "dim") for title in ("", "busy, once launched", "", "GB/s of peak", "hits")))
     for unit in (*_UNITS, "lds", *gpu.data_levels, "memory"):
-        share = float(activity.utilisation(unit).mean())
+        share = shares[unit]
         if share == 0 and unit in ("matrix", "scalar", "lds"):
             continue
         rate = (

@@ -28,7 +28,7 @@ def configure(
     """A bare kernel's launch is guessed, from its signature on this GPU."""
     experiment = open_experiment(file)
     is_bare = not experiment.dispatches
-    values = dict(map(_parse, settings or ()))
+    values = dict(map(parse_setting, settings or ()))
     parameters = {key: values.pop(key) for key in experiment.parameters if key in values}
     overrides = {key: values.pop(key) for key in model_keys() if key in values}
     experiment = replace(
@@ -56,7 +56,7 @@ def configure(
     return fill_launch(experiment, signature, edits)
 
 
-def _parse(setting: str) -> tuple[str, Any]:
+def parse_setting(setting: str) -> tuple[str, Any]:
     key, equals, text = (part.strip() for part in setting.partition("="))
     if not (key and equals and text):
         raise InputError(f"--set takes KEY=VALUE, as in --set n=4096, not '{setting}'.")

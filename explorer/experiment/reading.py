@@ -113,8 +113,9 @@ def _bookmark(entry: object) -> Bookmark:
     if "name" not in table:
         raise InputError("name is missing.")
     with located("cycle"):
-        cycle = evaluate_integer(table.get("cycle", 0), {}, least=0)
-    return Bookmark(**table | {"cycle": cycle, "tabs": tuple(map(str, table.get("tabs", ())))})
+        table["cycle"] = evaluate_integer(table.get("cycle", 0), {}, least=0)
+    table["tabs"] = tuple(map(str, table.get("tabs", ())))
+    return Bookmark(**table)
 
 
 def _with_paths(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
+from explorer.analysis.counters import rocprof_counters
 from explorer.analysis.findings import Finding, Headline, find, headline
+from explorer.analysis.stalls import stall_totals
 from explorer.compiler import decode_printf
 from explorer.errors import Diagnostic, InputError, KernelError
 from explorer.experiment.expectations import Check, check_expectations
@@ -58,14 +60,10 @@ class Result:
 
     @cached_property
     def counters(self) -> dict[str, float]:
-        from explorer.analysis.counters import rocprof_counters
-
         return rocprof_counters(self._timed("counters"))
 
     @cached_property
     def stalls(self) -> dict[str, int]:
-        from explorer.analysis.stalls import stall_totals
-
         return stall_totals(self._timed("stalls"))
 
     @cached_property

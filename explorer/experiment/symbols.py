@@ -41,7 +41,7 @@ def make_symbols(
 def unset_symbol_warnings(listing: Listing, declared: Mapping[str, Buffer]) -> list[Diagnostic]:
     return [
         Diagnostic(
-            f"'{variable.name}' is not set, so it starts as zeros. Give it a value under symbols.",
+            f"'{variable.name}' is not set, so it starts as zeros. Give it a first value in the launch.",
             listing.file_name,
             variable.line,
             severity="warning",

@@ -1,17 +1,23 @@
-// Transposes a matrix through a tile in the local data share (LDS).
+// Transposes a matrix through a tile in the local data
+// share (LDS).
 //
-// Done directly, a transpose reads rows and writes columns, and each lane's store lands in a cache
-// line of its own. Here the work-group turns a tile around in the LDS, so both sides use rows.
+// Done directly, a transpose reads rows and writes columns,
+// and each lane's store lands in a cache line of its own.
+// Here the work-group turns a tile around in the LDS, so
+// both sides use rows.
 //
-// Try: pad = 0. A column of the tile then lies in very few of the LDS's banks, and its reads queue up.
+// Try: pad = 0. A column of the tile then lies in very few
+// of the LDS's banks, and its reads queue up.
 
 #ifndef PAD
 #define PAD 1
 #endif
 #define TILE 16
 
-__kernel __attribute__((reqd_work_group_size(TILE, TILE, 1)))
-void transpose(__global float *out, __global const float *in, int width, int height)
+__attribute__((reqd_work_group_size(TILE, TILE, 1)))
+__kernel void transpose(__global float *out,
+                        __global const float *in,
+                        int width, int height)
 {
     __local float tile[TILE][TILE + PAD];
 
@@ -20,11 +26,14 @@ void transpose(__global float *out, __global const float *in, int width, int hei
     int left = get_group_id(0) * TILE;
     int top = get_group_id(1) * TILE;
 
-    if (left + tx < width && top + ty < height)
-        tile[ty][tx] = in[(top + ty) * width + left + tx];
+    int in_row = top + ty, in_col = left + tx;
+    if (in_row < height && in_col < width)
+        tile[ty][tx] = in[in_row * width + in_col];
 
-    barrier(CLK_LOCAL_MEM_FENCE);  // each work-item now reads what another one wrote
+    // Each work-item now reads what another one wrote.
+    barrier(CLK_LOCAL_MEM_FENCE);
 
-    if (top + tx < height && left + ty < width)
-        out[(left + ty) * height + top + tx] = tile[tx][ty];
+    int out_row = left + ty, out_col = top + tx;
+    if (out_row < width && out_col < height)
+        out[out_row * height + out_col] = tile[tx][ty];
 }

@@ -104,3 +104,10 @@ def test_an_unknown_edit_is_refused():
 )
 def test_the_group_comes_from_attributes_and_tiles(text, local_size):
     assert filled(text).dispatches[0].local_size == local_size
+
+
+def test_subscripts_are_followed_through_macros_and_choices():
+    text = """#define PLANE 1000
+    #define AT(plane, i) x[(plane) * PLANE + (i)]
+    __kernel void k(__global float *x) { int i = get_global_id(0); AT(i < 9 ? 2 : 7, i) = 1; }"""
+    assert filled(text, {"global_size": [256]}).buffers["x"].count == 7256

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from explorer.engine import Simulation
 
 SATURATED = 0.5  # below this share of its time, the busiest unit is not what the waves wait for
+BOTTLENECK = 0.7  # unless one of its instances, such as a channel, is this busy
 
 _UNITS = {
     "vector": ("compute-bound", "vector ALUs"),
@@ -58,13 +59,17 @@ def headline(simulation: "Simulation") -> Headline:
     gpu = simulation.workload.gpu
     working = working_activity(simulation)
     shares = busy_shares(working)
-    unit = max(shares, key=shares.__getitem__)
+    peaks = {unit: float(working.utilisation(unit).max()) for unit in shares}
+    is_uneven = max(shares.values()) < SATURATED and max(peaks.values()) >= BOTTLENECK
+    unit = max(shares, key=(peaks if is_uneven else shares).__getitem__)
     bound, title = _UNITS.get(unit) or (f"{LEVEL_TITLES[unit]}-bound", LEVEL_TITLES[unit])
     overhead = 1 - working.cycles / max(simulation.cycle, 1)
     if overhead > 0.5:
         bound, detail = "launch-bound", f"starting the kernel takes {overhead:.0%} of the time"
+    elif is_uneven:
+        detail = f"{title} unevenly used: {peaks[unit]:.0%} busy at most, {shares[unit]:.0%} on average"
     elif shares[unit] < SATURATED:
-        bound, detail = "latency-bound", f"no unit is more than {shares[unit]:.0%} busy"
+        bound, detail = "latency-bound", f"the busiest units work {shares[unit]:.0%} of the time"
     elif unit == "memory":
         rate = simulation.activity().bandwidth("memory")
         detail = f"{rate / 1e9:,.0f} of {gpu.peak_bandwidth('memory') / 1e9:,.0f} GB/s"

@@ -7,7 +7,7 @@ import numpy as np
 from explorer.analysis.findings.evidence import Evidence, Finding
 from explorer.engine.causes import Cause
 from explorer.isa.kinds import Kind
-from explorer.isa.microcode import Addressing
+from explorer.isa.microcode import Access, Addressing
 
 # Rows of a 16-wide tile that start off a line's edge touch up to three times the least number of lines.
 SCATTER = 3.5
@@ -38,17 +38,26 @@ def uncoalesced_access(run: Evidence) -> Iterator[Finding]:
 
 
 def bank_conflicts(run: Evidence) -> Iterator[Finding]:
-    conflicts = run.profile["conflict_cycles"] * run.is_kind(Kind.LDS, Kind.VECTOR, Kind.LOAD, Kind.STORE)
+    conflicts = run.profile["conflict_cycles"]
     lost, accesses = run.by_line(conflicts), run.by_line(run.profile["executions"] * (conflicts > 0))
+    instructions = run.dispatch.program.instructions
+    is_atomic = np.array([any(op.access >= Access.SWAP for op in each.micro_ops) for each in instructions])
+    lost_in_atomics = run.by_line(conflicts * is_atomic)
     cus = min(run.gpu.chip.compute_units, run.dispatch.groups)
     for line in np.flatnonzero(lost):
         share, each = min(1.0, lost[line] / cus / run.cycles), lost[line] / accesses[line]
         if share >= (0.02 if each >= SEVERE_CONFLICT_CYCLES else 0.15):
+            advice = (
+                "Atomics on one bank take turns, even on one address: if many lanes share a counter, keep "
+                "several copies of it."
+                if lost_in_atomics[line] > lost[line] / 2
+                else f"Lanes use different words in one of the {run.gpu.lds.banks} banks: "
+                "if they walk down a column, pad the rows by one element."
+            )
             yield Finding(
                 "bank conflicts",
                 f"LDS bank conflicts: each access here takes {each:.3g} extra cycles, which keep the LDS "
-                f"busy for {share:.0%} of the run. Lanes are a multiple of the {run.gpu.lds.banks} banks "
-                "apart, or share a factor with them: pad the array's rows by one element.",
+                f"busy for {share:.0%} of the run. {advice}",
                 int(line) or None,
                 max(share, 0.1),
             )

@@ -22,7 +22,7 @@ RULES = (
     compute_rules.low_occupancy,
 )
 LEAST_WEIGHT = 0.05
-LEAST_SHARE_OF_RUN = 0.2  # of all of a kernel's dispatches together
+LEAST_SHARE_OF_RUN = 0.3  # of all of a kernel's dispatches together
 MAX_FINDINGS = 8
 
 

@@ -17,6 +17,7 @@ LARGEST_SIDE = {1: 1 << 18, 2: 512, 3: 64}
 STATEMENT_BUDGET = 1 << 26  # over all work-items
 BUFFER_BUDGET = 32 << 20  # bytes of one buffer
 SPARE = 4  # a buffer whose subscripts cannot be followed gets this many elements for each work-item
+LEAST_UNSURE = 1 << 18  # and at least this many
 LONE_PROBLEM = 64  # the size that a kernel with no ids loops over
 
 
@@ -115,7 +116,9 @@ class Guesser:
     ) -> tuple[dict[Slot, int], bool]:
         """Each buffer's elements, and whether they fit the budget and the buffers that the user gave."""
         reaches = {slot: reach(ranges, slot.name) for slot in self.given.slots if slot.kind == "buffer"}
-        ample = max((SPARE * math.prod(global_size), 4096, *(each.elements for each in reaches.values())))
+        ample = max(
+            (SPARE * math.prod(global_size), LEAST_UNSURE, *(each.elements for each in reaches.values()))
+        )
         turned_away = math.prod(global_size) - math.prod(problem)  # by a guard such as `i < n`
         counts, fits = {}, True
         for slot, needed in reaches.items():

@@ -5,9 +5,10 @@ import operator
 import re
 from bisect import bisect
 from collections.abc import Callable, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from explorer.experiment.guess.text import KernelText, Loop
+from explorer.experiment.sizes import three
 
 Range = tuple[int, int]
 
@@ -27,8 +28,9 @@ _MONOTONIC: dict[type[ast.AST], Callable[[int, int], int]] = {
 def _parse(text: str) -> ast.expr | None:
     text = re.sub(r"\b(\d+|0x[\da-fA-F]+)[uUlL]+\b", r"\1", _CAST.sub(" ", " ".join(text.split())))
     text = re.sub(r"\b(in|is|as|from|global|lambda|pass)\b", r"\1_", text).replace("->", ".").strip()
-    if choice := re.fullmatch(r"[^?]*\?([^?:]+):([^?:]+)", text):
-        text = f"either({choice[1]}, {choice[2]})"
+    # `c ? a : b` becomes `c if a else b`, which has the wrong meaning but the right shape.
+    for c, python in (("?", " if "), (":", " else "), ("&&", " and "), ("||", " or ")):
+        text = text.replace(c, python)
     try:
         return ast.parse(text, mode="eval").body if len(text) < _MAX_LENGTH else None
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -44,12 +46,19 @@ class Ranges:
         global_size: tuple[int, ...],
         local_size: tuple[int, ...],
         known: Mapping[str, Range],
+        unknown: Range | None = None,
     ) -> None:
         self.text = text
-        self.sizes = list(zip((*global_size, 1, 1), (*local_size, 1, 1), strict=False))
+        self.global_size, self.local_size = global_size, local_size
         self.known = known
+        self.unknown = unknown
         self._remembered: dict[tuple[str, int], Range | None] = {}
         self._depth = 0
+
+    @cached_property
+    def hopeful(self) -> "Ranges":
+        """Takes each unknown as 0 or 1, so that an expression's known terms still show how far it reaches."""
+        return Ranges(self.text, self.global_size, self.local_size, self.known, (0, 1))
 
     def of(self, expression: str, position: int) -> Range | None:
         """Variables have the values that they may have at this position in the text."""
@@ -84,7 +93,7 @@ class Ranges:
             return None
         self._depth += 1
         try:
-            return self._visit(node, position)
+            return self._visit(node, position) or self.unknown
         finally:
             self._depth -= 1
 
@@ -102,7 +111,9 @@ class Ranges:
                 return _combine(ast.Sub, (0, 0), self._node(operand, position))
             case ast.BinOp(left, sign, right):
                 return _combine(type(sign), self._node(left, position), self._node(right, position))
-            case ast.Compare():
+            case ast.IfExp(chosen, _, other):
+                return _hull(self._node(chosen, position), self._node(other, position))
+            case ast.Compare() | ast.BoolOp():
                 return 0, 1
             case ast.Call(ast.Name(name), arguments):
                 return self._call(name, [self._node(argument, position) for argument in arguments])
@@ -159,7 +170,7 @@ class Ranges:
     def _call(self, name: str, arguments: list[Range | None]) -> Range | None:
         known = [argument for argument in arguments if argument]
         if name.startswith("get_") and len(known) == 1 and 0 <= known[0][0] < 3:
-            total, size = self.sizes[known[0][0]]
+            total, size = (three(each)[known[0][0]] for each in (self.global_size, self.local_size))
             counts = {"global": total, "local": size, "group": total // size, "num": total // size}
             count = counts.get(name.split("_")[1], 1)
             return (0, count - 1) if name.endswith(("_id", "_offset")) else (count, count)
@@ -167,7 +178,7 @@ class Ranges:
             return min(low for low, _ in known), min(high for _, high in known)
         if name == "clamp" and len(arguments) == 3:
             return _hull(arguments[1], arguments[2])
-        if name in ("max", "either") and len(arguments) == 2:
+        if name == "max" and len(arguments) == 2:
             return _hull(*arguments)
         if re.fullmatch(r"_*u?m(ul|ad)24", name) and len(arguments) >= 2:
             return _combine(ast.Add, _combine(ast.Mult, *arguments[:2]), (*arguments, (0, 0))[2])

@@ -10,7 +10,7 @@ from explorer.experiment.guess.text import KernelText
 from explorer.experiment.model import Buffer
 
 SMALL_INTEGERS = 64  # random data stays below this, in case it is used as an index after all
-LDS_BUDGET = 16 << 10  # bytes for all of a kernel's local pointers
+LDS_BUDGET = 24 << 10  # bytes for all of a kernel's local pointers
 _OFFSETS = r".*(ptr|offsets?|delimiters?|starts?)"  # rising, as a sparse matrix's rows are
 _INDICES = r".*(idx|index|indices|indexes|ind|cols?|columns|perm|permutation|list|neighbou?rs)"
 
@@ -23,11 +23,13 @@ class Reach:
 
 def reach(ranges: Ranges, name: str) -> Reach:
     subscripts = [each for each in ranges.text.subscripts(name) if each.indices[0].strip()]
+    is_sure = bool(subscripts) and all(ranges.of(each.indices[0], each.position) for each in subscripts)
+    ranges = ranges if is_sure else ranges.hopeful
     indices = [ranges.of(each.indices[0], each.position) for each in subscripts]
     others = ranges.text.other_uses(name)
-    offsets = [ranges.of(added, position) for position, added in others if added]
+    offsets = [ranges.hopeful.of(added, position) for position, added in others if added]
     elements = 1 + sum(max((0, *(each[1] for each in found if each))) for found in (indices, offsets))
-    return Reach(elements, bool(indices) and all(indices) and not others)
+    return Reach(elements, is_sure and not others)
 
 
 def lds_bytes(ranges: Ranges, slot: Slot, group_size: int, sharers: int) -> int:
@@ -41,7 +43,7 @@ def dynamic_lds_bytes(ranges: Ranges) -> int:
         return 0
     of_dwords = re.search(r"extern\s+__shared__\s+(?:(?:float|int|unsigned)\s+)+(\w+)\s*\[", ranges.text.body)
     needed = reach(ranges, of_dwords[1]) if of_dwords else Reach(0, is_sure=False)
-    return min(4 * needed.elements, LDS_BUDGET) if needed.is_sure else LDS_BUDGET // 2
+    return min(4 * needed.elements, LDS_BUDGET) if needed.is_sure else LDS_BUDGET // 3
 
 
 def _holds(slot: Slot, pattern: str) -> bool:
