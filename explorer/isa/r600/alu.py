@@ -102,7 +102,8 @@ class AluClause:
             if slot.clamps:
                 lowering.emit("v_clamp_f32", target, target, mask=lanes)
             if indexed := _INDEXED.fullmatch(slot.operands[0]):
-                afterwards.append(partial(self._move_indexed, Special.WRITE_INDEXED, indexed, target, lanes))
+                # At once: LLVM cannot tell which register this writes, and bundles its readers after it.
+                self._move_indexed(Special.WRITE_INDEXED, indexed, target, lanes)
         for finish in afterwards:
             finish()
 
