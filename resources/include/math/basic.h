@@ -4,12 +4,20 @@ __MATH real __math_fabs(real x) { return __builtin_elementwise_abs(x); }
 __MATH real __math_copysign(real x, real y) { return __builtin_elementwise_copysign(x, y); }
 __MATH real __math_fmax(real x, real y) { return __builtin_elementwise_max(x, y); }
 __MATH real __math_fmin(real x, real y) { return __builtin_elementwise_min(x, y); }
-__MATH real __math_ceil(real x) { return __builtin_elementwise_ceil(x); }
-__MATH real __math_floor(real x) { return __builtin_elementwise_floor(x); }
-__MATH real __math_rint(real x) { return __builtin_elementwise_rint(x); }
 __MATH real __math_round(real x) { return __builtin_elementwise_round(x); }
 __MATH real __math_trunc(real x) { return __builtin_elementwise_trunc(x); }
 __MATH real __math_ldexp(real x, int n) { return __builtin_elementwise_ldexp(x, n); }
+
+#if __WORD_BITS == 64 && defined(__GFX6__)
+// GCN 1 cannot round doubles, and LLVM's substitutes lose the sign of zero and the floor of tiny negatives.
+__MATH real __math_floor(real x) { return __math_trunc(x) - (x < __math_trunc(x) ? (real)1 : 0); }
+__MATH real __math_ceil(real x) { return -__math_floor(-x); }
+__MATH real __math_rint(real x) { return __math_copysign(__builtin_elementwise_rint(x), x); }
+#else
+__MATH real __math_floor(real x) { return __builtin_elementwise_floor(x); }
+__MATH real __math_ceil(real x) { return __builtin_elementwise_ceil(x); }
+__MATH real __math_rint(real x) { return __builtin_elementwise_rint(x); }
+#endif
 
 // Both arms are computed first, so LLVM keeps the lanes together where `?:` would often branch.
 __MATH real __math_pick(bool condition, real yes, real no) { return condition ? yes : no; }

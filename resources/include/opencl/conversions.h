@@ -6,12 +6,12 @@ enum { __to_default, __to_nearest, __to_zero, __to_positive, __to_negative };
 // ---- To integers: round, then saturate or wrap.
 
 #define __INTEGER_IS_WHOLE(T, S, U, ...) __BUILTIN T __whole(T x, int mode) { return x; }
-#define __REAL_TO_WHOLE(T, S, U, ...)                                     \
-    __BUILTIN T __whole(T x, int mode) {                                  \
-        if (mode == __to_nearest) return __builtin_elementwise_rint(x);   \
-        if (mode == __to_positive) return __builtin_elementwise_ceil(x);  \
-        if (mode == __to_negative) return __builtin_elementwise_floor(x); \
-        return x; /* the cast that follows truncates */                   \
+#define __REAL_TO_WHOLE(T, S, U, ...)                              \
+    __BUILTIN T __whole(T x, int mode) {                           \
+        if (mode == __to_nearest) return __math_rint(__wide(x));   \
+        if (mode == __to_positive) return __math_ceil(__wide(x));  \
+        if (mode == __to_negative) return __math_floor(__wide(x)); \
+        return x; /* the cast that follows truncates */            \
     }
 __INTEGERS(__INTEGER_IS_WHOLE)
 __REALS(__REAL_TO_WHOLE)

@@ -1,15 +1,6 @@
 // The math functions: every type and width of the scalar ones in math/core.h.
 #pragma once
 
-// The type in which a function is computed: halves go through float.
-__BUILTIN float __wide(float x) { return x; }
-#ifdef cl_khr_fp64
-__BUILTIN double __wide(double x) { return x; }
-#endif
-#ifdef cl_khr_fp16
-__BUILTIN float __wide(half x) { return x; }
-#endif
-
 #define __MATH_1(name) __DEFINE(name, __REALS, __UNARY, __math_##name(__wide(x)))
 #define __MATH_2(name) __DEFINE(name, __REALS, __BINARY, __math_##name(__wide(x), __wide(y)))
 

@@ -19,6 +19,15 @@ __NUMBERS(__VECTOR_TYPES)
 #define __HIGHEST(T) ((T)(~0UL >> (64 - __BITS(T) + __IS_SIGNED(T))))
 #define __LOWEST(T) ((T)~__HIGHEST(T))
 
+// The type in which a function is computed: halves go through float.
+__BUILTIN float __wide(float x) { return x; }
+#ifdef cl_khr_fp64
+__BUILTIN double __wide(double x) { return x; }
+#endif
+#ifdef cl_khr_fp16
+__BUILTIN float __wide(half x) { return x; }
+#endif
+
 // These are macros because a function would convert an argument of the wrong size instead of refusing it.
 #define as_char(...) __builtin_astype((__VA_ARGS__), char)
 #define as_char2(...) __builtin_astype((__VA_ARGS__), char2)
