@@ -1,0 +1,1 @@
+"""Microbenchmarks of our own, set against measurements published for real cards."""
