@@ -16,6 +16,7 @@ class Cache(Section):
     shared_by: Count | Literal["array", "chip"]
     slices: Annotated[int, Field(gt=0, le=256)] = 1
     bytes_per_cycle: Rate  # of one copy or slice
+    sustained_share: Annotated[float, Field(ge=0.1, le=1)] = 1  # of that, after its own bank conflicts
     latency: Cycles  # what this level adds to the round trip of a request that reaches it
     writes: Literal["through", "back", "bypass"] = "bypass"
     hashed_sets: bool = False  # pages fall on scattered sets, so it fills gradually and strides do no harm
@@ -77,6 +78,7 @@ class Memory(Section):
     row_cycle_ns: Nanoseconds  # between two openings in one bank
     activate_ns: Nanoseconds  # between two openings in one channel
     turnaround_ns: Nanoseconds  # between reading and writing
+    write_gap_share: Annotated[float, Field(ge=0, le=0.5)] = 0  # of the bus's time while it writes
     refresh_share: Annotated[float, Field(ge=0, le=0.5)]
     queue: Annotated[int, Field(gt=0, le=256)]  # requests that a channel may reorder
 

@@ -9,7 +9,7 @@ from explorer.validation.running import cycles_per_unit, giga_per_second, launch
 _GROUP = 256
 _GROUPS_PER_CU = 6
 _DTYPES = {"half": np.float16, "float": np.float32, "double": np.float64, "int": np.int32}
-_CHAIN_ELEMENTS = 128  # operations on one element in each round of the loop, over all of a vector
+_CHAIN_ELEMENTS = 512  # operations on one element in each round of the loop, over all of a vector
 
 
 def multiply_add(gpu: Gpu, scalar: str, width: int, step: str = "mad(a,b,c)", groups: int = 0) -> float:
@@ -17,12 +17,12 @@ def multiply_add(gpu: Gpu, scalar: str, width: int, step: str = "mad(a,b,c)", gr
     items = (groups or _GROUPS_PER_CU * gpu.chip.compute_units) * _GROUP
     pairs = max(_CHAIN_ELEMENTS // 2 // width, 8)
     defines = {"T": vector_name(scalar, width), "SCALAR": scalar, "PAIRS": pairs, "STEP(a,b,c)": f"({step})"}
-    out, seeds = np.zeros(items * width, _DTYPES[scalar]), np.zeros(2 * width, _DTYPES[scalar])
+    out, seeds = np.zeros(items, _DTYPES[scalar]), np.zeros(width, _DTYPES[scalar])
 
     def run_with(rounds: int) -> Result:
         return launch(gpu, "multiply_add.multiply_add", items, _GROUP, [out, seeds, rounds], defines)
 
-    return giga_per_second(gpu, items * 4 * pairs * width, cycles_per_unit(run_with, 2, 6))
+    return giga_per_second(gpu, items * 4 * pairs * width, cycles_per_unit(run_with, 1, 3))
 
 
 def operations_per_cycle(gpu: Gpu, scalar: str) -> float:

@@ -43,7 +43,7 @@ def stream(gpu: Gpu, kernel: str, group: int, lds: int = 16) -> float:
     """Doubles, with `lds` bytes a group to limit how many groups share a CU."""
 
     def run_with(size: int) -> Result:
-        arguments = [_zeros(size, "double"), _zeros(size, "double"), Local(lds)]
+        arguments = [_zeros(size, "double"), _zeros(size, "double"), Local(lds), size // 8, 0]
         return launch(gpu, f"streams.{kernel}", size // 8, group, arguments, {"T": "double"})
 
     return (2 if kernel == "scale" else 1) * _beyond_caches(gpu, run_with)

@@ -4,9 +4,9 @@
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #endif
 
-__kernel void multiply_add(__global T *out, __global const T *seeds, int rounds)
+__kernel void multiply_add(__global SCALAR *out, __global const T *seeds, int rounds)
 {
-    T x = seeds[get_local_id(0) & 1];
+    T x = seeds[0];
     T y = (T)((SCALAR)get_local_id(0));
     for (int round = 0; round < rounds; round++) {
 #pragma unroll
@@ -15,5 +15,8 @@ __kernel void multiply_add(__global T *out, __global const T *seeds, int rounds)
             y = STEP(x, y, x);
         }
     }
-    out[get_global_id(0)] = y;
+    SCALAR sum = 0;
+    for (int i = 0; i < sizeof(T) / sizeof(SCALAR); i++)
+        sum += ((__private SCALAR *)&y)[i];
+    out[get_global_id(0)] = sum;
 }

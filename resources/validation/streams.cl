@@ -9,20 +9,42 @@ __kernel void copy(__global T *out, __global const T *in)
     out[INDEX] = in[INDEX];
 }
 
-// The last argument takes LDS that is never used, to hold occupancy down.
-__kernel void fill(__global T *out, __global const T *in, __local char *ballast)
+// These are guarded as real kernels are. `ballast` is LDS that holds occupancy down; `never` is 0.
+#define STREAM(name) \
+    __kernel void name(__global T *out, __global const T *in, __local T *ballast, ulong count, int never)
+
+STREAM(fill)
 {
-    out[get_global_id(0)] = 2;
+    size_t i = get_global_id(0);
+    if (i >= count)
+        return;
+    if (never)
+        ballast[get_local_id(0)] = in[i];
+    out[i] = 2;
+    if (never)
+        out[i] = ballast[0];
 }
 
-__kernel void read(__global T *out, __global const T *in, __local char *ballast)
+STREAM(read)
 {
-    T value = in[get_global_id(0)];
-    if (((__private int *)&value)[0] == 7)
-        out[get_global_id(0)] = value;
+    size_t i = get_global_id(0);
+    if (i >= count)
+        return;
+    if (never)
+        ballast[get_local_id(0)] = in[0];
+    T value = in[i];
+    if (never || ((__private int *)&value)[0] == 7)
+        out[i] = value + ballast[0];
 }
 
-__kernel void scale(__global T *out, __global const T *in, __local char *ballast)
+STREAM(scale)
 {
-    out[get_global_id(0)] = in[get_global_id(0)] * 3;
+    size_t i = get_global_id(0);
+    if (i >= count)
+        return;
+    if (never)
+        ballast[get_local_id(0)] = in[0];
+    out[i] = in[i] * 3;
+    if (never)
+        out[i] = ballast[0];
 }

@@ -139,7 +139,8 @@ class Dram(Record):
     window: int
     latency: int
     sector_ticks: int  # to move 32 bytes
-    sector_ticks_with_refresh: int
+    read_ticks: int  # the same, with its share of refresh
+    write_ticks: int
     row_miss: int
     row_cycle: int
     activate: int
