@@ -18,6 +18,7 @@ class Cache(Section):
     bytes_per_cycle: Rate  # of one copy or slice
     sustained_share: Annotated[float, Field(ge=0.1, le=1)] = 1  # of that, after its own bank conflicts
     latency: Cycles  # what this level adds to the round trip of a request that reaches it
+    write_latency: Cycles = 0  # what acknowledging a write takes beyond that
     writes: Literal["through", "back", "bypass"] = "bypass"
     hashed_sets: bool = False  # pages fall on scattered sets, so it fills gradually and strides do no harm
     prefetch_lines: Annotated[int, Field(ge=0, le=8)] = 0  # for the instruction cache

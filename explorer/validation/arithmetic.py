@@ -36,7 +36,9 @@ def dependent_latency(gpu: Gpu) -> float:
     def run_with(pairs: int) -> Result:
         defines = {"T": "float", "SCALAR": "float", "PAIRS": pairs, "STEP": "fma"}
         buffers = [np.zeros(gpu.cu.wave_size, np.float32), np.zeros(2, np.float32)]
-        return launch(gpu, "multiply_add.multiply_add", gpu.cu.wave_size, gpu.cu.wave_size, [*buffers, 1000], defines)
+        return launch(
+            gpu, "multiply_add.multiply_add", gpu.cu.wave_size, gpu.cu.wave_size, [*buffers, 1000], defines
+        )
 
     return cycles_per_unit(run_with, 16, 32) / 2000
 

@@ -26,7 +26,9 @@ def _zeros(size: int, scalar: str = "float") -> np.ndarray:
     return np.zeros(size // _SCALAR_BYTES[scalar], np.float32 if scalar == "float" else np.float64)
 
 
-def copy(gpu: Gpu, scalar: str, width: int = 1, group: int = _GROUP, index: str = "i", rows: bool = False) -> float:
+def copy(
+    gpu: Gpu, scalar: str, width: int = 1, group: int = _GROUP, index: str = "i", rows: bool = False
+) -> float:
     """Counts what is read and what is written."""
     element = _SCALAR_BYTES[scalar] * width
 
@@ -34,7 +36,14 @@ def copy(gpu: Gpu, scalar: str, width: int = 1, group: int = _GROUP, index: str 
         items = size // element
         buffers = [_zeros(size + 64 * element, scalar) for _ in range(2)]
         grid = (_ROW, items // _ROW) if rows else (items, 1)
-        return launch(gpu, "streams.copy", grid, (group, 1), buffers, {"T": vector_name(scalar, width), "INDEX": f"({index})"})
+        return launch(
+            gpu,
+            "streams.copy",
+            grid,
+            (group, 1),
+            buffers,
+            {"T": vector_name(scalar, width), "INDEX": f"({index})"},
+        )
 
     return 2 * _beyond_caches(gpu, run_with)
 
@@ -56,7 +65,9 @@ def read_sum(gpu: Gpu, width: int, also_across_grid: bool = False) -> float:
         def run_with(size: int) -> Result:
             items = size // (64 * width)
             defines = {"T": vector_name("float", width), "WIDTH": width, "ACROSS_GRID": across_grid}
-            return launch(gpu, "sweeps.sum_of_sixteen", items, _GROUP, [_zeros(4 * items), _zeros(size)], defines)
+            return launch(
+                gpu, "sweeps.sum_of_sixteen", items, _GROUP, [_zeros(4 * items), _zeros(size)], defines
+            )
 
         # Each CU needs several groups, and a group of wide loads covers much of a small buffer.
         return _beyond_caches(gpu, run_with, least=2 * gpu.chip.compute_units * _GROUP * 64 * width)
@@ -102,7 +113,9 @@ def grid_stride_gib(gpu: Gpu, writes: bool, in_l2: bool) -> float:
         return launch(gpu, "sweeps.stride", items, _GROUP, [_zeros(size), size // 16, passes], defines)
 
     if in_l2:
-        rate = giga_per_second(gpu, gpu.l2.size, cycles_per_unit(lambda passes: run_with(gpu.l2.size, passes), 2, 5))
+        rate = giga_per_second(
+            gpu, gpu.l2.size, cycles_per_unit(lambda passes: run_with(gpu.l2.size, passes), 2, 5)
+        )
     else:
         rate = _beyond_caches(gpu, run_with)
     return rate * 1e9 / 2**30
@@ -111,7 +124,9 @@ def grid_stride_gib(gpu: Gpu, writes: bool, in_l2: bool) -> float:
 @lru_cache(maxsize=1)
 def _vector_copy(model: str) -> dict[str, float]:
     gpu, count = Gpu.model_validate_json(model), 1 << 20
-    result = launch(gpu, "streams.copy", count, _GROUP, [_zeros(8 * count, "double") for _ in range(2)], {"T": "double"})
+    result = launch(
+        gpu, "streams.copy", count, _GROUP, [_zeros(8 * count, "double") for _ in range(2)], {"T": "double"}
+    )
     return result.counters | {"nanoseconds": result.seconds * 1e9}
 
 

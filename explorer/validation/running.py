@@ -21,7 +21,9 @@ def launch(
     """`kernel` is `file.function`."""
     file, name = kernel.split(".")
     flags = [*options, *(f"-D{macro}={value}" for macro, value in (defines or {}).items())]
-    return run(FOLDER / f"{file}.cl", gpu, kernel=name, global_size=items, local_size=group, args=args, options=flags)
+    return run(
+        FOLDER / f"{file}.cl", gpu, kernel=name, global_size=items, local_size=group, args=args, options=flags
+    )
 
 
 def cycles_per_unit(run_with: Callable[[int], Result], small: int, large: int) -> float:

@@ -30,18 +30,24 @@ class Row:
     @property
     def holds_as_bound(self) -> bool:
         """A real card should do no better than the simulated one can."""
-        return self.simulated is not None and self.measurement.measured <= self.simulated * (1 + CLOCK_ALLOWANCE)
+        return self.simulated is not None and self.measurement.measured <= self.simulated * (
+            1 + CLOCK_ALLOWANCE
+        )
 
 
 def simulate(measurement: Measurement) -> Row:
     if not measurement.benchmark:
         return Row(measurement, None)
-    gpu = load_gpu(measurement.gpu, {"chip.clock_mhz": measurement.clock_mhz} if measurement.clock_mhz else None)
+    gpu = load_gpu(
+        measurement.gpu, {"chip.clock_mhz": measurement.clock_mhz} if measurement.clock_mhz else None
+    )
     module, function = measurement.benchmark.split(".")
     return Row(measurement, float(getattr(_MODULES[module], function)(gpu, **measurement.settings)))
 
 
-def simulate_all(chosen: Sequence[Measurement], on_progress: Callable[[float, str], None] | None = None) -> list[Row]:
+def simulate_all(
+    chosen: Sequence[Measurement], on_progress: Callable[[float, str], None] | None = None
+) -> list[Row]:
     rows = []
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS))
     try:

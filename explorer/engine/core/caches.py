@@ -129,6 +129,7 @@ def write(m: Machine, cache: Cache, request: Request) -> None:
         evicted, line = tags[cache.ways - 1], request.address >> cache.line_shift
         _put_first(tags, cache.ways - 1, line + 1 << _LINE_SHIFT | dirty | (0 if is_whole else _PARTIAL))
         _evict(m, cache, evicted, request)
+    request.latency += cache.write_latency
     if keeps:
         answer(m, request, cache.latency)
     else:

@@ -87,7 +87,9 @@ def _transfer(m: Machine, channel: Channel, entry: Queued, start: int) -> None:
         bank.opened_at = channel.opened_at = _opening_time(dram, channel, entry)
         bank.open_row = entry.row
     sectors = entry.size + 31 >> 5
-    channel.free_at = bank.free_at = start + sectors * (dram.write_ticks if entry.is_write else dram.read_ticks)
+    channel.free_at = bank.free_at = start + sectors * (
+        dram.write_ticks if entry.is_write else dram.read_ticks
+    )
     channel.is_writing = entry.is_write
     counters.busy_ticks += sectors * dram.sector_ticks
     if entry.is_write:

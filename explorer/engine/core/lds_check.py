@@ -24,9 +24,8 @@ def check_lds(m: Machine, wave: Wave, code: MicroCode, lanes: int) -> None:
     group, shift = wave.group, wave.launch.shadow_shift
     epoch, first_epoch = group.epoch << _EPOCH_SHIFT, group.first_epoch << _EPOCH_SHIFT
     reads, writes = code.access != Access.STORE, code.access >= Access.STORE
-    mark = (
-        epoch | (_ATOMIC if reads and writes else 0) | wave.number_in_group << _WAVE_SHIFT | wave.step.index
-    )
+    is_atomic = (reads and writes) or wave.step.starts_atomic_loop != 0
+    mark = epoch | (_ATOMIC if is_atomic else 0) | wave.number_in_group << _WAVE_SHIFT | wave.step.index
     previous = -1
     while lanes:
         lane = lowest_bit(lanes)
@@ -49,6 +48,7 @@ def check_lds(m: Machine, wave: Wave, code: MicroCode, lanes: int) -> None:
                 if (
                     read >= epoch
                     and (read ^ mark) & _WAVE
+                    and not read & mark & _ATOMIC
                     and (reads or _changes_memory(m, wave, code, lane))
                 ):
                     _note_race(wave, read, address)

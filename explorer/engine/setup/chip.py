@@ -130,6 +130,7 @@ class Chip:
             hashes_sets=cache.hashed_sets,
             line_shift=cache.line.bit_length() - 1,
             latency=cache.latency,
+            write_latency=cache.write_latency,
             line_ticks=ticks(cache.line / (cache.bytes_per_cycle * cache.sustained_share)),
             writes=WritePolicy[cache.writes.upper()],
             cu=-1,

@@ -1,5 +1,7 @@
 """A Program as the core's records."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from explorer.engine.setup.costs import Cost, costs_of
@@ -66,6 +68,7 @@ def encode_steps(storage: Storage, gpu: Gpu, program: Program) -> Table:
     steps["waits"] = [_waits(gpu, instruction) for instruction in instructions]
     steps["has_waits"] = (steps["waits"] >= 0).any(axis=1)
     steps["extras"] = [_USES.get(instruction.kind, 0) for instruction in instructions]
+    steps["starts_atomic_loop"][_reads_before_swaps(instructions)] = 1
     if gpu.instruction_cache:
         steps["code_line"] = steps["address"] // gpu.instruction_cache.line
     _encode_dependencies(steps, costs)
@@ -93,6 +96,21 @@ def _micro_code(micro_op: MicroOp, lanes: int) -> tuple[object, ...]:
 def _request_kind(instruction: Instruction) -> RequestKind:
     access = max((micro_op.access for micro_op in instruction.micro_ops), default=Access.LOAD)
     return RequestKind.ATOMIC if access > Access.STORE else RequestKind(access == Access.STORE)
+
+
+def _reads_before_swaps(instructions: tuple[Instruction, ...]) -> list[int]:
+    """LLVM builds some atomics from a plain read and a loop of compare-and-swap. That read is no race."""
+    accesses = [
+        (pc, each.access)
+        for pc, instruction in enumerate(instructions)
+        for each in instruction.micro_ops
+        if each.operation == Special.LDS
+    ]
+    return [
+        pc
+        for (pc, first), (_, second) in pairwise(accesses)
+        if (first, second) == (Access.LOAD, Access.COMPARE_SWAP)
+    ]
 
 
 def _waits(gpu: Gpu, instruction: Instruction) -> list[int]:

@@ -67,6 +67,7 @@ class Step(Record):
     pause_cause: I8
     request_kind: I8
     skips_first_cache: I8
+    starts_atomic_loop: I8
     condition_dwords: I8
     dependency_distances: Annotated[Span[I8], Inline(DEPENDENCIES)]  # 0: none
     dependency_cycles: Annotated[Span[I32], Inline(DEPENDENCIES)]

@@ -53,6 +53,7 @@ class Cache(Record):
     hashes_sets: int
     line_shift: int
     latency: int
+    write_latency: int
     line_ticks: int
     free_at: int  # in ticks
     writes: int

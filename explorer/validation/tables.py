@@ -1,0 +1,70 @@
+"""The results as rows of text, for the terminal and for Markdown."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from explorer.hardware import load_gpu
+from explorer.validation.scoring import TARGETS, Row, mean_errors
+
+SUMMARY_COLUMNS = ("GPU", "rows", "count", "mean absolute error", "target")
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return "–"
+    return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
+
+
+def verdict(row: Row) -> str:
+    """The error of a scored row, whether a bound holds, or why the row is not scored."""
+    if row.measurement.group == "bound":
+        return "bound holds" if row.holds_as_bound else "bound broken"
+    return (
+        f"unscored: {row.measurement.reason}" if row.measurement.group == "unscored" else f"{row.error:+.0%}"
+    )
+
+
+def summary(rows: Sequence[Row]) -> list[tuple[str, ...]]:
+    return [
+        (
+            load_gpu(gpu).short_name,
+            group,
+            str(count),
+            f"{error:.1%}",
+            f"{TARGETS[group]:.0%}: {'met' if error <= TARGETS[group] else 'missed'}",
+        )
+        for (gpu, group), (count, error) in mean_errors(rows).items()
+    ]
+
+
+def families(rows: Sequence[Row]) -> list[tuple[str, list[str], list[Row]]]:
+    """Each family's title, its notes (the cards and the sources), and its rows."""
+    found = []
+    for (gpu, family), members in groupby(rows, lambda row: (row.measurement.gpu, row.measurement.family)):
+        listed = list(members)
+        group = next(
+            (row.measurement.group for row in listed if row.measurement.group != "unscored"), "unscored"
+        )
+        notes = [
+            *dict.fromkeys(row.measurement.card for row in listed),
+            *dict.fromkeys(row.measurement.source for row in listed),
+        ]
+        found.append((f"{load_gpu(gpu).short_name}: {family} ({group})", notes, listed))
+    return found
+
+
+def _markdown_table(columns: Sequence[str], lines: Sequence[Sequence[str]]) -> str:
+    return "\n".join("| " + " | ".join(cells) + " |" for cells in (columns, ["---"] * len(columns), *lines))
+
+
+def markdown(rows: Sequence[Row]) -> str:
+    parts = [_markdown_table(SUMMARY_COLUMNS, summary(rows))]
+    for title, notes, members in families(rows):
+        lines = [
+            (each.what, each.grade, number(each.measured), number(row.simulated), each.unit, verdict(row))
+            for row in members
+            for each in [row.measurement]
+        ]
+        table = _markdown_table(("", "grade", "measured", "simulated", "unit", "error"), lines)
+        parts += [f"#### {title}", "; ".join(notes), table]
+    return "\n\n".join(parts) + "\n"
