@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView
 
 from explorer.analysis.findings import format_seconds
@@ -77,7 +76,6 @@ class FigureTable(Table):
         super().__init__()
         self.names: list[str] = []
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignRight)
 
     def show_entrants(self, entrants: Sequence[Entrant], baseline: Baseline) -> None:
         def of_results(cell: Callable[[Result], Cell]) -> list[Cell]:

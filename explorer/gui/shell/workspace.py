@@ -12,7 +12,7 @@ from explorer.gui.state.session import Session
 from explorer.gui.view import Area, View, view_classes
 from explorer.gui.widgets.parts import column, holder
 
-_SHARES = {"across": [300, 500, 200], "down": [660, 340]}
+_SHARES = {"across": [300, 510, 190], "down": [670, 330]}
 
 
 class _Page(QWidget):

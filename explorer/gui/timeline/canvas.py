@@ -1,7 +1,5 @@
 """The timeline's widget: zooming, panning, picking and the cursor."""
 
-import math
-
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap, QWheelEvent
@@ -86,7 +84,6 @@ class Timeline(QAbstractScrollArea):
         gaps = SIMD_GAP * max(len(simds) - 1, 0)
         roomy = body.width() / (end - start) >= MNEMONIC_PIXELS_A_CYCLE
         pitch = min(max((body.height() - gaps) / max(len(rows), 1), 15 * scale if roomy else 2), 24 * scale)
-        pitch = math.floor(pitch) if pitch >= 4 else pitch
         bar = self.verticalScrollBar()
         bar.setRange(0, max(round(pitch * len(rows) + gaps - body.height()), 0))
         bar.setPageStep(round(body.height()))

@@ -1,6 +1,7 @@
 """Drawing the timeline: everything but the cursor, which moves on its own."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -74,7 +75,8 @@ def paint(painter: QPainter, scene: Scene, geometry: Geometry) -> None:
     colours = np.array([QColor(colour).rgb() for colour in state_colours()], np.uint32)
     painter.setFont(theme.mono_font(round(10 * theme.text_scale())))
     for row, top in zip(scene.rows, geometry.tops, strict=True):
-        line = QRectF(body.left(), top, body.width(), geometry.pitch - (1 if geometry.pitch >= 4 else 0))
+        height = round(top + geometry.pitch) - round(top) - (geometry.pitch >= 5)
+        line = QRectF(body.left(), round(top), body.width(), height)
         if line.intersects(body):
             pixels = colours[row.states(cycles)]
             painter.drawImage(line, QImage(pixels.data, columns, 1, QImage.Format.Format_RGB32))
@@ -136,6 +138,13 @@ def _in_view(row: Row, geometry: Geometry) -> range:
     return range(max(first - 1, 0), last)
 
 
+def _abbreviated(mnemonic: str, letters: int) -> str:
+    """The colour already says which unit it is for, so its prefix goes first."""
+    if len(mnemonic) > letters:
+        mnemonic = re.sub(r"^[a-z]+_|_e(32|64)$", "", mnemonic)
+    return mnemonic[:letters].rstrip("_")
+
+
 def _paint_instructions(painter: QPainter, scene: Scene, geometry: Geometry, row: Row, line: QRectF) -> None:
     palette, metrics = theme.current(), painter.fontMetrics()
     colours, gap, letter = state_colours(), QColor(palette.surface), metrics.horizontalAdvance("m")
@@ -146,10 +155,10 @@ def _paint_instructions(painter: QPainter, scene: Scene, geometry: Geometry, row
         left, width = geometry.x(cycle), cycles * geometry.scale
         if width >= 4:
             painter.fillRect(QRectF(round(left + width) - 1, line.top(), 1, line.height()), gap)
-        if width >= 4 * letter + 4 and line.height() >= metrics.ascent():
+        if width >= 3 * letter + 4 and line.height() >= metrics.ascent():
             mnemonic = scene.programs[dispatch].instructions[pc].mnemonic
             painter.setPen(inks[row.kinds[index]])
-            text = metrics.elidedText(mnemonic, Qt.TextElideMode.ElideRight, int(width) - 4)
+            text = _abbreviated(mnemonic, int(width - 4) // letter)
             painter.drawText(QRectF(left + 2, line.top(), width, line.height()), LEFT, text)
 
 
@@ -162,15 +171,15 @@ def _paint_selected_wave(painter: QPainter, scene: Scene, geometry: Geometry, ro
     right = min(geometry.x(issues["cycle"][own[-1]] + issues["cycles"][own[-1]]), body.right() + 2)
     painter.setPen(QPen(ink, 1))
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.drawRect(QRectF(left, top - 1, right - left, geometry.pitch))
+    painter.drawRect(QRectF(left, round(top) - 1, right - left, round(top + geometry.pitch) - round(top)))
     shown = _in_view(row, geometry)
     own = own[(own >= shown.start) & (own < shown.stop)]
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for index in own[(issues["ready"][own] - row.since[own]) * geometry.scale >= 14]:
         load = awaited(row, int(index), scene.programs, scene.counts_stores)
         if load is not None:
-            y = top + geometry.pitch / 2
-            rise = -14 if y - body.top() > 14 else 14
+            rise = -12 if top - body.top() > 10 else 12
+            y = top + (geometry.pitch - 1) * (rise > 0)
             _paint_arrow(
                 painter,
                 QPointF(geometry.x(issues["cycle"][load]), y),

@@ -45,7 +45,7 @@ class BuffersView(View):
         self.name = chooser({}, "The buffer or variable to show")
         self.form = chooser(dict.fromkeys(("Table", "Plot", "Image"), ""), "How to show it")
         self.columns = configured(
-            QSpinBox(), maximum=1 << 16, suffix=" columns", specialValueText="auto columns"
+            QSpinBox(), role="quiet", maximum=1 << 16, suffix=" columns", specialValueText="auto columns"
         )
         self.columns.setToolTip("Elements in one row of the table or the image")
         self.about = label(role="muted")
@@ -159,9 +159,6 @@ class BuffersView(View):
                 return Cell(text, f"[{index}] = {value!s}, as at the start", ink="muted")
             return Cell(text, f"[{index}] = {value!s}; it was {first[index]!s}")
 
-        self.table.horizontalHeader().setDefaultSectionSize(
-            self.table.fontMetrics().horizontalAdvance("0" * 13)
-        )
         self.table.set_cells(
             (-(-len(values) // width), width), cell, lambda line: f"{line * width:,}", "+{}".format
         )

@@ -1,6 +1,5 @@
 """The run's counters under rocprof's names, beside the baseline's."""
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView
 
 from explorer.analysis.counters import COUNTERS
@@ -26,7 +25,6 @@ class CountersView(View):
         self.table = Table()
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.table.horizontalHeader().setStretchLastSection(True)
-        self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         self.table.verticalHeader().hide()
         self.setLayout(column(self.table, margins=(6, 0, 0, 0)))
         self.follow(self._show, session.run_changed, session.waiting_changed, session.baseline.changed)

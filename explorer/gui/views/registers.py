@@ -14,15 +14,21 @@ from explorer.gui.widgets.table import Cell, Table
 
 FORMATS: dict[str, Callable[[np.uint32], str]] = {
     "Integer": lambda word: str(word.view(np.int32)),
-    "Float": lambda word: f"{word.view(np.float32):.6g}",
+    "Float": lambda word: f"{word.view(np.float32):#.5g}",
     "Hex": lambda word: f"{word:08x}",
 }
+AUTOMATIC = "Integer or float"
 FILES = {
-    "Vector registers": "A value for each lane. Lanes that EXEC has switched off are dimmed.",
+    "Vector registers": "A value for each lane. Lanes that are off are dimmed; what the last step changed stands out.",
     "Scalar registers": "Values that the whole wave shares.",
     "LDS": "The work-group's local data share, a column for each bank.",
 }
 SCALARS_A_ROW = 8
+
+
+def _looks_like_a_float(word: np.uint32) -> bool:
+    """Its magnitude would lie between about 1e-9 and 1e9, where few integers' bits do."""
+    return 97 <= (int(word) >> 23 & 0xFF) <= 157
 
 
 class RegistersView(View):
@@ -34,15 +40,20 @@ class RegistersView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.file = chooser(FILES, "Which values to show")
-        self.format = chooser(dict.fromkeys(FORMATS, ""), "How to read each 32-bit word")
+        self.format = chooser(
+            {AUTOMATIC: "Whichever the bits look like", **dict.fromkeys(FORMATS, "")},
+            "How to read each 32-bit word",
+        )
         self.status = label(
             role="muted", tip="The selected wave, and the instruction that it issues or waits at."
         )
         self.status.setMinimumWidth(1)
         self.masks = label(
-            role="caption", tip="Bit n is lane n. EXEC switches lanes on; VCC holds a comparison's results."
+            role="muted", tip="Bit n is lane n. EXEC switches lanes on; VCC holds a comparison's results."
         )
         self.table = Table(monospaced=True)
+        # The wave last shown, its vector registers, and what they were before.
+        self._values: tuple[int, NDArray[Any], NDArray[Any]] = (-1, np.zeros(0), np.zeros(0))
         tools = row(
             self.file, self.format, self.status, STRETCH, self.masks, margins=(6, 4, 10, 0), spacing=8
         )
@@ -64,13 +75,11 @@ class RegistersView(View):
         text = " ".join(run.programs[wave.dispatch].instructions[wave.pc].text.split())
         self.status.setText(f"Wave {wave.wave} of group {wave.group} · {wave.cause.label} · {text}")
         digits = wave.lanes // 4
+        self.masks.setFont(self.table.font())
         vcc = "" if run.gpu.is_vliw else f"   VCC {registers.vcc:0{digits}x}"
         self.masks.setText(f"EXEC {registers.exec_mask:0{digits}x}{vcc}")
-        self.table.horizontalHeader().setDefaultSectionSize(
-            self.table.fontMetrics().horizontalAdvance("0" * 13)
-        )
         if self.file.currentIndex() == 0:
-            self._show_vectors(registers.vector[:, : wave.lanes], wave, registers.exec_mask, run.gpu.is_vliw)
+            self._show_vectors(registers.vector, wave, registers.exec_mask, run.gpu.is_vliw)
         elif self.file.currentIndex() == 1:
             scalars = registers.scalar[: run.programs[wave.dispatch].resources.sgprs]
             self._show_words(
@@ -85,12 +94,29 @@ class RegistersView(View):
     def _cell(self, word: Any, ink: str = "text") -> Cell:
         word = np.uint32(word)
         tip = "   ".join(f"{name.lower()} {read(word)}" for name, read in FORMATS.items())
-        return Cell(FORMATS[self.format.currentText()](word), tip, ink=ink)
+        name = self.format.currentText()
+        if name == AUTOMATIC:
+            name = "Float" if _looks_like_a_float(word) else "Integer"
+        return Cell(FORMATS[name](word), tip, ink=ink)
 
     def _show_vectors(self, values: NDArray[Any], wave: WaveSnapshot, exec_mask: int, vliw: bool) -> None:
+        if values is not self._values[1]:
+            last_wave, last, _ = self._values
+            self._values = (
+                wave.wave,
+                values,
+                last if last_wave == wave.wave and last.shape == values.shape else values,
+            )
+        earlier = self._values[2]
+
+        def ink(index: int, lane: int) -> str:
+            if values[index, lane] != earlier[index, lane]:
+                return "accent"
+            return "text" if exec_mask >> lane & 1 else "faint"
+
         self.table.set_cells(
             (len(values), wave.lanes),
-            lambda index, lane: self._cell(values[index, lane], "text" if exec_mask >> lane & 1 else "faint"),
+            lambda index, lane: self._cell(values[index, lane], ink(index, lane)),
             lambda index: f"T{index // 4}.{'XYZW'[index % 4]}" if vliw else f"v{index}",
             "lane {}".format,
         )

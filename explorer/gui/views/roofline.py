@@ -67,7 +67,9 @@ class RooflineView(View):
             peaks = f"{rate(gpu.peak_rates[kind], 'FLOP')} and {rate(gpu.peak_bandwidth('memory'))}"
             keys.append(Key(gpu.short_name, colour, f"Peaks: {peaks}"))
             if key in places:
-                self.plot.dot(*places[key], colour)
+                x, y = places[key]
+                self.plot.curve([x, x], [y, log10(points[key].roof) - GIGA], translucent(colour, 0.4), 1)
+                self.plot.dot(x, y, colour)
         self._legend.set_keys(keys)
         self._describe(own)
 

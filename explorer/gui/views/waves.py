@@ -32,7 +32,9 @@ class WavesView(View):
         self.timeline = timeline = Timeline()
         self.legend = Legend()
         self.cu = configured(
-            QSpinBox(), toolTip="The compute unit to watch. You can also click one in the diagram."
+            QSpinBox(),
+            role="quiet",
+            toolTip="The compute unit to watch. You can also click one in the diagram.",
         )
         self.cu.setKeyboardTracking(False)
         self._sorting = Lane(session.workers, "timeline")
@@ -109,12 +111,12 @@ class WavesView(View):
         colours = state_colours()
         kinds = [Kind(state - ISSUING) for state in self._states if state >= ISSUING]
         causes = [Cause(state) for state in self._states if state < ISSUING]
-        keys = [Key(" Issuing")] * bool(kinds)
+        keys = [Key("Issuing:")] * bool(kinds)
         keys += [
             Key(kind.label, colours[ISSUING + kind], f"The wave issues a {kind.label} instruction.")
             for kind in kinds
         ]
-        keys += [Key(" Waiting")] * bool(causes)
+        keys += [Key("Waiting:")] * bool(causes)
         self.legend.set_keys(keys + [Key(cause.label, colours[cause], cause.meaning) for cause in causes])
 
     def _show_wave(self) -> None:

@@ -37,8 +37,11 @@ class _Model(QAbstractTableModel):
         return self.shape[1]
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        is_column = orientation == Qt.Orientation.Horizontal
         if role == Qt.ItemDataRole.DisplayRole:
-            return self.headers[orientation == Qt.Orientation.Horizontal](section)
+            return self.headers[is_column](section)
+        if role == Qt.ItemDataRole.TextAlignmentRole and is_column and self.shape[0]:
+            return _ALIGNMENTS[self.cell(0, section).right]
         return None
 
     def data(self, index: Index, role: int = 0) -> Any:
@@ -64,6 +67,7 @@ class Table(QTableView):
         self._monospaced = monospaced
         self._model = _Model(self)
         self.setModel(self._model)
+        self.setProperty("role", "figures")
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setCornerButtonEnabled(False)
@@ -102,6 +106,7 @@ class Table(QTableView):
     def _restyle(self) -> None:
         if self._monospaced:
             self.setFont(theme.mono_font(round(12 * theme.text_scale())))
+            self.horizontalHeader().setDefaultSectionSize(self.fontMetrics().horizontalAdvance("0" * 14))
         self.verticalHeader().setDefaultSectionSize(
             round((20 if self._monospaced else 23) * theme.text_scale())
         )
