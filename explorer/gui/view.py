@@ -68,6 +68,8 @@ class View(QWidget):
         self._explanation.setText(why_empty)
         self._cover.setVisible(bool(why_empty))
         self._cover.raise_()
+        if why_empty and (focus := self.focusWidget()):
+            focus.clearFocus()  # keys must not reach what cannot be seen
 
     def timed_run(self, finished: bool = False) -> Run | None:
         """The run, if it has timing to show. Otherwise the view is covered with the reason."""

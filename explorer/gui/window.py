@@ -136,5 +136,6 @@ class MainWindow(QMainWindow):
         self.preferences.arrangement = self.workspace.arrangement()
         self.preferences.gpu = self.session.gpu_choice
         self.preferences.save()
+        self.hide()
         self.session.close()
         self.recovery.discard()

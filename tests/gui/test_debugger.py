@@ -108,7 +108,7 @@ def test_a_click_in_the_timeline_selects_the_wave_the_instruction_and_the_line(a
     selection = app.settle().session.selection
     assert (selection.wave, selection.source_line) == (issue["wave"], 6)
     assert "buffer_store" in app.view("ISA").editor.textCursor().block().text()
-    waits = [awaited(row, each, run.programs, True) for each in range(index)]
+    waits = [awaited(row, each, run.programs) for each in range(index)]
     assert Kind.LOAD in [row.kinds[each] for each in waits if each is not None]
 
 

@@ -87,8 +87,8 @@ def test_the_gutter_counts_each_lines_work(app):
     source.measure.setCurrentText("Active lanes")
     assert source.editor.heat[4].figure == "100%"
     source.measure.setCurrentText("Stall cycles")
-    slowest = max(source.editor.heat.values(), key=lambda heat: sum(share for share, _ in heat.segments))
-    assert "wave-cycles" in slowest.tip()
+    waits_for_memory = {line for line, heat in source.editor.heat.items() if "vector memory" in heat.tip()}
+    assert waits_for_memory == {4, 6}  # the load and the store, not the lines where waves stand waiting
     isa = app.view("ISA")
     isa.measure.setCurrentText("Executions")
     assert {heat.figure for heat in isa.editor.heat.values()} == {str(N // 64)}

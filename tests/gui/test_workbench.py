@@ -42,17 +42,17 @@ def figures(app):
 def test_from_a_naive_transpose_to_a_padded_tile(open_window):
     app = open_window().paste(NAIVE)
     run = app.run()
-    card = findings(app)["uncoalesced access"]
+    card = findings(app)["uncoalesced store"]
     app.click(card)
     assert card.place == "line 5" and app.view("Source").editor.line == 5
     app.command("Pin as the baseline")
 
     app.paste(TILED).run()
-    assert findings(app)["bank conflicts"].place == "line 8"
-    assert "uncoalesced access" not in findings(app)
+    assert findings(app)["lds bank conflicts"].place == "line 8"
+    assert "uncoalesced store" not in findings(app)
 
     padded = app.edit("[16][16]", "[16][17]").run()
-    assert "bank conflicts" not in findings(app)
+    assert "lds bank conflicts" not in findings(app)
     assert np.array_equal(padded.result.outputs["out"], run.prepared.workload.buffers["in"].T)
     assert f"{run.result.seconds / padded.result.seconds:.2f}× faster" in app.window.summary.against.text()
 

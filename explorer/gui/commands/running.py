@@ -97,7 +97,12 @@ class RunCommands(Menu):
         if baseline.name:
             baseline.clear()
         elif run and run.result:
-            baseline.pin("the baseline", run.prepared.experiment, run.options, run.result)
+            baseline.pin(
+                f"the pinned {run.programs[0].signature.name}",
+                run.prepared.experiment,
+                run.options,
+                run.result,
+            )
             self.session.remarked.emit("Pinned. Edit and run again to see the difference.")
 
     def _ask_for_cycle(self) -> None:

@@ -34,7 +34,7 @@ class Listings(QWidget):
         for index, entrant in enumerate(entrants):
             program = entrant.build.programs[0] if entrant.build and entrant.build.programs else None
             lines = self._lines[index] = shown_lines(program.listing, program.signature) if program else ()
-            size = f" · {counted(len(program.instructions), 'instruction')}" if program else ""
+            size = f"\n{counted(len(program.instructions), 'instruction')}" if program else "\n"
             self._headings[index].setText(entrant.gpu.short_name + size)
             editor = self.editors[index]
             editor.setPlaceholderText(str(entrant.error or "Compiling…"))

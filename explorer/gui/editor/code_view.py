@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtWidgets import QWidget
 
 from explorer.gui.editor.code_editor import CodeEditor
@@ -45,17 +47,18 @@ class CodeView(View):
         """Whether the editor's lines are those that this program was read from."""
         raise NotImplementedError
 
+    def blame(self, program: Program, profile: NDArray[np.void]) -> NDArray[np.void]:
+        """The profile as this pane shares it out among instructions."""
+        return profile
+
     def _show_heat(self) -> None:
         run = self.session.run
-        profiled = (
-            [
-                each
-                for each in zip(run.programs, run.latest.profiles, run.live_registers, strict=False)
-                if self.shows(each[0])
-            ]
-            if run
-            else []
-        )
+        dispatches = zip(run.programs, run.latest.profiles, run.live_registers, strict=False) if run else ()
+        profiled = [
+            (program, self.blame(program, rows), live)
+            for program, rows, live in dispatches
+            if self.shows(program)
+        ]
         if run is not self._profiled:
             self.editor.forget_heat()
         metric = self.measure.currentText()

@@ -33,6 +33,8 @@ class Gutter(QWidget):
 
     @property
     def wanted_width(self) -> int:
+        if self._editor.isReadOnly():
+            return 0
         return self._numbers_end + 6 + (self._digit * 6 if self._editor.heat else 0)
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -12,6 +12,7 @@ from explorer.engine.causes import Cause
 from explorer.gui import theme
 from explorer.gui.editor.marks import Heat
 from explorer.gui.quantities import compact, counted, percent
+from explorer.gui.timeline.waits import TALLIES, steps_back
 from explorer.isa.program import Instruction, Program
 
 METRICS = {
@@ -50,6 +51,19 @@ class LineCost:
         if self.conflict_cycles:
             lines.append(f"{self.conflict_cycles:,} cycles lost to LDS bank conflicts")
         return "\n".join([*lines, f"{counted(self.live_registers, 'vector register')} live"])
+
+
+def with_waits_at_their_accesses(program: Program, profile: NDArray[np.void]) -> NDArray[np.void]:
+    """A wave waits where it needs a value, but the line to blame is the one that asked for it."""
+    moved, instructions = profile.copy(), program.instructions
+    for cause in TALLIES:
+        for pc in np.flatnonzero(profile["stalls"][:, cause]).tolist():
+            earlier = (instructions[each] for each in reversed(range(pc)))
+            steps = steps_back(instructions[pc], cause, earlier)
+            if steps and profile["executions"][pc - steps] and instructions[pc - steps].source_line:
+                moved["stalls"][pc - steps, cause] += profile["stalls"][pc, cause]
+                moved["stalls"][pc, cause] -= profile["stalls"][pc, cause]
+    return moved
 
 
 def costs_by_line(

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget, QWidget
 from explorer.gui.state.preferences import Arrangement
 from explorer.gui.state.session import Session
 from explorer.gui.view import Area, View, view_classes
-from explorer.gui.widgets.parts import column, holder
+from explorer.gui.widgets.parts import column, holder, icon_button
 
 _SHARES = {"across": [300, 510, 190], "down": [670, 330]}
 
@@ -137,6 +137,8 @@ class Workspace(QSplitter):
     def _new_tabs(self, area: Area) -> QTabWidget:
         tabs = QTabWidget()
         tabs.setMinimumSize(200, 120)
+        tip = "Fill the window with this pane, or go back (or double-click its tab)"
+        tabs.setCornerWidget(icon_button("arrow-expand", tip, partial(self.toggle_maximised, area)))
         tabs.tabBarDoubleClicked.connect(lambda index: self.toggle_maximised(area))
         tabs.tabBar().setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         tabs.tabBar().customContextMenuRequested.connect(partial(self._offer_moves, area))

@@ -12,6 +12,8 @@ from explorer.gui.state.run import RunOptions
 from explorer.gui.state.workers import Task, Workers
 from explorer.hardware import Gpu
 
+STOCK_CHIP = "the stock chip"
+
 
 @dataclass(frozen=True)
 class Figures:
@@ -52,6 +54,15 @@ class Baseline(QObject):
         if result:
             self._figures[result.gpu.key] = Figures.of(result)
         self.changed.emit()
+
+    def follow(self, experiment: Experiment, options: RunOptions) -> None:
+        """The stock chip as a baseline means the current kernel on it, for as long as the chip is changed."""
+        if self.name != STOCK_CHIP:
+            return
+        if not experiment.overrides:
+            self.clear()
+        elif replace(experiment, overrides={}) != self._experiment:
+            self.pin(STOCK_CHIP, experiment, options)
 
     def clear(self) -> None:
         for task in self._tasks.values():

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from explorer.compiler import Listing, Signature, edit_listing, shown_lines
+from explorer.compiler import Listing, Signature, Source, edit_listing, shown_lines
 from explorer.compiler.source import code_only
 from explorer.errors import ExplorerError, InputError
 from explorer.experiment import Prepared, compile_experiment, prepare
@@ -13,6 +13,7 @@ from explorer.gui.state.setup import Setup
 from explorer.hardware import Gpu
 from explorer.isa import read_program
 from explorer.isa.program import Program
+from explorer.paths import RESOURCES
 
 EDITED_LISTING = "the edited listing"  # what messages about its lines call it
 
@@ -127,3 +128,7 @@ def _follow_the_kernel(made: Build) -> None:
         made.setup = setup.with_launch(0, replace(setup.launch(), kernel=first.name))
     else:
         made.setup = setup.for_kernel(first.name, made.draft.shelf, same_file=False)
+        if source.folder and source.folder.is_relative_to(RESOURCES) and not made.setup.experiment.title:
+            made.setup = made.setup.changed(
+                source=Source(source.text, source.language)
+            )  # no longer the example

@@ -131,6 +131,7 @@ class Document(QObject):
         else:
             self._shelve()
             self.setup = self.setup.for_kernel(name, self._shelf, same_file=True)
+            self.launch_is_modified |= bool(self.experiment_path)
             self._announce()
 
     def edit_listing(self, processor: str, edit: ListingEdit | None) -> None:
@@ -148,9 +149,10 @@ class Document(QObject):
             return
         if build.setup.launch().kernel != self.setup.launch().kernel:
             self._shelve()
+            self.launch_is_modified |= (
+                bool(self.experiment_path) and self.source_is_modified
+            )  # its file names it
         self.setup = build.setup
-        if self.experiment.title != build.draft.setup.experiment.title and not self.source_path:
-            self.setup = self.setup.changed(source=Source(self.source.text, self.source.language))
         self.files_changed.emit()
 
     def save_source(self, path: Path) -> None:

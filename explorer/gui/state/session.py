@@ -206,6 +206,7 @@ class Session(QObject):
             self.wants_run = False
             if self.options.timed:
                 self.playback.play()
+                self.baseline.follow(prepared.experiment, self.options)
                 self.baseline.measure(self.stock_gpu)
         self.status_changed.emit()
 

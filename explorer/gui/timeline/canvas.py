@@ -76,7 +76,9 @@ class Timeline(QAbstractScrollArea):
     def measure(self) -> Geometry:
         scale, size, rows = theme.text_scale(), self.viewport().size(), self.scene.rows
         left, (start, end) = round(78 * scale), self.span
-        strip = QRectF(left, 2, max(size.width() - left - 10, 1), round(14 * scale))
+        strip = QRectF(
+            left, 2, max(size.width() - left - 10, 1), round(min(max(size.height() / 10, 14 * scale), 40))
+        )
         body = QRectF(
             left, strip.bottom() + 5, strip.width(), max(size.height() - strip.bottom() - 7 - 17 * scale, 1)
         )

@@ -33,7 +33,6 @@ def state_colours() -> list[str]:
 class Scene:
     rows: Sequence[Row] = ()
     programs: Sequence[Program] = ()
-    counts_stores: bool = True  # whether `vmcnt` does
     remark: str = ""  # why rows are missing
     edges: NDArray[np.int64] = field(default_factory=lambda: np.zeros(1, np.int64))
     occupancy: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0))  # of the chip, 0 to 1
@@ -176,7 +175,7 @@ def _paint_selected_wave(painter: QPainter, scene: Scene, geometry: Geometry, ro
     own = own[(own >= shown.start) & (own < shown.stop)]
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for index in own[(issues["ready"][own] - row.since[own]) * geometry.scale >= 14]:
-        load = awaited(row, int(index), scene.programs, scene.counts_stores)
+        load = awaited(row, int(index), scene.programs)
         if load is not None:
             rise = -12 if top - body.top() > 10 else 12
             y = top + (geometry.pitch - 1) * (rise > 0)

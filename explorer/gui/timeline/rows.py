@@ -1,25 +1,20 @@
 """A trace sorted into wave slots, and what each slot is doing in any cycle. No Qt."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 from numpy.typing import NDArray
 
 from explorer.engine.causes import Cause
+from explorer.gui.timeline.waits import TALLIES, steps_back
 from explorer.isa.kinds import Kind
 from explorer.isa.program import Program
 
 # A state is a `Cause` for a waiting wave, `ISSUING` plus a `Kind` for an issuing one, or `EMPTY`.
 ISSUING = len(Cause)
 EMPTY = ISSUING + len(Kind)
-_VECTOR_MEMORY = (Kind.LOAD, Kind.STORE, Kind.ATOMIC)
-_AWAITED = {
-    Cause.VECTOR_MEMORY: ("vmcnt", _VECTOR_MEMORY),
-    Cause.SCALAR_MEMORY: ("lgkmcnt", (Kind.SCALAR_MEMORY,)),
-    Cause.LDS: ("lgkmcnt", (Kind.LDS,)),
-}
 
 
 @dataclass(frozen=True)
@@ -72,21 +67,14 @@ def states_present(rows: Sequence[Row]) -> list[int]:
     return [int(state) for state in np.flatnonzero(counts) if state != Cause.ISSUED]
 
 
-def awaited(row: Row, index: int, programs: Sequence[Program], counts_stores: bool) -> int | None:
-    """The memory instruction whose answer ended this issue's wait, as an index into the row.
-
-    A wait for a count of n ends when the access before the newest n returns.
-    """
+def awaited(row: Row, index: int, programs: Sequence[Program]) -> int | None:
+    """The memory instruction whose answer ended this issue's wait, as an index into the row."""
     issue = row.issues[index]
-    if issue["ready"] <= issue["since"] or issue["cause"] not in _AWAITED:
+    if issue["ready"] <= issue["since"] or issue["cause"] not in TALLIES:
         return None
-    counter, kinds = _AWAITED[Cause(issue["cause"])]
-    text = programs[issue["dispatch"]].instructions[issue["pc"]].text
-    count = re.search(rf"{counter}\((\d+)\)", text)
-    if count and not counts_stores:
-        kinds = tuple(kind for kind in kinds if kind != Kind.STORE)
-    first = max(index - 1024, 0)
-    same_wave = row.issues["wave"][first:index] == issue["wave"]
-    accesses = first + np.flatnonzero(same_wave & np.isin(row.kinds[first:index], kinds))
-    newer = int(count[1]) if count else 0
-    return int(accesses[-1 - newer]) if newer < len(accesses) else None
+    instructions = programs[issue["dispatch"]].instructions
+    own = takewhile(lambda each: each["wave"] == issue["wave"], row.issues[:index][::-1])
+    steps = steps_back(
+        instructions[issue["pc"]], Cause(issue["cause"]), (instructions[each["pc"]] for each in own)
+    )
+    return index - steps if steps else None

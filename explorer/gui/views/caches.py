@@ -49,7 +49,11 @@ class CachesView(LevelPlots):
 
     def draw(self, level: str, plot: TimePlot, edges: NDArray[np.int64], series: Activity) -> float:
         plot.set_ticks("left", (0, 0.5, 1))
-        plot.area_under(edges, np.nan_to_num(series.hit_rate(level)), theme.current().levels[level])
+        palette, rates = theme.current(), series.hit_rate(level)
+        plot.area_under(edges, np.nan_to_num(rates), palette.levels[level])
+        if not np.nansum(rates):
+            remark = "Not used by this kernel" if np.isnan(rates).all() else "Every look-up missed"
+            plot.note(edges[-1] / 2, 0.75, remark, palette.muted, (0.5, 0.5))
         return 1.08
 
     def read(self, level: str, activity: Activity) -> str:

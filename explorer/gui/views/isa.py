@@ -55,8 +55,11 @@ class IsaView(CodeView):
             self.explain("There is no listing while the source does not compile." if build else "Compiling…")
             return
         self.explain("")
-        if self.session.is_building:
-            return  # the editor may be ahead of this build
+        if (
+            self.session.document.listing_edits.get(build.draft.gpu.chip.processor)
+            is not build.draft.listing_edit
+        ):
+            return  # the editor is ahead of this build
         compiled, program = build.compiled[dispatch], self._program
         self._original = (compiled.processor, compiled.text)
         if (text := (build.edited or compiled).text) != self.editor.text:

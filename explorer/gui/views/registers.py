@@ -19,7 +19,7 @@ FORMATS: dict[str, Callable[[np.uint32], str]] = {
 }
 AUTOMATIC = "Integer or float"
 FILES = {
-    "Vector registers": "A value for each lane. Lanes that are off are dimmed; what the last step changed stands out.",
+    "Vector registers": "A value for each lane. Lanes that are off are dim; new values stand out.",
     "Scalar registers": "Values that the whole wave shares.",
     "LDS": "The work-group's local data share, a column for each bank.",
 }

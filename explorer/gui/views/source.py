@@ -1,8 +1,12 @@
 """The kernel's source."""
 
+import numpy as np
+from numpy.typing import NDArray
+
 from explorer.compiler import LANGUAGES
 from explorer.gui.editor.code_editor import CodeEditor
 from explorer.gui.editor.code_view import CodeView
+from explorer.gui.editor.line_costs import with_waits_at_their_accesses
 from explorer.gui.state.session import Session
 from explorer.gui.view import Area
 from explorer.gui.widgets.parts import chooser
@@ -44,6 +48,9 @@ class SourceView(CodeView):
     def shows(self, program: Program) -> bool:
         run = self.session.run
         return run is not None and run.prepared.experiment.source.text == self.editor.text
+
+    def blame(self, program: Program, profile: NDArray[np.void]) -> NDArray[np.void]:
+        return profile if self.editor.assembly else with_waits_at_their_accesses(program, profile)
 
     def _load(self) -> None:
         self.editor.assembly = self.session.document.source.language == "assembly"

@@ -96,7 +96,7 @@ class WavesView(View):
             remark = "" if rows else f"No wave has run on {cu_word(run.gpu)} {trace.cu}."
             if trace.full or trace.start:
                 remark = f"Cycles {trace.start:,} to {trace.end:,} only: move the cursor to see others."
-            return Scene(rows, run.programs, run.gpu.chip.family != "rdna", remark), states_present(rows)
+            return Scene(rows, run.programs, remark), states_present(rows)
 
         self._sorting.submit(work, self._show_rows, lambda error: self.explain(str(error)))
 

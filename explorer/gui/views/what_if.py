@@ -1,6 +1,5 @@
 """Change the chip, and run against the stock one."""
 
-from dataclasses import replace
 from functools import partial, reduce
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from PySide6.QtWidgets import QCompleter, QFileDialog
 
 from explorer.errors import ExplorerError, InputError
 from explorer.gui.launch.texts import quantity
+from explorer.gui.state.baseline import STOCK_CHIP
 from explorer.gui.state.document import write_text
 from explorer.gui.state.session import Session
 from explorer.gui.view import Area, View
@@ -141,9 +141,7 @@ class WhatIfView(View):
     def run_against_stock(self) -> None:
         commit_the_focused_field()
         session = self.session
-        session.baseline.pin(
-            "the stock chip", replace(session.document.experiment, overrides={}), session.options
-        )
+        session.baseline.pin(STOCK_CHIP, session.document.experiment, session.options)
         session.start()
 
     def _ask_to_save(self) -> None:

@@ -52,7 +52,7 @@ class Bars(QWidget):
         left = max(measure(bar.name) for bar in self.bars) + 10
         figures = max(map(measure, (self._widest_figure, *(bar.figure for bar in self.bars)))) + 10
         length = max(self.width() - left - figures, 0)
-        thickness = round(pitch * 0.36)
+        thickness = round(self.fontMetrics().ascent() / 2)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for index, bar in enumerate(self.bars):

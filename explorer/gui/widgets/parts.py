@@ -56,6 +56,7 @@ def icon_button(icon: str, tip: str, on_click: Callable[[], object]) -> QToolBut
     give_icon(widget, icon, "muted")
     widget.setToolTip(tip)
     widget.setAccessibleName(tip)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     widget.setProperty("role", "small")
     widget.clicked.connect(lambda: on_click())
     return widget
