@@ -1,6 +1,6 @@
 """The main window: it only puts the session, the workspace and the menus together."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,7 +8,8 @@ from PySide6.QtCore import QByteArray, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QWidget
 
-from explorer.diagram.moment import Moment, film
+from explorer.diagram.moment import Moment
+from explorer.diagram.replay import film
 from explorer.errors import ExplorerError
 from explorer.experiment import DEFAULT_EXAMPLE
 from explorer.gui.commands.bookmarks import BookmarkCommands
@@ -43,6 +44,9 @@ class MainWindow(QMainWindow):
         self.recovery = Recovery(session)
         self.problems, self.summary = ProblemList(session), Summary(session)
         self.workspace = workspace = Workspace(session, self.problems, self.summary)
+        chip = workspace.view("Chip")
+        assert isinstance(chip, ChipView)
+        self.diagram = chip.diagram
         self.files = FileCommands(session, preferences, self)
         self.gpus, self.running = GpuCommands(session), RunCommands(session)
         self.viewing = ViewCommands(session, preferences, workspace, self)
@@ -75,14 +79,12 @@ class MainWindow(QMainWindow):
             self.files.open(DEFAULT_EXAMPLE)
 
     def _add_menus(self) -> None:
-        chip = self.workspace.view("Chip")
-        assert isinstance(chip, ChipView)
-        self.files.insertMenu(self.files.before_quit, ExportMenu(self, chip.diagram, self._plots, self._film))
+        self.files.insertMenu(self.files.before_quit, ExportMenu(self, self.diagram, self._plots, self._film))
         editing, helping = (
             EditCommands(self.session, self.workspace),
             HelpCommands(self.session, self, self.tour.start),
         )
-        self.bookmarks = BookmarkCommands(self.session, self.workspace, chip.diagram)
+        self.bookmarks = BookmarkCommands(self.session, self.workspace, self.diagram)
         for menu in (self.files, editing, self.viewing, self.gpus, self.running, self.bookmarks, helping):
             menu.setParent(self, menu.windowFlags())
             self.menuBar().addMenu(menu)
@@ -90,9 +92,12 @@ class MainWindow(QMainWindow):
     def _plots(self) -> Mapping[str, QWidget]:
         return {view.title: view for view in self.workspace.showing() if view.is_plot}
 
-    def _film(self) -> Sequence[Moment]:
+    def _film(self) -> Iterable[Moment]:
         run = self.session.run
-        return film(run.latest.recording) if run and run.latest.recording else ()
+        if not run or not run.latest.recording:
+            return ()
+        cus = self.diagram.needed_cus if run.result else range(0)  # a replay would meet the fault again
+        return film(run.prepared.workload, run.latest.recording, cus)
 
     def _restore_layout(self) -> None:
         self.is_first_launch = self._plots_are_held_back = self.preferences.arrangement is None

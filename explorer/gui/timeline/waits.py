@@ -15,7 +15,7 @@ LOOK_BACK = 1024  # instructions
 
 
 def steps_back(waiter: Instruction, cause: Cause, earlier: Iterable[Instruction]) -> int | None:
-    """`earlier` runs backwards from the waiter. A wait for n ends when the access before the newest n returns."""
+    """`earlier` runs backwards from the waiter. A wait for n is for the access before the newest n."""
     tallies = TALLIES.get(cause, ())
     allowed = {tally: waiter.waits[tally] for tally in tallies if tally in waiter.waits} or dict.fromkeys(
         tallies, 0
