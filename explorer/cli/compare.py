@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from explorer.cli import options
-from explorer.cli.terminal import console, print_json, progress_bar
+from explorer.cli.terminal import print_json, progress_bar, show
 from explorer.errors import CompileError
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def compare(
     if as_json:
         print_json(comparison.as_dict())
     else:
-        console().print(comparison_table(comparison))
+        show(comparison_table(comparison))
     raise typer.Exit(0 if comparison.is_right else 1)
 
 

@@ -3,7 +3,7 @@
 from rich.table import Table
 
 from explorer.cli import options
-from explorer.cli.terminal import console, plain, print_json
+from explorer.cli.terminal import plain, print_json, show
 
 
 def examples(as_json: options.Json = False) -> None:
@@ -26,8 +26,8 @@ def examples(as_json: options.Json = False) -> None:
         parameters = ", ".join(f"{key} = {value}" for key, value in example.parameters.items())
         grid.add_row(plain(name, "bold cyan"), plain(example.description))
         grid.add_row("", plain(parameters, "dim"))
-    console().print(
-        grid,
+    show(grid)
+    show(
         f"\nRun one with `gpu-explorer run {experiment.DEFAULT_EXAMPLE} --gpu mi100`; --set changes a "
         "parameter.",
     )

@@ -20,6 +20,7 @@ from explorer.hardware import LEVEL_TITLES, format_size, occupancy
 
 BAR_WIDTH = 20
 SHOWN_ELEMENTS = 4
+_SIZES = {"global_size": "the global_size", "local_size": "the local_size"}
 _UNITS = {
     "vector": "Vector ALUs",
     "matrix": "Matrix units",
@@ -106,7 +107,7 @@ def _launches(result: Result) -> Iterator[RenderableType]:
 
 
 def _guesses(result: Result, launch: Launch, dispatch: Dispatch) -> Iterator[RenderableType]:
-    guesses: list[str] = [key for key in ("global_size", "local_size") if key in launch.guessed]
+    guesses = [words for key, words in _SIZES.items() if key in launch.guessed]
     guesses += [f"dynamic_lds = {dispatch.dynamic_lds}"] * bool(
         dispatch.dynamic_lds and "dynamic_lds" in launch.guessed
     )

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from explorer.cli import options
-from explorer.cli.terminal import console, print_json, progress_bar
+from explorer.cli.terminal import print_json, progress_bar, show
 from explorer.errors import InputError
 from explorer.paths import write_atomically
 
@@ -61,7 +61,7 @@ def run(
     if as_json:
         print_json(result.as_dict())
     else:
-        console().print(report(result))
+        show(report(result))
     if csv:
         from explorer.analysis.counter_csv import counter_csv
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from explorer.compiler import Signature, Source
 from explorer.errors import InputError, did_you_mean
-from explorer.experiment import Buffer, Experiment, fill_launch, open_experiment
+from explorer.experiment import Buffer, Experiment, compile_experiment, fill_launch, open_experiment
 from explorer.experiment.filling import SIZE_KEYS
 from explorer.experiment.preparation import GpuChoice, first_signature
 from explorer.experiment.running import change_launch
@@ -41,19 +41,22 @@ def configure(
     experiment = change_launch(experiment, gpu, kernel=kernel)
     if not is_bare and not values:
         return experiment
+    variables = [each.name for each in compile_experiment(experiment, gpu).variables]
+    symbols = {key: _contents(values.pop(key), None) for key in variables if key in values}
+    buffers = {
+        key: _contents(values.pop(key), each.type)
+        for key, each in experiment.buffers.items()
+        if key in values
+    }
+    experiment = replace(
+        experiment, symbols={**experiment.symbols, **symbols}, buffers={**experiment.buffers, **buffers}
+    )
+    # With several dispatches, an argument's name or a size would be ambiguous.
     signature = first_signature(experiment, gpu) if len(experiment.dispatches) == 1 else None
     edits: dict[str, Any] = {}
     for key, value in values.items():
-        edits |= _edit(key, value, experiment, signature)
-    if signature is None:
-        return replace(
-            experiment,
-            buffers={
-                **experiment.buffers,
-                **{key.removeprefix("buffers."): each for key, each in edits.items()},
-            },
-        )
-    return fill_launch(experiment, signature, edits)
+        edits |= _edit(key, value, signature, [*experiment.parameters, *experiment.buffers, *variables])
+    return fill_launch(experiment, signature, edits) if signature else experiment
 
 
 def parse_setting(setting: str) -> tuple[str, Any]:
@@ -66,27 +69,26 @@ def parse_setting(setting: str) -> tuple[str, Any]:
         return key, text
 
 
-def _edit(key: str, value: Any, experiment: Experiment, signature: Signature | None) -> dict[str, Any]:
-    """A setting that is neither a parameter nor a model key, as an edit for `fill_launch`."""
+def _edit(key: str, value: Any, signature: Signature | None, other_keys: list[str]) -> dict[str, Any]:
+    """A setting of an argument or a size, as an edit for `fill_launch`."""
     kinds = {argument.name: argument.kind for argument in signature.arguments} if signature else {}
-    if key in experiment.buffers:
-        return {f"buffers.{key}": _buffer(value, experiment.buffers[key])}
     if kinds.get(key) == "buffer":
-        return {f"args.{key}": key, f"buffers.{key}": _buffer(value, None)}
+        return {f"args.{key}": key, f"buffers.{key}": _contents(value, None)}
     if key in kinds:
         return {f"args.{key}": value}
     if signature and key in SIZE_KEYS:
         return {key: value.split(",") if isinstance(value, str) and key != "dynamic_lds" else value}
-    near = [*experiment.parameters, *experiment.buffers, *kinds]
-    hint = did_you_mean(key, [*near, *SIZE_KEYS, *model_keys()]) or f" Try {', '.join(dict.fromkeys(near))}."
+    keys = list(dict.fromkeys([*other_keys, *kinds, *(SIZE_KEYS if signature else ())]))
+    hint = did_you_mean(key, [*keys, *model_keys()]) or f" Try {', '.join(keys)}."
     raise InputError(f"--set: '{key}' is not a parameter, a model key or an argument.{hint}")
 
 
-def _buffer(value: Any, declared: Buffer | None) -> Buffer:
-    if isinstance(value, list):
-        return Buffer(declared.type if declared else None, values=value)
-    if not isinstance(value, str) or not Path(value).suffix[1:].isalpha():
+def _contents(value: Any, type_name: str | None) -> Buffer:
+    """A file's name, a list or a single number."""
+    if not isinstance(value, str):
+        return Buffer(type_name, values=value if isinstance(value, list) else [value])
+    if not Path(value).suffix[1:].isalpha():
         raise InputError(
-            f"--set: a buffer takes a .npy or .csv file, or a list such as [1,2,3], not '{value}'."
+            f"--set: an array takes a .npy or .csv file, or a list such as [1,2,3], not '{value}'."
         )
-    return Buffer(declared.type if declared else None, file=Path(value).absolute())
+    return Buffer(type_name, file=Path(value).absolute())

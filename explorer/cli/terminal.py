@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.text import Text
 
 from explorer.errors import ExplorerError, InputError, LocatedError
@@ -27,6 +27,14 @@ def console(*, stderr: bool = False) -> Console:
 def plain(text: object, style: str = "") -> Text:
     """Text from a user's file, with whatever would command the terminal spelled out."""
     return Text(_CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text)), style)
+
+
+def show(renderable: RenderableType) -> None:
+    """Prints without the spaces that pad a table's lines, which would spoil a pasted report."""
+    screen = console()
+    with screen.capture() as captured:
+        screen.print(renderable)
+    screen.print(Text.from_ansi(re.sub(r"(?m) +$", "", captured.get()).removesuffix("\n")), soft_wrap=True)
 
 
 def exit_status(error: ExplorerError) -> int:

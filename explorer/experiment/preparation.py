@@ -9,7 +9,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from explorer.compiler import compile_source
+from explorer.compiler import Source, compile_source
 from explorer.compiler.listing import Listing, Signature, Variable
 from explorer.engine.workload import Dispatch, Workload
 from explorer.errors import Diagnostic, InputError
@@ -20,7 +20,7 @@ from explorer.experiment.messages import located
 from explorer.experiment.model import DEFAULT_GPU, Experiment, Launch
 from explorer.experiment.sizes import check_group, check_sizes, choose_local_size, evaluate_size, three
 from explorer.experiment.symbols import make_symbols, unset_symbol_warnings
-from explorer.hardware import Gpu, load_gpu
+from explorer.hardware import Gpu, bundled_gpus, load_gpu
 from explorer.isa import read_program
 
 GpuChoice = str | PathLike[str] | Gpu | None
@@ -39,8 +39,14 @@ class Prepared:
 
 def choose_gpu(experiment: Experiment, gpu: GpuChoice, overrides: Mapping[str, object] | None = None) -> Gpu:
     """The GPU with the experiment's overrides, and the caller's on top."""
-    chosen = (experiment.gpu or DEFAULT_GPU) if gpu is None else gpu
+    chosen = (experiment.gpu or _default_gpu(experiment.source)) if gpu is None else gpu
     return load_gpu(chosen, {**experiment.overrides, **(overrides or {})})
+
+
+def _default_gpu(source: Source) -> str:
+    """Assembly runs only on the chip that it names."""
+    names = bundled_gpus() if source.language == "assembly" else []
+    return next((name for name in names if f"--{load_gpu(name).chip.processor}" in source.text), DEFAULT_GPU)
 
 
 def compile_experiment(experiment: Experiment, gpu: GpuChoice = None, dispatch: int = 0) -> Listing:

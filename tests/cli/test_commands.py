@@ -74,6 +74,15 @@ def test_a_bare_kernel_is_guessed_changed_and_saved(command, tmp_path):
     assert explorer.run(tmp_path / "e.toml").outputs["out"][299] == 897
 
 
+def test_a_variable_and_the_sizes_can_be_set(command, tmp_path):
+    (tmp_path / "k.hip").write_text(
+        "__constant__ int w[2]; __global__ void k(int *out) { out[threadIdx.y] = w[threadIdx.y]; }"
+    )
+    sizes = ("--set", "global_size=1,2", "--set", "local_size=1,2")
+    status, printed = command("run", "k.hip", "--set", "w=[7,9]", *sizes)
+    assert status == 0 and printed.endswith("7, 9\n") and "not set" not in printed
+
+
 def test_a_wrong_kernel_put_into_an_experiment_exits_with_1(command):
     wrong = "__kernel void saxpy(__global float *y, __global float *x, float a, int n) { y[0] = 9; }"
     status, printed = command("run", *SMALL, "--source", "k.cl", kernel=wrong)

@@ -127,6 +127,13 @@ def test_a_bare_kernel_gets_a_guessed_launch():
     np.testing.assert_allclose(result.outputs["y"], 2 * inputs["x"] + inputs["y"], rtol=1e-6)
 
 
+def test_assembly_runs_on_the_chip_that_it_names():
+    assembly = Source(saxpy(gpu="mi100").prepared.workload.dispatches[0].program.listing.text)
+    result = explorer.run(assembly, global_size=N, local_size=256, args=[Y, X, 2.0, N])
+    assert result.gpu.key == "mi100"
+    np.testing.assert_array_equal(result.outputs[0], 2 * X + 1)
+
+
 def test_an_interrupt_stops_a_run():
     def interrupt(share, activity):
         if activity.startswith("Running"):

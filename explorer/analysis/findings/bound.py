@@ -1,5 +1,6 @@
 """A run's headline: its time, and the unit that was busiest."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -69,7 +70,10 @@ def headline(simulation: "Simulation") -> Headline:
     elif is_uneven:
         detail = f"{title} unevenly used: {peaks[unit]:.0%} busy at most, {shares[unit]:.0%} on average"
     elif shares[unit] < SATURATED:
-        bound, detail = "latency-bound", f"the busiest units work {shares[unit]:.0%} of the time"
+        bound, detail = (
+            "latency-bound",
+            f"the busiest units work under {math.floor(100 * shares[unit]) + 1}% of the time",
+        )
     elif unit == "memory":
         rate = simulation.activity().bandwidth("memory")
         detail = f"{rate / 1e9:,.0f} of {gpu.peak_bandwidth('memory') / 1e9:,.0f} GB/s"

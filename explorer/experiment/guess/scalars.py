@@ -24,6 +24,7 @@ _AXES = (
     r".*depth|nz|.*(dim|size)z",
 )
 _COUNT = r"[nmk]|n[a-z]|num.*|.*(size|count|len|length|dim|elements|elems|total|items|num)"
+_UNNAMED = r"arg\d+"  # in assembly; most such integers are the problem's size
 _GROUP = r"(block|tile|group|local)(size|dim|width)"
 
 
@@ -93,6 +94,6 @@ def _integer(
         return 1 << (math.isqrt(global_size[0]).bit_length() - 1)  # one id runs over a whole picture
     is_limit = any(re.search(word, loop.limit) for loop in text.loops)
     is_pitch = re.search(rf"\*\s*{word}\s*\+|{word}\s*\*\s*\w+\s*\+", nearby)
-    if axis is not None or re.fullmatch(_COUNT, plain):
+    if axis is not None or re.fullmatch(f"{_COUNT}|{_UNNAMED}", plain):
         return global_size[0]
     return min(global_size[0], 16) if is_limit or is_pitch else 1
