@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from explorer.diagram.reading import FULL, LIT, STRETCH, Reading
 from explorer.engine.activity import Activity
 
-_CONFLICTS_OF_ALL_CYCLES, _CONFLICTS_OF_BUSY_CYCLES = 0.01, 0.2
+_CONFLICTS_OF_ALL_CYCLES, _CONFLICTS_OF_BUSY_CYCLES = 0.03, 0.2
 _STEPS = FULL + 1
 _ALARMED = [reading._replace(alarm=True) for reading in LIT]
 _WITH_HITS = [*LIT, *(reading._replace(hits=hits) for hits in range(_STEPS) for reading in LIT)]

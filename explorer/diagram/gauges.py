@@ -29,9 +29,10 @@ def _cache(meters: Meters, block: Block) -> Reading:
     brightness, hits = level_of(meters.busy(level, span)), meters.hit_rate(level, span)
     if hits is None:
         return LIT[brightness]
-    alarm = len(span) == 1 and level in ("l2", "infinity_cache") and meters.is_overloaded(level, span)
+    is_slice = len(span) == 1 and meters.gpu.caches[level].shared_by == "chip"
+    alarm = is_slice and brightness >= FULL - 1 and meters.is_overloaded(level, span)
     if block.lettering.note:
-        return Reading(brightness, (f"{hits:.0%} hits", f"{hits:.0%}"), alarm=alarm)
+        return Reading(brightness, (f"{hits:.0%} hits", f"{hits:.0%}", f"{100 * hits:.0f}"), alarm=alarm)
     return Reading(brightness, alarm=alarm, hits=round(hits * FULL))
 
 

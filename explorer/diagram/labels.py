@@ -10,6 +10,7 @@ from explorer.diagram.typeface import text_width
 from explorer.hardware.gpu import CACHE_LEVELS
 
 LINE_SPACING = 1.12
+BESIDE_INSET = 0.3  # of a title and a note that share a line within a box
 _INK_HEIGHT = 0.95  # from ascender to descender, in units of the text's size
 _PERCENT = "100%"
 _CROWD = 32
@@ -78,15 +79,15 @@ def _letterings(
         if live or first.details:
             grown = round(min(height * 0.5, metrics.text * 1.3)) if first.gauge == "instruction" else 0
             for size in (max(grown, sizes[0]), *sizes):
-                narrow = first.gauge in CACHE_LEVELS and text_width(_PERCENT, size) > width - 2 * margin(size)
+                narrow = first.gauge in CACHE_LEVELS and text_width("99%", size) > width - 2 * margin(size)
                 if size * _INK_HEIGHT <= height and not narrow:
                     yield 0, False, Lettering((), size, False, "instead", size, int(width - 2 * margin(size)))
         return
     note = _PERCENT if live else first.details[-1] if first.details else ""
     is_cache = first.gauge in CACHE_LEVELS
     fits = [*_fits(blocks, width, height, sizes, note, metrics.least_text)]
-    if is_cache or (live and first.style is Style.CAPTION):
-        # A hit rate is worth more than a longer name.
+    if is_cache or first.gauge == "dram" or (live and first.style is Style.CAPTION):
+        # A live figure is worth more than a longer name.
         yield from (fit for fit in fits if fit[2].note)
     for form, wrapped, lettering in fits:
         # Without a note, a cache has a bar under its name.
@@ -115,18 +116,25 @@ def _fits(
             extents = [_extent(blocks, form, wrapped) for wrapped in (False, True)[: 2 - caption]]
             for size in sizes:
                 for wrapped, widest, count in extents:
+                    if (
+                        turned and widest < 2 and blocks[0].style is Style.UNIT
+                    ):  # a few letters read better upright, or not at all
+                        continue
                     room = length - 2 * margin(size) * (1 if widest < 2 or caption else 2)
                     spare = depth - size * (_INK_HEIGHT + (count - 1) * LINE_SPACING)
                     if widest * size > room or spare < (size * 0.3 if count > 1 else 0):
                         continue
                     small = max(least, round(size * 0.88))
                     plain = Lettering((), size, turned, "", small)
-                    needed, beside = text_width(note, small), room - (widest + 0.8) * size
-                    if note and not caption and needed <= room and spare >= small * 1.4:
+                    needed, beside = (
+                        text_width(note, small),
+                        room - (widest + 0.4 + 2 * BESIDE_INSET * (not caption)) * size,
+                    )
+                    air = 2.1 if length > 7 * depth and not quiet else 1.4  # a long bar has room beside
+                    if note and not caption and needed <= room and spare >= small * air:
                         yield form, wrapped, plain._replace(note="below", note_width=int(room))
-                    elif note and count == 1 and not quiet and needed <= beside - (0 if caption else size):
-                        room = beside - (0 if caption else size)
-                        yield form, wrapped, plain._replace(note="beside", note_width=int(room))
+                    elif note and count == 1 and not quiet and needed <= beside:
+                        yield form, wrapped, plain._replace(note="beside", note_width=int(beside))
                     else:
                         yield form, wrapped, plain
 

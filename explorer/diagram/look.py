@@ -136,10 +136,9 @@ class Look:
         if reading.hits is not None and not block.lettering.note:
             inside = rect.inset(line) if stroke else rect
             thickness = max(min(self.metrics.gap(1.4), inside.h // 6), 1)
-            width = round(inside.w * reading.hits / FULL)
-            yield Box(
-                Rect(inside.x, inside.bottom - thickness, width, thickness), mix(hue, palette.text, 0.75)
-            )
+            track = Rect(inside.x, inside.bottom - thickness, inside.w, thickness)
+            yield Box(track, mix(fill, palette.surface, 0.7))
+            yield Box(track._replace(w=round(track.w * reading.hits / FULL)), mix(hue, palette.text, 0.75))
         if reading.parts:
             free = max(1 - sum(share for share, _ in reading.parts), 0)
             shares = [*(share for share, _ in reading.parts), free]

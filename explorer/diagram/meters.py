@@ -1,6 +1,6 @@
 """A moment's counters and waves, arranged for the gauges and the inspector to look up."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,6 +14,8 @@ from explorer.engine.snapshot import WaveSnapshot
 from explorer.isa.kinds import Kind
 from explorer.isa.program import Instruction
 
+LANE_KINDS = (Kind.VECTOR, Kind.MATRIX, Kind.LOAD, Kind.STORE, Kind.ATOMIC, Kind.LDS)
+_ISSUES_KEPT = 8
 _HOT_LEAD, _HOT_RATIO = 0.3, 1.8  # over the mean
 
 
@@ -76,7 +78,7 @@ class Meters:
 
 @dataclass(frozen=True)
 class Issued:
-    """The instruction that a SIMD issued last."""
+    """An instruction that a SIMD is issuing or has issued."""
 
     instruction: Instruction
     wave: int
@@ -91,7 +93,7 @@ class Waves:
     def __init__(self, moment: Moment, simds: int) -> None:
         self._moment = moment
         self._simds = simds
-        self._issued: dict[int, Issued | None] = {}
+        self._issued: dict[int, list[Issued]] = {}
         self._slots: dict[int, dict[int, WaveSnapshot]] = {}
         for snapshot in moment.snapshots.values():
             self._slots |= {snapshot.cu * simds + simd: {} for simd in range(simds)}
@@ -111,34 +113,33 @@ class Waves:
         return instructions[pc] if pc < len(instructions) else None
 
     def issued(self, simd: int) -> Issued | None:
+        """Several waves can issue to different units at once; then it is the one that uses lanes."""
+        return next(iter(self._latest(simd)), None)
+
+    def bundle(self, simd: int) -> Issued | None:
+        """The last VLIW bundle, even if a fetch or a jump came after it."""
+        return next((issued for issued in self._latest(simd) if issued.instruction.slots), None)
+
+    def _latest(self, simd: int) -> list[Issued]:
         if simd not in self._issued:
-            self._issued[simd] = self._issuing(simd) or self._traced(simd)
+            now = sorted(self._issuing(simd), key=lambda issued: issued.instruction.kind not in LANE_KINDS)
+            self._issued[simd] = [*now, *self._traced(simd)]
         return self._issued[simd]
 
-    def _issuing(self, simd: int) -> Issued | None:
-        """Several waves can issue to different units at once; the vector unit's is the one with lanes."""
-        now = [
-            Issued(instruction, wave.wave, wave.exec_mask, wave.lanes, 0)
-            for wave in sorted(self.on(simd).values(), key=lambda wave: -wave.since)
-            if wave.cause == Cause.ISSUED and (instruction := self.instruction(wave.dispatch, wave.pc))
-        ]
-        return min(now, key=lambda issued: issued.instruction.kind not in LANE_KINDS, default=None)
+    def _issuing(self, simd: int) -> Iterator[Issued]:
+        for wave in sorted(self.on(simd).values(), key=lambda wave: -wave.since):
+            if wave.cause == Cause.ISSUED and (instruction := self.instruction(wave.dispatch, wave.pc)):
+                yield Issued(instruction, wave.wave, wave.exec_mask, wave.lanes, 0)
 
-    def _traced(self, simd: int) -> Issued | None:
+    def _traced(self, simd: int) -> Iterator[Issued]:
+        """Newest first. An empty SIMD has none."""
         resident = list(self.on(simd).values())
         if not resident:
-            return None
-        snapshot = self._moment.snapshots[simd // self._simds]
+            return
+        snapshot, lanes = self._moment.snapshots[simd // self._simds], resident[0].lanes
         issues = snapshot.issues
         own = np.flatnonzero((issues["simd"] == simd % self._simds) & (issues["cycle"] <= snapshot.cycle))
-        if not len(own):
-            return None
-        last = issues[own[-1]]
-        instruction = self.instruction(int(last["dispatch"]), int(last["pc"]))
-        if instruction is None:
-            return None
-        lanes, ago = resident[0].lanes, max(snapshot.cycle - int(last["cycle"]), 1)
-        return Issued(instruction, int(last["wave"]), int(last["exec_mask"]) % (1 << lanes), lanes, ago)
-
-
-LANE_KINDS = (Kind.VECTOR, Kind.MATRIX, Kind.LOAD, Kind.STORE, Kind.ATOMIC, Kind.LDS)
+        for issue in issues[own[::-1][:_ISSUES_KEPT]]:
+            if instruction := self.instruction(int(issue["dispatch"]), int(issue["pc"])):
+                mask, ago = int(issue["exec_mask"]) % (1 << lanes), snapshot.cycle - int(issue["cycle"])
+                yield Issued(instruction, int(issue["wave"]), mask, lanes, max(ago, 1))

@@ -70,7 +70,7 @@ def _lane(waves: Waves, block: Block, _: Gpu) -> Reading:
 
 def _vliw_slot(waves: Waves, block: Block, gpu: Gpu) -> Reading:
     simd, index = divmod(block.span.start, gpu.cu.vliw_slots)
-    issued = waves.issued(simd)
+    issued = waves.bundle(simd) if block.gauge == "vliw_alu" else waves.issued(simd)
     text = issued.instruction.slots.get(slot_letters(gpu)[index]) if issued else None
     if not issued or not text:
         return DARK

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from explorer.diagram.blocks import Block, Style
-from explorer.diagram.labels import LINE_SPACING, fit_note, margin
+from explorer.diagram.labels import BESIDE_INSET, LINE_SPACING, fit_note, margin
 from explorer.diagram.shapes import Text
 from explorer.hardware.gpu import CACHE_LEVELS
 
@@ -17,6 +17,7 @@ def place_words(block: Block, notes: tuple[str, ...], ink: str, note_ink: str) -
         has_room = fit_note((f"{block.details[0]} · 100% hits",), style.note_size, style.note_width)
         notes = (f"{block.details[0]} · {notes[0]}",) if has_room else notes
     note = fit_note(notes or block.details, style.note_size, style.note_width) if style.note else ""
+    note = "" if note in style.lines else note
     bold = block.style not in (Style.QUIET, Style.ABSENT)
 
     def point(along: float, down: float) -> tuple[float, float]:
@@ -26,7 +27,7 @@ def place_words(block: Block, notes: tuple[str, ...], ink: str, note_ink: str) -
     reach = (rect.h if style.turned else rect.w) / 2 - margin(style.size)
     is_caption = block.style is Style.CAPTION
     if style.lines and (is_caption or (note and style.note == "beside")):
-        reach -= 0 if is_caption else style.size / 2
+        reach -= 0 if is_caption else style.size * BESIDE_INSET
         yield Text(style.lines[0], *point(-reach, 0), style.size, ink, 0, bold, style.turned)
         if note:
             yield Text(note, *point(reach, 0), style.note_size, note_ink, 1, False, style.turned)

@@ -48,6 +48,7 @@ def test_a_gif_moves(qapp, tmp_path):
     path = export(tmp_path / "run.gif", "saxpy", "--set", "n=65536", "--frames", "5", "--size", "640x360")
     frames = [np.array(frame.convert("RGB"))[60:] for frame in ImageSequence.Iterator(Image.open(path))]
     assert len(frames) == 5
+    assert tuple(frames[3][0, 0]) == (18, 21, 28)
     assert (frames[0] != frames[2]).any(axis=-1).mean() > 0.05
 
 

@@ -34,7 +34,7 @@ EDITS = [
 MODELS = [(name, {}) for name in bundled_gpus()] + EDITS
 every_model = pytest.mark.parametrize(("name", "edits"), MODELS, ids=str)
 # The diagram's room on screens of 1366x768, 1920x1080 and the first at twice the scale; and a thumbnail.
-SIZES = [(708, 346, 1), (1150, 660, 1), (1416, 692, 2), (330, 170, 1)]
+SIZES = [(655, 366, 1), (980, 600, 1), (1310, 732, 2), (330, 170, 1)]
 
 
 def scenes(name, edits):

@@ -10,11 +10,11 @@ from explorer.diagram.layout.sketch import Sketch
 def chip(sketch: Sketch) -> None:
     gpu = sketch.gpu
     package = sketch.frame("package", sketch.area, margin=4)
-    left_stacks, die_rect, right_stacks = package.area.columns([33, 640, 33], sketch.gap(7))
+    left_stacks, die_rect, right_stacks = package.area.columns([30, 646, 30], sketch.gap(7))
     die = package.frame("die", die_rect, margin=4)
     front, middle, foot = die.area.rows([19, 286, 19], sketch.gap(4))
     _front_end(die, front)
-    left_wall, field, right_wall = middle.columns([79, 466, 79], sketch.gap(8))
+    left_wall, field, right_wall = middle.columns([84, 460, 84], sketch.gap(8))
     buses = [
         _wall(package, die, wall, stacks, side)
         for side, (wall, stacks) in enumerate(((left_wall, left_stacks), (right_wall, right_stacks)))
@@ -44,8 +44,8 @@ def _wall(package: Sketch, die: Sketch, rect: Rect, stacks: Rect, side: int) -> 
     """Half of the controllers and of the chip's caches, and the bus that faces the CUs, which it returns."""
     gpu = die.gpu
     levels = uncore.chip_levels(gpu)
-    controllers, caches, bus = rect.split([23, 32, 14], die.gap(5), True, mirrored=bool(side))
-    uncore.crossbar(die, bus, "l2", range(gpu.l2.slices), "Crossbar")
+    controllers, caches, bus = rect.split([26, 35, 14], die.gap(5), True, mirrored=bool(side))
+    uncore.crossbar(die, bus, "l2", share_out(range(gpu.l2.slices), 2)[side] or range(1), "Crossbar")
     for level, part in zip(
         levels, caches.split(len(levels), die.gap(2), True, mirrored=not side), strict=True
     ):

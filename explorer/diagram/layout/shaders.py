@@ -113,7 +113,7 @@ def shader_array(
     for members, cell in zip(groups, cells, strict=True):
         _cu_group(sketch, cell, members, beside, upright, mirrored)
     for part in unused.split(spares, sketch.gap(1), upright):
-        sketch.add("spare_cu", Style.ABSENT, part, "off")
+        sketch.add("spare_cu", Style.ABSENT, part, "Switched off|off")
 
 
 def _cu_group(

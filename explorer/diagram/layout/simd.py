@@ -65,7 +65,7 @@ def _lanes(sketch: Sketch, rect: Rect, simd: int) -> None:
     for number, (lanes, row) in enumerate(
         zip(passes, frame.area.rows(len(passes), sketch.gap(4)), strict=True)
     ):
-        name, area = row.columns([1, 7.5], gap)
+        name, area = row.columns([1, 6.8], gap)
         native = lanes.start < cu.wave_size
         frame.caption("lane", name, simd, details=f"cycle {number}" if native else "wave64")
         cells = [

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QWidget
 
+from explorer.diagram.palette import mix
 from explorer.diagram.place import Place
 from explorer.gui import theme
 from explorer.hardware import Gpu
@@ -29,7 +30,7 @@ class Breadcrumb(QWidget):
             self.levels.append(self._button("", tip))
         self._row.addSpacing(8)
         self.neighbours = [self._button("‹", "The previous one"), self._button("›", "The next one")]
-        self._hint = self._label("Scroll or double-click to zoom")
+        self._hint = self._label("")
         self._hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._row.insertStretch(self._row.count() - 1)
@@ -57,17 +58,17 @@ class Breadcrumb(QWidget):
     def show_trail(self, gpu: Gpu, place: Place, watched_cu: int) -> None:
         palette = theme.current()
         deepest = place.inner(watched_cu).inner(watched_cu).nearest_on(gpu)
+        above = [step for _, step in place.trail(gpu)]
         for button, (name, target) in zip(self.levels, deepest.trail(gpu), strict=True):
             self._places[button] = target
             button.setText(name.replace("&", "&&"))
-            look = (
-                f"color: {palette.text}; font-weight: 600" if target == place else f"color: {palette.muted}"
-            )
-            self._style(button, look)
+            ink = palette.text if target in above else mix(palette.faint, palette.muted, 0.4)
+            self._style(button, f"color: {ink}; font-weight: {600 if target == place else 400}")
         for button, step in zip(self.neighbours, (-1, 1), strict=True):
             self._places[button] = place.neighbour(gpu, step)
             button.setVisible(place.cu is not None)
             self._style(button, f"background: {palette.raised}; margin: 1px")
+        self._hint.setText("Scroll or double-click to zoom" if place.simd is None else "Scroll to zoom out")
         self._fit_hint()
 
     @staticmethod

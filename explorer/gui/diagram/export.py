@@ -16,6 +16,7 @@ from explorer.diagram.shapes import Picture
 from explorer.diagram.svg import to_svg
 from explorer.errors import InputError
 from explorer.gui import theme
+from explorer.gui.diagram.gif import to_gif
 from explorer.gui.diagram.painting import paint, to_image
 from explorer.gui.diagram.portable_svg import make_portable
 from explorer.paths import write_atomically
@@ -23,7 +24,6 @@ from explorer.paths import write_atomically
 STILL_FORMATS = (".svg", ".pdf", ".png")
 FORMATS = (*STILL_FORMATS, ".gif")
 _MOST_PIXELS = 250e6
-_FRAME_MILLISECONDS = 100
 _DOTS_PER_INCH = 96
 
 
@@ -63,20 +63,10 @@ def save_picture(picture: Picture, path: Path, scale: float = 1) -> None:
 
 
 def save_film(frames: Iterable[QImage], path: Path) -> None:
-    """A looping GIF. The frames share one palette, so nothing flickers and unchanged pixels cost nothing."""
     images = [_to_pillow(frame) for frame in frames]
     if not images:
         raise InputError("A GIF shows a timed run. Run a kernel first.")
-    samples = images[:: max(len(images) // 5, 1)]
-    width, height = images[0].size
-    sheet = Image.new("RGB", (width, height * len(samples)))
-    for number, image in enumerate(samples):
-        sheet.paste(image, (0, height * number))
-    colours = sheet.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=0)
-    first, *rest = (image.quantize(palette=colours, dither=Image.Dither.NONE) for image in images)
-    content = io.BytesIO()
-    first.save(content, "GIF", save_all=True, append_images=rest, duration=_FRAME_MILLISECONDS, loop=0)
-    write(path, content.getvalue())
+    write(path, to_gif(images))
 
 
 def save_widget(widget: QWidget, path: Path, title: str, scale: float = 2) -> None:

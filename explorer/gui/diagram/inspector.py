@@ -89,7 +89,8 @@ class Inspector(QScrollArea):
 
     def show_block(self, gpu: Gpu, block: Block | None) -> None:
         """With no block, it describes the whole chip."""
-        self._gpu, self._block = gpu, block or _WHOLE_CHIP
+        is_left_over = block is self._block and gpu != self._gpu  # from the GPU before
+        self._gpu, self._block = gpu, _WHOLE_CHIP if block is None or is_left_over else block
         self._fill()
         self.verticalScrollBar().setValue(0)
 

@@ -1,0 +1,101 @@
+"""File › Export, worked as a user does, in the real window after a real run."""
+
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from explorer.diagram.animator import Animator
+from explorer.diagram.look import Look
+from explorer.diagram.shapes import Box, Picture
+from explorer.gui import theme
+from explorer.gui.diagram.export_dialog import ExportDialog
+from explorer.gui.diagram.export_menu import ExportMenu
+from explorer.gui.diagram.painting import to_image
+from explorer.gui.diagram.portable_svg import make_portable
+
+
+@pytest.fixture
+def save_to(monkeypatch, tmp_path):
+    def choose(name, **choices):
+        def accept(dialog):
+            for box, text in choices.items():
+                getattr(dialog, box).setCurrentText(text)
+            dialog.scale.setValue(0.25)
+            return True
+
+        monkeypatch.setattr(ExportDialog, "exec", accept)
+        monkeypatch.setattr(QFileDialog, "exec", lambda dialog: True)
+        monkeypatch.setattr(QFileDialog, "selectedFiles", lambda dialog: [str(tmp_path / name)])
+        return tmp_path / name
+
+    return choose
+
+
+def pixels(image):
+    image = image.convertToFormat(QImage.Format.Format_RGB32)
+    return np.array(image.constBits()).reshape(image.height(), -1, 4).astype(int)
+
+
+def test_the_menu_exports_the_diagram_a_plot_and_the_window(app, save_to, dialogs):
+    cycle = app.run().latest.cycle - 300
+    app.seek(cycle).view("Chip").diagram.set_place("cu1")
+    path = save_to("cu.svg", colours="Light")
+    app.settle().command("Diagram…")
+    texts = [element.text for element in ElementTree.parse(path).iter() if element.text]
+    assert "Compute unit 1" in texts
+    assert any(text.startswith(f"cycle {cycle:,}") for text in texts)
+
+    app.view("Bandwidth")
+    app.window.findChild(ExportMenu).aboutToShow.emit()
+    path = save_to("plot.svg")
+    app.command("Bandwidth…")
+    assert "<image" not in path.read_text(encoding="utf-8")
+    assert "GB/s" in path.read_text(encoding="utf-8")
+
+    path = save_to("window.png")
+    app.command("Window…")
+    assert Image.open(path).size == (2 * app.window.width(), 2 * app.window.height())
+    app.command("Copy Diagram")
+    assert QApplication.clipboard().image().width() == 3200
+
+    path = save_to("window.doc")
+    app.command("Window…")
+    assert "End the name in" in dialogs.warnings.pop()
+    assert not path.exists()
+
+
+def test_the_menu_exports_the_run_as_a_gif(app, save_to):
+    app.run()
+    path = save_to("run.gif", format="Animated GIF of the run")
+    app.command("Diagram…")
+    assert Image.open(path).n_frames > 10
+
+
+@pytest.mark.parametrize("place", ["", "cu0", "cu0/simd0"])
+def test_redrawing_only_what_changed_gives_the_picture_that_drawing_all_of_it_would(app, place):
+    end = app.run().latest.cycle
+    canvas = app.view("Chip").diagram.canvas
+    app.view("Chip").diagram.set_place(place)
+    for cycle in (end - 500, end, end - 350):
+        app.seek(cycle)
+        stage = canvas.stage
+    assert dict(Animator(stage.scene).read(None)) != stage.readings
+    size, palette = stage.pixmap.size(), theme.current()
+    page = Box(stage.scene.root.rect._replace(x=0, y=0, w=size.width(), h=size.height()), palette.surface)
+    shapes = [page, *Look(palette, stage.scene.metrics).scene(stage.scene, stage.readings)]
+    whole = to_image(Picture("", size.width(), size.height(), shapes))
+    differs = np.abs(pixels(whole) - pixels(stage.pixmap.toImage())).max(axis=-1) > 130
+    assert differs.mean() < 0.001  # stamped words start on whole pixels
+
+
+def test_hairlines_move_to_the_pages_coordinates():
+    document = b"""<svg xmlns="http://www.w3.org/2000/svg"><g transform="matrix(10,0,0,-2,5,100)">
+        <path vector-effect="non-scaling-stroke" d="M1,1 L2,1e1"/>
+        <rect x="1" y="1" width="1" height="1"/></g></svg>"""
+    ((path, rect),) = ElementTree.fromstring(make_portable(document))
+    assert path.attrib == {"d": "M15.00,98.00 L25.00,80.00"}
+    assert rect.get("transform") == "matrix(10,0,0,-2,5,100)"
