@@ -45,8 +45,7 @@ def export(
     max_cycles: options.MaxCycles = None,
 ) -> None:
     """Draw a GPU's block diagram into a file, idle or running a kernel. It needs no display."""
-    from explorer.cli.settings import configure
-    from explorer.cli.settings import parse_setting as parse_setting
+    from explorer.cli.settings import configure, parse_setting
     from explorer.diagram.palette import PALETTES
     from explorer.diagram.place import parse_place
     from explorer.diagram.poster import Poster
