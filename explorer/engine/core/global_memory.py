@@ -70,8 +70,10 @@ def execute_memory(m: Machine, wave: Wave, code: MicroCode) -> None:
             addresses[lane] = base + low[lane] & _DWORD
         _access_private(m, wave, code, lanes)
         return
+    # LLVM may put a negative offset in a descriptor's base, so that sum wraps at the base's width.
+    wrap = _DESCRIPTOR_BASE if addressing >= Addressing.BUFFER else -1
     for lane in range(size):
-        addresses[lane] = base + (low[lane] | high[lane] << 32)
+        addresses[lane] = base + (low[lane] | high[lane] << 32) & wrap
     if addressing == Addressing.FLAT:
         shared, private = _in_aperture(m, lanes, SHARED_APERTURE), _in_aperture(m, lanes, PRIVATE_APERTURE)
         lanes &= ~(shared | private)
