@@ -137,3 +137,12 @@ def test_the_cursor_waits_for_the_simulation(qtbot, speed):
     playback.set_speed(speed)
     playback.pass_time(5)
     assert playback.cycle == 300 and not playback.at_end
+
+
+def test_fitted_playback_hurries_through_the_launch(qtbot):
+    playback = Playback()
+    playback.reset(lead_in=6000)
+    playback.extend(7000, 7000, complete=True)
+    playback.pass_time(0.5)
+    playback.pass_time(5)
+    assert playback.cycle == 6500

@@ -95,15 +95,15 @@ def test_the_gutter_counts_each_lines_work(app):
 
 
 def test_no_view_is_an_unexplained_blank(app):
-    needs_a_run = {"Findings", "Waves", "Bandwidth", "Caches", "Stalls", "Counters", "Registers"}
+    needs_a_run = {"Findings", "Waves", "Bandwidth", "Caches", "Stalls", "Counters", "Registers", "Printed"}
     titles = list(app.window.workspace.pages)
     assert {title for title in titles if "Press Run" in app.view(title).explanation} == needs_a_run
     app.run()
     theme.apply("light")
-    assert {title for title in titles if app.view(title).explanation} == {"Registers"}
+    assert {title for title in titles if app.view(title).explanation} == {"Registers", "Printed"}
     app.command("Functional only").run()
     explained = {title for title in titles if "no timing" in app.view(title).explanation}
-    assert explained == needs_a_run - {"Findings"}
+    assert explained == needs_a_run - {"Findings", "Printed"}
     assert app.view("Buffers").array[5] == 1015
 
 
@@ -116,3 +116,9 @@ def test_counters_occupancy_and_roofline(app):
     assert app.view("Occupancy").verdict.text().startswith("32 of 40 waves a CU, limited by work-groups.")
     assert run.latest.roofline.operations == 2 * N
     assert "FLOPs a byte" in app.view("Roofline").heading.text()
+
+
+def test_printf_has_a_pane(app):
+    app.edit("if (i < n)", 'if (i == 7) printf("%d squared is %d\\n", i, value * value); else').run()
+    app.click(app.view("Findings").cards[0])
+    assert app.settle().window.workspace.view("Printed").page.toPlainText() == "7 squared is 49\n"

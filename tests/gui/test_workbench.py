@@ -138,7 +138,7 @@ def test_presentation_mode_is_full_screen_with_large_text(app):
     editor = app.view("Source").editor
     size = editor.font().pixelSize()
     app.command("Presentation mode")
-    assert app.window.isFullScreen() and editor.font().pixelSize() > 1.3 * size
+    assert app.window.isFullScreen() and editor.font().pixelSize() > 1.1 * size
     app.command("Leave presentation mode")
     assert not app.window.isFullScreen() and theme.text_scale() == 1
 

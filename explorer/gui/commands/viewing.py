@@ -12,7 +12,7 @@ from explorer.gui.state.preferences import Preferences
 from explorer.gui.state.session import Session
 from explorer.gui.view import Area
 
-PRESENTATION_SCALE = 1.4
+PRESENTATION_SCALES = (1.2, 1.5)  # of text: on a screen of up to 864 lines, and of 1080 or more
 
 
 class ViewCommands(Menu):
@@ -77,7 +77,9 @@ class ViewCommands(Menu):
 
     def _present(self) -> None:
         presenting, state = self.presenting.isChecked(), self._window.windowState()
-        theme.apply(theme.current().name, PRESENTATION_SCALE if presenting else 1.0)
+        least, most = PRESENTATION_SCALES
+        scale = min(max(self._window.screen().size().height() / 720, least), most)
+        theme.apply(theme.current().name, scale if presenting else 1.0)
         full = Qt.WindowState.WindowFullScreen
         self._window.setWindowState(state | full if presenting else state & ~full)
         self._leave.setVisible(presenting)

@@ -25,6 +25,7 @@ class ProblemList(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for signal in (session.built, session.run_changed, session.engine.changed):
             signal.connect(self._update)
+        session.blocked.connect(self._go_to_the_first)
         self.hide()
 
     def sizeHint(self) -> QSize:
@@ -46,6 +47,16 @@ class ProblemList(QScrollArea):
         self.setVisible(bool(found))
         self.updateGeometry()
 
+    def _go_to_the_first(self) -> None:
+        """An edited listing stays in front, as that is what the user is working on."""
+        build = self._session.build
+        if (
+            self.problems
+            and (first := self.problems[0]).pane
+            and not (build and build.edited and first.pane == "Source")
+        ):
+            self._session.go_to_line(first.pane, first.diagnostic.line, first.diagnostic.column)
+
     def _card(self, problem: Problem) -> Card:
         diagnostic, pane = problem.diagnostic, problem.pane
         if pane == "Launch" or not diagnostic.line:
@@ -54,4 +65,5 @@ class ProblemList(QScrollArea):
             place = f"{'' if pane == 'Source' else pane or diagnostic.file} line {diagnostic.line}".strip()
         go = partial(self._session.go_to_line, pane, diagnostic.line, diagnostic.column) if pane else None
         role = {"error": "strong-error", "warning": "strong-warning"}.get(diagnostic.severity, "strong")
-        return Card(diagnostic.severity, diagnostic.message, role, place, go)
+        advice = "\nThe cycle budget is set under Launch." if "max_cycles" in diagnostic.message else ""
+        return Card(diagnostic.severity, diagnostic.message + advice, role, place, go)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QSlider, QToolButton, QWidget
 from explorer.gui.quantities import compact
 from explorer.gui.state.playback import FLAT_OUT, Playback
 from explorer.gui.widgets.parts import configured, label, row
+from explorer.gui.widgets.theming import on_theme_change
 
 _NOTCHES = [*(digit * 10.0**power for power in range(7) for digit in (1, 2, 5)), FLAT_OUT]
 
@@ -32,6 +33,7 @@ class SpeedControl(QWidget):
         self.slider.valueChanged.connect(lambda index: playback.set_speed(_NOTCHES[index]))
         self.fit.clicked.connect(lambda fitted: playback.set_speed(None if fitted else playback.speed))
         playback.changed.connect(self._update)
+        on_theme_change(self, self._update)
         self._update()
 
     def _update(self) -> None:

@@ -37,6 +37,8 @@ class StatusBar(QStatusBar):
             text = "Compiling…"
         elif session.is_stale:
             text = "All results are from before your last edit"
+        elif session.replay.frame and session.replay.frame.cycle < session.playback.lead_in:
+            text = "The kernel is being launched: no wave has started yet"
         elif shows_whole_run(session):
             text = "At the end of the run: the diagram shows its averages"
         else:

@@ -27,7 +27,7 @@ class Summary(QFrame):
         self.detail = label(role="muted", wrap=True)
         self.against = label(wrap=True, tip="This run's time against the pinned baseline's, on the same GPU.")
         self.verdict = label(wrap=True)
-        self.bars = Bars("40 of 40")
+        self.bars = Bars("40/40")
         self._progress = ProgressLine()
         self._pin = QToolButton()
         self._pin.setProperty("role", "small")
@@ -97,6 +97,8 @@ class Summary(QFrame):
             figures = baseline.figures(result.gpu)
             if not isinstance(figures, Figures):
                 text = "The baseline does not run on this GPU." if figures else "Measuring the baseline…"
+            elif figures.counters is result.counters:
+                text = "Pinned as the baseline"
             elif (words := gain(result.seconds, figures.seconds)) == "as fast":
                 text = f"As fast as {baseline.name}"
             else:
@@ -122,10 +124,10 @@ class Summary(QFrame):
 
 def _bars(result: Result) -> list[Bar]:
     palette, fit = theme.current(), result.occupancy
-    tip = f"{fit.waves_per_cu:g} waves fit on a CU at once. The limit is set by {fit.limiter}."
+    tip = f"{fit.waves_per_cu:g} of a CU's wave slots can be filled. The limit is set by {fit.limiter}."
     tip += f"\nThe run issued {compact(result.instructions)} wave-instructions."
-    figure = f"{fit.waves_per_cu:g} of {fit.max_waves_per_cu}"
-    bars = [Bar("Waves a CU", fit.waves_per_cu / fit.max_waves_per_cu, figure, palette.muted, tip)]
+    figure = f"{fit.waves_per_cu:g}/{fit.max_waves_per_cu}"
+    bars = [Bar("Occupancy", fit.waves_per_cu / fit.max_waves_per_cu, figure, palette.muted, tip)]
     for level, rate in result.hit_rates.items():
         name = LEVEL_TITLES[level]
         tip = f"The share of look-ups that the {name} answered itself, over the whole run."

@@ -1,8 +1,8 @@
 """The strip along the top: the GPU, examples, running, stepping, the cursor and the speed."""
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtWidgets import QLayout, QMenu, QToolButton, QWidget
 
 from explorer.analysis.findings import format_seconds
 from explorer.gui import theme
@@ -13,6 +13,7 @@ from explorer.gui.shell.speed import SpeedControl
 from explorer.gui.state.session import Session
 from explorer.gui.widgets.parts import button, configured, label, row
 from explorer.gui.widgets.scrubber import Scrubber
+from explorer.gui.widgets.theming import on_theme_change
 
 
 def _button(action: QAction) -> QToolButton:
@@ -39,16 +40,38 @@ class Toolbar(QWidget):
         back = row(*map(_button, (running.rewind, running.back_instruction, running.back_cycle)), spacing=0)
         on = row(*map(_button, (running.step_cycle, running.step_instruction, running.stop)), spacing=0)
         time = (Scrubber(session.playback), 1), self.reading, self.speed
-        self.setLayout(row(self.switcher, gallery, back, self.run_button, on, *time, margins=(0, 0, 0, 2)))
+        self._row = row(self.switcher, gallery, back, self.run_button, on, *time, margins=(0, 0, 0, 2))
+        self._row.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
+        self.setLayout(self._row)
+        self.setMinimumWidth(1)
+        self._spare = (gallery, self.speed.reading, self.speed, self.reading)  # the first to go comes first
         session.playback.moved.connect(self._show_cycle)
         session.playback.changed.connect(self._show_cycle)
+        on_theme_change(self, self._restyle)
         self._show_cycle()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        """What does not fit is left out; the menus have all of it."""
+        for part in self._spare:
+            part.show()
+        for part in self._spare:
+            self._row.invalidate()
+            if self._row.minimumSize().width() > self.width():
+                part.hide()
 
     def _show_run(self) -> None:
         self.run_button.setText(self._run.text())
         self.run_button.setIcon(self._run.icon())
         self.run_button.setIconSize(QSize(18, 18) * theme.text_scale())
         self.run_button.setFixedWidth(round(104 * theme.text_scale()))
+
+    def _restyle(self) -> None:
+        self._show_run()
+        self._show_cycle()
+        self._fit()
 
     def _show_cycle(self) -> None:
         playback = self._session.playback

@@ -11,6 +11,7 @@ from explorer.gui.shell.workspace import Workspace
 from explorer.gui.state.session import Session
 from explorer.gui.views.chip import ChipView
 from explorer.gui.widgets.parts import STRETCH, button, column, label, row
+from explorer.isa import Kind
 
 WIDTH = 300
 
@@ -129,9 +130,14 @@ class Tour(QFrame):
 
     def _show_lanes(self) -> QWidget:
         session, trace = self._session, self._session.replay.trace
-        if not trace or not len(trace.issues):
+        if not session.run or not trace or not len(trace.issues):
             return self._zoom("/simd0")
-        issue = trace.issues[len(trace.issues) // 2]
+        middle, programs = len(trace.issues) // 2, session.run.programs
+        later = trace.issues[middle : middle + 1000]
+        vector = (
+            each for each in later if programs[each["dispatch"]].instructions[each["pc"]].kind == Kind.VECTOR
+        )
+        issue = next((each for each in vector if each["exec_mask"]), later[0])
         session.debugger.go_to(issue)
         return self._zoom(f"/simd{issue['simd']}")
 

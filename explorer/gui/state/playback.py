@@ -6,6 +6,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QElapsedTimer, QObject, QTimer, Signal
 
 FITTED_SECONDS = 10.0
+LEAD_IN_SECONDS = 0.5
 FLAT_OUT = math.inf
 FRAME_MS = 33
 # Given the cycles that the cursor is about to pass: where it must halt among them, if anywhere.
@@ -24,6 +25,7 @@ class Playback(QObject):
         self.frontier = 0
         self.length = 0  # an estimate until `complete`
         self.complete = False
+        self.lead_in = 0  # cycles at the start in which nothing moves; fitted playback hurries through them
         self.limit: Callable[[], int] = lambda: self.frontier
         self.halt: Halt = lambda start, end: None
         self._position = 0.0
@@ -45,11 +47,11 @@ class Playback(QObject):
 
     @property
     def speed(self) -> float:
-        return self.chosen_speed or max(self.length / FITTED_SECONDS, 1.0)
+        return self.chosen_speed or max((self.length - self.lead_in) / FITTED_SECONDS, 1.0)
 
-    def reset(self) -> None:
+    def reset(self, lead_in: int = 0) -> None:
         self._timer.stop()
-        self._position = 0.0
+        self._position, self.lead_in = 0.0, lead_in
         self.extend(0, 0, complete=False)
         self.moved.emit()
 
@@ -83,6 +85,8 @@ class Playback(QObject):
     def pass_time(self, seconds: float) -> None:
         reach = max(self.limit(), self._position)
         target = reach if self.speed == FLAT_OUT else min(self._position + self.speed * seconds, reach)
+        if self.chosen_speed is None and self._position < self.lead_in:
+            target = min(self._position + self.lead_in * seconds / LEAD_IN_SECONDS, self.lead_in, reach)
         halt = self.halt(self.cycle, int(target))
         self._move(target if halt is None else halt)
         if halt is not None or self.at_end:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from explorer.analysis.findings.bound import launch_cycles
 from explorer.compiler import Source
 from explorer.errors import ExplorerError
 from explorer.experiment import DEFAULT_GPU, Experiment
@@ -50,6 +51,7 @@ class Session(QObject):
     options_changed = Signal()
     remarked = Signal(str)
     failed = Signal(ExplorerError)  # something that the user asked for, outside the build and the run
+    blocked = Signal()  # a run could not start, or faulted
     pane_wanted = Signal(str)  # by title
     line_wanted = Signal(str, int, int)  # the pane's title, the line and the column
 
@@ -191,10 +193,11 @@ class Session(QObject):
         self.document.adopt(made)
         if self.selection.dispatch >= len(made.setup.experiment.dispatches):
             self.selection.select_dispatch(0)
+        self.built.emit()
         if self.wants_run and made.error:
             self.wants_run = False
-            self.remarked.emit("The kernel cannot run yet: see the problem at the left.")
-        self.built.emit()
+            self.remarked.emit("The kernel cannot run yet: the problem is shown under the editor.")
+            self.blocked.emit()
         self._run_if_wanted()
 
     def _run_if_wanted(self) -> None:
@@ -220,7 +223,7 @@ class Session(QObject):
         self.replay.set_run(run)
         self.selection.select_wave(None)
         self.debugger.set_programs(run.programs if run else ())
-        self.playback.reset()
+        self.playback.reset(int(launch_cycles(run.gpu)) if run else 0)
         self.run_changed.emit()
         self.status_changed.emit()
 
@@ -231,6 +234,8 @@ class Session(QObject):
                 self.playback.step_to(run.latest.cycle)
             self.run_changed.emit()
             self.status_changed.emit()
+            if run.latest.error and not self.is_stale:
+                self.blocked.emit()
 
     def _inspect(self) -> None:
         if self.selection.block:

@@ -85,7 +85,7 @@ class Timeline(QAbstractScrollArea):
         simds = sorted({row.simd for row in rows})
         gaps = SIMD_GAP * max(len(simds) - 1, 0)
         roomy = body.width() / (end - start) >= MNEMONIC_PIXELS_A_CYCLE
-        pitch = min(max((body.height() - gaps) / max(len(rows), 1), 15 * scale if roomy else 2), 24 * scale)
+        pitch = min(max((body.height() - gaps) / max(len(rows), 1), 15 * scale if roomy else 1), 24 * scale)
         bar = self.verticalScrollBar()
         bar.setRange(0, max(round(pitch * len(rows) + gaps - body.height()), 0))
         bar.setPageStep(round(body.height()))

@@ -34,6 +34,7 @@ class Scene:
     rows: Sequence[Row] = ()
     programs: Sequence[Program] = ()
     remark: str = ""  # why rows are missing
+    launch_cycles: float = 0  # before the first wave can start
     edges: NDArray[np.int64] = field(default_factory=lambda: np.zeros(1, np.int64))
     occupancy: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0))  # of the chip, 0 to 1
     wave: int | None = None
@@ -83,15 +84,26 @@ def paint(painter: QPainter, scene: Scene, geometry: Geometry) -> None:
                 _paint_instructions(painter, scene, geometry, row, line)
     for row, top in zip(scene.rows, geometry.tops, strict=True):
         _paint_selected_wave(painter, scene, geometry, row, top)
+    _paint_remarks(painter, scene, geometry)
     painter.setClipping(False)
+
+
+def _paint_remarks(painter: QPainter, scene: Scene, geometry: Geometry) -> None:
+    """Why a part of the picture is empty."""
+    palette, body, centre = theme.current(), geometry.body, Qt.AlignmentFlag.AlignCenter
+    painter.setFont(theme.ui_font(round(13 * theme.text_scale())))
+    painter.setPen(QColor(palette.muted))
+    launch = QRectF(
+        body.topLeft(), QPointF(min(geometry.x(scene.launch_cycles), body.right()), body.bottom())
+    )
+    if scene.rows and launch.width() > painter.fontMetrics().horizontalAdvance("Launching") + 8:
+        painter.drawText(launch, centre, "Launching")
     if scene.remark:
-        painter.setFont(theme.ui_font(round(13 * theme.text_scale())))
-        box = painter.boundingRect(body, Qt.AlignmentFlag.AlignCenter, scene.remark).adjusted(-8, -2, 8, 2)
+        box = painter.boundingRect(body, centre, scene.remark).adjusted(-8, -2, 8, 2)
         if scene.rows:
             box.moveBottomRight(body.bottomRight())
-        painter.fillRect(box, QColor(theme.current().surface))
-        painter.setPen(QColor(theme.current().muted))
-        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, scene.remark)
+        painter.fillRect(box, QColor(palette.surface))
+        painter.drawText(box, centre, scene.remark)
 
 
 def _paint_axis(painter: QPainter, geometry: Geometry) -> None:

@@ -1,17 +1,17 @@
-"""What the run says about the kernel, most costly first, and what the kernel printed."""
+"""What the run says about the kernel: anything wrong with it, then what costs time, most costly first."""
 
+from collections.abc import Iterator
 from functools import partial
 
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
-
-from explorer.gui import theme
-from explorer.gui.state.run import Run
+from explorer.analysis.findings import Finding
+from explorer.experiment import Result
+from explorer.gui.quantities import counted
 from explorer.gui.state.session import Session
 from explorer.gui.view import Area, View
 from explorer.gui.widgets.card import Card
-from explorer.gui.widgets.parts import STRETCH, column, configured, holder, label, scroller
+from explorer.gui.widgets.parts import STRETCH, column, holder, scroller
 
-MOST_PRINTED = 200_000  # characters
+LONGEST_HEADING = 30
 
 
 class FindingsView(View):
@@ -25,54 +25,45 @@ class FindingsView(View):
         self.cards: list[Card] = []
         self._scroller = scroller()
         self.setLayout(column(self._scroller))
-        self.follow(self._show, session.run_changed, session.waiting_changed, themed=True)
+        self.follow(self._show, session.run_changed, session.waiting_changed)
 
     def _show(self) -> None:
-        run = self.session.run
-        self.cards = []
-        self.explain("" if run and run.result else f"{self.purpose}\n{self.why_no_run()}")
-        if not run or not run.result:
-            return
-        checks = run.result.checks
-        self.cards = [
-            Card("Wrong result", f"{check.text}.", "strong-error") for check in checks if not check.passed
-        ]
-        for finding in run.result.findings:
-            go = partial(self._go_to, finding.line) if finding.line else None
+        result = self.session.run.result if self.session.run else None
+        self.explain("" if result else f"{self.purpose}\n{self.why_no_run()}")
+        self.cards = list(self._cards(result)) if result else []
+        self._scroller.setWidget(holder(column(*self.cards, STRETCH, margins=8)))
+
+    def _cards(self, result: Result) -> Iterator[Card]:
+        for check in result.checks:
+            if not check.passed:
+                yield Card("Wrong result", f"{check.text}.", "strong-error")
+        hazards = [finding for finding in result.findings if finding.kind == "hazard"]
+        if hazards:
+            text = "On a card the result could differ from run to run. They are listed under the editor."
+            yield self._located(counted(len(hazards), "hazard"), text, "strong-warning", hazards[0])
+        if result.printed:
+            lines = counted(len(result.printed.splitlines()), "line")
+            show = partial(self.session.pane_wanted.emit, "Printed")
+            yield Card("Output", f"The kernel printed {lines}.", "strong", "Printed", show)
+        costs = [finding for finding in result.findings if finding.kind != "hazard"]
+        for finding in costs:
             heading, colon, rest = finding.text.partition(": ")
-            if finding.kind == "hazard" or not colon or len(heading) > 30:
+            if not colon or len(heading) > LONGEST_HEADING:
                 heading, rest = finding.kind, finding.text
-            role = "strong-error" if finding.kind == "hazard" else "strong"
-            self.cards.append(
-                Card(heading, rest[:1].upper() + rest[1:], role, f"line {finding.line}" if go else "", go)
-            )
-        if not run.result.findings:
-            self.cards.append(_all_clear(run))
-        self._scroller.setWidget(
-            holder(column(*self.cards, *_printed(run.result.printed), STRETCH, margins=8))
-        )
+            yield self._located(heading, rest[:1].upper() + rest[1:], "strong", finding)
+        if not result.timed:
+            yield Card("Not timed", "A functional run says nothing of speed.", "strong")
+        elif not costs:
+            text = "No access pattern, divergence or lack of waves costs this run much."
+            yield Card("Nothing stands out", text, "strong")
 
-    def _go_to(self, line: int) -> None:
-        self.session.go_to_line("Source", line)
-
-
-def _all_clear(run: Run) -> Card:
-    if run.options.timed:
+    def _located(self, heading: str, text: str, role: str, finding: Finding) -> Card:
+        if not finding.line:
+            return Card(heading, text, role)
         return Card(
-            "Nothing stands out",
-            "No access pattern, divergence or lack of waves costs this run much.",
-            "strong",
+            heading,
+            text,
+            role,
+            f"line {finding.line}",
+            partial(self.session.go_to_line, "Source", finding.line),
         )
-    return Card(
-        "No hazards were reported", "A functional run has no timing, so it says nothing of speed.", "strong"
-    )
-
-
-def _printed(text: str) -> list[QWidget]:
-    if not text:
-        return []
-    more = f"\n… and {len(text) - MOST_PRINTED:,} more characters" if len(text) > MOST_PRINTED else ""
-    page = configured(QPlainTextEdit(text[:MOST_PRINTED] + more), readOnly=True, objectName="printed")
-    page.setFont(theme.mono_font(round(12 * theme.text_scale())))
-    page.setMinimumHeight(160)
-    return [label("PRINTED", "section", "What the kernel's printf calls wrote."), page]

@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QSpinBox
 
+from explorer.analysis.findings.bound import launch_cycles
 from explorer.diagram.place import cu_word
 from explorer.engine.causes import Cause
 from explorer.gui.state.session import Session
@@ -96,7 +97,7 @@ class WavesView(View):
             remark = "" if rows else f"No wave has run on {cu_word(run.gpu)} {trace.cu}."
             if trace.full or trace.start:
                 remark = f"Cycles {trace.start:,} to {trace.end:,} only: move the cursor to see others."
-            return Scene(rows, run.programs, remark), states_present(rows)
+            return Scene(rows, run.programs, remark, launch_cycles(run.gpu)), states_present(rows)
 
         self._sorting.submit(work, self._show_rows, lambda error: self.explain(str(error)))
 
