@@ -37,13 +37,14 @@ def open_window(qtbot, dialogs, tmp_path, monkeypatch):
         theme.apply("dark")
     windows = []
 
-    def make(file=None, preferences=None):
+    def make(file=None, preferences=None, settled=True):
         windows.append(window := MainWindow(preferences or Preferences(arrangement=Arrangement())))
         window.begin(file and str(file))
         window.resize(1366, 768)
         window.show()
         window.activateWindow()
-        return Driver(window, qtbot).settle()
+        driver = Driver(window, qtbot)
+        return driver.settle() if settled else driver
 
     yield make
     dialogs.answer = QMessageBox.StandardButton.Discard

@@ -1,7 +1,7 @@
 """Works the window as a user does, with clicks and keys."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
+from PySide6.QtWidgets import QAbstractButton, QApplication, QMenu, QMessageBox
 
 from explorer.gui.widgets.field import Field
 from explorer.hardware import MAIN_GPUS
@@ -62,6 +62,11 @@ class Driver:
         }
         assert action.isEnabled()
         action.trigger()
+        return self.settle()
+
+    def press(self, tip, pane):
+        buttons = self.view(pane).findChildren(QAbstractButton)
+        self.click([each for each in buttons if each.toolTip().startswith(tip)][-1])
         return self.settle()
 
     def run(self):

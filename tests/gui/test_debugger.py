@@ -3,10 +3,10 @@ import pytest
 from PySide6.QtCore import QPoint
 
 from explorer.engine import Simulation
+from explorer.gui.state import replay, trace
 from explorer.gui.state.checkpoints import Checkpoints
 from explorer.gui.state.follower import Follower
 from explorer.gui.state.playback import FLAT_OUT, Playback
-from explorer.gui.state.trace import Tracer
 from explorer.gui.timeline.rows import awaited
 from explorer.isa import Kind
 
@@ -39,14 +39,18 @@ def test_checkpoints_keep_to_their_budget_and_restore_exactly(app):
         assert np.array_equal(follower.reach(cycle, lambda: True).activity().values, totals[cycle])
 
 
-def test_a_trace_stops_at_its_limit(app):
-    whole = app.run().latest.trace
-    simulation = app.session.run.new_simulation()
-    tracer = Tracer(simulation, 0, most_issues=10)
-    while not simulation.finished:
-        tracer.advance()
-    assert tracer.trace.full and 10 <= len(tracer.trace.issues) < len(whole.issues)
-    assert np.array_equal(tracer.trace.issues, whole.issues[: len(tracer.trace.issues)])
+def test_a_run_too_long_to_trace_whole_is_traced_around_the_cursor(app, monkeypatch):
+    whole = app.fill("parameters.n", 1 << 17).run().latest.trace.issues
+    monkeypatch.setattr(trace, "MOST_ISSUES", len(whole) // 4)
+    monkeypatch.setattr(replay, "LOOK_BACK_CYCLES", 100)
+    app.session.start()
+    for issue in (whole[-10], whole[10], whole[len(whole) // 2]):
+        part = app.settle().seek(issue["cycle"]).session.replay.trace
+        assert part.start <= issue["cycle"] <= part.end and len(part.issues) < len(whole)
+        assert np.array_equal(
+            part.issues, whole[(whole["cycle"] >= part.start) & (whole["cycle"] < part.end)]
+        )
+    assert "move the cursor" in app.view("Waves").timeline.scene.remark
 
 
 def test_stepping_walks_one_wave_through_its_listing_and_back(app):

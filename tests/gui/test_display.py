@@ -3,6 +3,8 @@ import sys
 
 import pytest
 
+from explorer import gui
+from explorer.errors import ExplorerError
 from explorer.gui import display
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
@@ -39,3 +41,11 @@ def test_a_malformed_display_name_is_explained(monkeypatch):
 def test_the_check_imports_no_qt():
     script = "import sys, explorer.gui.display as d; d.display_problem({}); print('PySide6' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
+
+
+@linux_only
+def test_main_refuses_clearly_with_no_display(monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
+        monkeypatch.delenv(name, raising=False)
+    with pytest.raises(ExplorerError, match="no display"):
+        gui.main(None)

@@ -148,13 +148,11 @@ def test_a_bad_launch_is_explained_and_the_listing_still_shows(app):
 
 
 def test_a_second_dispatch_and_an_expected_result(app):
-    from explorer.gui.launch import dispatch
-
-    dispatch._add(app.view("Launch")._form)
+    app.press("Add a dispatch", "Launch")
     app.settle().fill("args.in.buffer", "out").fill("args.factor", 2)
     assert np.array_equal(app.run().result.outputs["out"], (np.arange(8192) * 3 + 1000) * 2 + 1000)
-    app.session.document.change(expect={"out": explorer.experiment.ExpectedOutput(expression="0")})
-    app.settle().fill("expect.out", "6 * i + 3000").run()
+    app.press("Check a buffer", "Launch").command("Buffer out")
+    app.fill("expect.out", "6 * i + 3000").run()
     assert app.window.summary.verdict.text() == "The result is as expected."
     app.fill("expect.out", "6 * i").run()
     assert "out[0] is 3000" in app.view("Findings").cards[0].text

@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
@@ -152,24 +154,15 @@ def test_an_idle_window_has_no_timer_and_no_worker(app):
     assert not app.session.workers.any_busy
 
 
-def test_the_window_works_while_the_engine_is_first_compiled(open_window, scale_file, monkeypatch, qtbot):
-    import threading
-
-    from explorer.gui.window import MainWindow
-    from tests.gui.driver import Driver
-
+def test_the_window_works_while_the_engine_is_first_compiled(open_window, scale_file, monkeypatch):
     release = threading.Event()
-    monkeypatch.setattr(engine, "is_built", lambda: False)
-    monkeypatch.setattr(engine, "build", lambda on_progress: (on_progress(0.4, ""), release.wait(60)))
-    app = Driver(window := MainWindow(Preferences()), qtbot)
-    qtbot.addWidget(window)
-    window.begin(str(scale_file))
-    window.show()
-    app.click(window.toolbar.run_button)
-    app.wait(lambda: app.session.build and app.session.engine.share == 0.4)
-    assert "40%" in window.statusBar().state.text() and app.session.run is None
-    monkeypatch.undo()
+    with monkeypatch.context() as first_launch:
+        first_launch.setattr(engine, "is_built", lambda: False)
+        first_launch.setattr(engine, "build", lambda on_progress: (on_progress(0.4, ""), release.wait(60)))
+        app = open_window(scale_file, settled=False)
+        app.click(app.window.toolbar.run_button)
+        app.wait(lambda: app.session.build and app.session.engine.share == 0.4)
+    assert "40%" in app.window.statusBar().state.text() and app.session.run is None
+    assert "set up" in app.window.workspace.view("Waves").explanation
     release.set()
     assert app.settle().session.run.result
-    monkeypatch.setenv("GPU_EXPLORER_STATE", str(scale_file.parent))
-    window.close()

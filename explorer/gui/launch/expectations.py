@@ -44,7 +44,7 @@ def add_expectations(form: Form) -> None:
 
 def _offer_checks(form: Form) -> None:
     menu, run = QMenu(form), form.session.run
-    for name in form.experiment.buffers.keys() - form.experiment.expect.keys():
+    for name in sorted(form.experiment.buffers.keys() - form.experiment.expect.keys()):
         menu.addAction(
             f"Buffer {name}", partial(form.change_entry, "expect", name, ExpectedOutput(expression=name))
         )

@@ -25,18 +25,17 @@ class Trace:
 class Tracer:
     """Records only grow at the end, so another thread may keep a `Trace` while more are collected."""
 
-    def __init__(self, simulation: Simulation, cu: int, most_issues: int = MOST_ISSUES) -> None:
+    def __init__(self, simulation: Simulation, cu: int) -> None:
         self._simulation = simulation
         self._cu = cu
         self._start = self._end = simulation.cycle
-        self._most_issues = most_issues
         self._issues = np.empty(4096, ISSUE)
         self._count = 0
         self._skipped = simulation.traced(cu)
 
     @property
     def full(self) -> bool:
-        return self._count >= self._most_issues
+        return self._count >= MOST_ISSUES
 
     @property
     def trace(self) -> Trace:
