@@ -122,3 +122,12 @@ def test_printf_has_a_pane(app):
     app.edit("if (i < n)", 'if (i == 7) printf("%d squared is %d\\n", i, value * value); else').run()
     app.click(app.view("Findings").cards[0])
     assert app.settle().window.workspace.view("Printed").page.toPlainText() == "7 squared is 49\n"
+
+
+def test_rows_of_four_bytes_are_drawn_in_colour(app, tmp_path):
+    np.save(tmp_path / "in.npy", np.tile(np.array([200, 100, 50, 0], np.uint8), (64, 128, 1)))
+    buffers = app.fill("args.in.contents", "in.npy").view("Buffers")
+    buffers.name.setCurrentText("in")
+    buffers.form.setCurrentText("Image")
+    picture = app.settle().view("Buffers").image.grab().toImage()
+    assert picture.pixelColor(picture.width() // 2 - 50, picture.height() // 2).name() == "#c86432"

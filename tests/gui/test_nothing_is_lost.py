@@ -166,3 +166,26 @@ def test_the_window_works_while_the_engine_is_first_compiled(open_window, scale_
     assert "set up" in app.window.workspace.view("Waves").explanation
     release.set()
     assert app.settle().session.run.result
+
+
+def test_a_field_that_is_still_being_typed_is_saved(app, qtbot, scale_file):
+    field = app.field("args.factor")
+    field.setFocus()
+    field.selectAll()
+    qtbot.keyClicks(field, "9")
+    app.command("Save")
+    assert explorer.run(scale_file).outputs["out"][1] == 1009
+
+
+def test_an_edited_listing_outlives_an_edit_of_the_next_one(app, dialogs, tmp_path):
+    app.choose_gpu("mi100").edit("0x3e8", "0x7d0", "ISA").edit("1000", "999").edit("0x3e7", "0xbb8", "ISA")
+    dialogs.files = [tmp_path / "one.s", tmp_path / "two.s"]
+    app.command("Save")
+    saved = "".join(path.read_text() for path in tmp_path.glob("*.s"))
+    assert "0x7d0" in saved and "0xbb8" in saved
+
+
+def test_an_empty_editor_is_no_error(app):
+    assert app.command("New").problems == []
+    assert app.run() is None
+    assert "paste a kernel" in app.window.statusBar().currentMessage()

@@ -21,6 +21,11 @@ def numbers(array: NDArray[Any]) -> NDArray[Any]:
     return flat if flat.dtype.kind in "biuf" else flat.view(np.uint8)
 
 
+def is_colour_picture(array: NDArray[Any]) -> bool:
+    """Rows of pixels, each of red, green and blue bytes and perhaps a fourth."""
+    return array.dtype == np.uint8 and array.ndim == 3 and array.shape[2] in (3, 4) and array.size > 0
+
+
 def natural_width(array: NDArray[Any], grid_width: int | None) -> int | None:
     """Numbers in a row: by the buffer's shape, or else by a two-dimensional launch that it fits."""
     if array.ndim > 1 and array.shape[1] > 4:

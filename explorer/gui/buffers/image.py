@@ -31,7 +31,7 @@ def _indexed(levels: NDArray[np.uint8]) -> QImage:
 class BufferImage(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.ends = (0.0, 0.0)
+        self.ends: tuple[float, float] | None = None  # of the scale; a colour picture has none
         self._image = QImage()
         self._scale = _indexed(np.arange(255, 0, -1, dtype=np.uint8).reshape(-1, 1))
         self.setToolTip("One pixel an element, row after row. Blank pixels are not finite numbers.")
@@ -48,6 +48,16 @@ class BufferImage(QWidget):
         self._image = _indexed(levels)
         self.update()
 
+    def set_colours(self, pixels: NDArray[np.uint8]) -> None:
+        height, width, channels = pixels.shape
+        layout = QImage.Format.Format_RGBX8888 if channels == 4 else QImage.Format.Format_RGB888
+        opaque = pixels | np.array([0, 0, 0, 255][:channels], np.uint8)
+        self.ends, self._image = (
+            None,
+            QImage(opaque.tobytes(), width, height, width * channels, layout).copy(),
+        )
+        self.update()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         room = QRectF(self.rect()).adjusted(8, 4, -SCALE_WIDTH, -8)
         area = QRectF(
@@ -57,7 +67,11 @@ class BufferImage(QWidget):
         area.setSize(area.size().expandedTo(room.size() / 12))
         area.moveCenter(room.center())
         with QPainter(self) as painter:
+            shrunk = area.width() * self.devicePixelRatioF() < self._image.width()
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, shrunk)
             painter.drawImage(area, self._image)
+            if not self.ends:
+                return
             bar = QRectF(area.right() + 12, room.top(), 8, room.height())
             painter.drawImage(bar, self._scale)
             painter.setPen(QColor(theme.current().muted))

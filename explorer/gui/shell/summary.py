@@ -4,9 +4,10 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QToolButton
 
 from explorer.analysis.findings import format_seconds
+from explorer.analysis.findings.bound import working_activity
 from explorer.experiment import Result
 from explorer.gui import theme
-from explorer.gui.quantities import compact, counted, gain, percent
+from explorer.gui.quantities import counted, gain, percent
 from explorer.gui.state.baseline import Figures
 from explorer.gui.state.run import Run
 from explorer.gui.state.session import Session
@@ -125,9 +126,12 @@ class Summary(QFrame):
 def _bars(result: Result) -> list[Bar]:
     palette, fit = theme.current(), result.occupancy
     tip = f"{fit.waves_per_cu:g} of a CU's wave slots can be filled. The limit is set by {fit.limiter}."
-    tip += f"\nThe run issued {compact(result.instructions)} wave-instructions."
+    resident = (
+        working_activity(result.simulation).per_cycle("simd", "wave_cycles").mean() * result.gpu.cu.simds
+    )
+    tip += f"\nOn average, a CU held {resident:.3g} waves during this run."
     figure = f"{fit.waves_per_cu:g}/{fit.max_waves_per_cu}"
-    bars = [Bar("Occupancy", fit.waves_per_cu / fit.max_waves_per_cu, figure, palette.muted, tip)]
+    bars = [Bar("Max occupancy", fit.waves_per_cu / fit.max_waves_per_cu, figure, palette.muted, tip)]
     for level, rate in result.hit_rates.items():
         name = LEVEL_TITLES[level]
         tip = f"The share of look-ups that the {name} answered itself, over the whole run."

@@ -18,6 +18,10 @@ from explorer.paths import RESOURCES
 EDITED_LISTING = "the edited listing"  # what messages about its lines call it
 
 
+class NothingToBuildError(ExplorerError):
+    """Not a problem to list: an empty editor is where people start."""
+
+
 @dataclass(frozen=True)
 class ListingEdit:
     """It stands in for the compiler's listing only while that is still the one that was edited."""
@@ -51,6 +55,8 @@ class Build:
 def build(draft: Draft) -> Build:
     made = Build(draft, draft.setup)
     try:
+        if not draft.setup.experiment.source.text.strip():
+            raise NothingToBuildError("The editor is empty: paste a kernel into it, or open an example.")
         for dispatch in range(max(len(draft.setup.experiment.dispatches), 1)):
             _compile(made, dispatch)
         edit = draft.listing_edit

@@ -1,13 +1,14 @@
 """What the user is working on: the source, its launch and any edited listings, and their files."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QIODevice, QObject, QSaveFile, Signal
 
-from explorer.compiler import Source, detect_language
-from explorer.errors import InputError
+from explorer.compiler import Signature, Source, detect_language
+from explorer.errors import ExplorerError, InputError
 from explorer.experiment import Bookmark, Experiment, Launch, save_experiment
 from explorer.gui.state.building import Build, Draft, ListingEdit
 from explorer.gui.state.setup import Setup
@@ -53,6 +54,7 @@ class Document(QObject):
         self._saved_listings: set[str] = set()
         self._language_is_chosen = False
         self._shelf: dict[str, Setup] = {}
+        self._signatures: dict[str | None, Signature] = {}  # as last built, by the launch's `kernel`
 
     @property
     def experiment(self) -> Experiment:
@@ -83,6 +85,15 @@ class Document(QObject):
     @property
     def is_modified(self) -> bool:
         return self.source_is_modified or self.launch_is_modified or bool(self.unsaved_listings)
+
+    def whole_experiment(self) -> Experiment:
+        """With the launch's latest edits, which a build may not have taken up yet."""
+        setup = self.setup
+        for dispatch, launch in enumerate(self.experiment.dispatches):
+            if signature := self._signatures.get(launch.kernel):
+                with suppress(ExplorerError):
+                    setup = setup.filled(signature, dispatch)
+        return setup.experiment
 
     def open(self, experiment: Experiment) -> None:
         self._begin(experiment)
@@ -135,7 +146,11 @@ class Document(QObject):
             self._announce()
 
     def edit_listing(self, processor: str, edit: ListingEdit | None) -> None:
-        self.listing_edits.pop(processor, None)
+        earlier = self.listing_edits.pop(processor, None)
+        if earlier and edit and earlier.text != edit.text and earlier.original != edit.original:
+            self.listing_edits[f"{processor}-earlier-{len(self.listing_edits) + 1}"] = (
+                earlier  # still to be saved
+            )
         if edit and edit.text != edit.original:
             self.listing_edits[processor] = edit
         self._announce()
@@ -145,6 +160,8 @@ class Document(QObject):
 
     def adopt(self, build: Build) -> None:
         """Take over the build's guesses and choice of kernel, unless the user has moved on."""
+        kernels = (launch.kernel for launch in build.setup.experiment.dispatches)
+        self._signatures.update(zip(kernels, build.signatures, strict=False))
         if self.setup is not build.draft.setup:
             return
         if build.setup.launch().kernel != self.setup.launch().kernel:
@@ -169,7 +186,7 @@ class Document(QObject):
         if self.source_path and self.source_is_modified:
             self.save_source(self.source_path)
         source = self.source if self.source_path else Source(self.source.text, self.source.language)
-        save_experiment(replace(self.experiment, source=source, gpu=gpu), path)
+        save_experiment(replace(self.whole_experiment(), source=source, gpu=gpu), path)
         self.setup = self.setup.changed(path=path.absolute())
         self.saved_text, self.launch_is_modified = source.text, False
         self.saved.emit()

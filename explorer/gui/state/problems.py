@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from explorer.errors import Diagnostic, ExplorerError, InputError, LocatedError
-from explorer.gui.state.building import EDITED_LISTING
+from explorer.gui.state.building import EDITED_LISTING, NothingToBuildError
 from explorer.gui.state.session import Session
 
 
@@ -23,7 +23,7 @@ def problems(session: Session) -> list[Problem]:
     for error in (session.engine.error, build and build.error, run and run.latest.error):
         if isinstance(error, LocatedError):
             diagnostics += error.diagnostics
-        elif isinstance(error, ExplorerError):
+        elif isinstance(error, ExplorerError) and not isinstance(error, NothingToBuildError):
             found.append(Problem(Diagnostic(str(error)), "Launch" if isinstance(error, InputError) else ""))
     if build and build.prepared:
         diagnostics += build.prepared.warnings

@@ -72,7 +72,7 @@ class Recovery(QObject):
         if not document.is_modified:
             self.discard()
             return
-        source, experiment = document.source, document.experiment
+        source, experiment = document.source, document.whole_experiment()
         notes = _Notes(
             text=source.text,
             language=source.language,

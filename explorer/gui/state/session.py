@@ -196,7 +196,7 @@ class Session(QObject):
         self.built.emit()
         if self.wants_run and made.error:
             self.wants_run = False
-            self.remarked.emit("The kernel cannot run yet: the problem is shown under the editor.")
+            self.remarked.emit(f"The kernel cannot run yet. {str(made.error).splitlines()[0]}")
             self.blocked.emit()
         self._run_if_wanted()
 

@@ -134,7 +134,14 @@ class BuffersView(View):
         form = self.form.currentText() if len(values) else "Table"
         self._stack.setCurrentIndex(self.form.findText(form))
         self.columns.setVisible(form != "Plot")
-        if form == "Image":
+        if (
+            form == "Image"
+            and not self.columns.value()
+            and self.array is not None
+            and arrays.is_colour_picture(self.array)
+        ):
+            self.image.set_colours(self.array)
+        elif form == "Image":
             self.image.set_pixels(arrays.picture(values, self._width()))
         elif form == "Plot":
             x, y = arrays.envelope(values)
