@@ -4,7 +4,6 @@ import base64
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import PureWindowsPath
 
 from explorer.compiler.listing import Listing
 from explorer.errors import Diagnostic, UnsupportedInstructionError
@@ -16,6 +15,7 @@ _CODE = re.compile(r'(?:"(?:\\.|[^"\\])*"|[^;"/]|/(?!/))*')
 _LABEL = re.compile(r'("[^"]+"|[\w.$]+):(?!:)\s*')
 _STRING = re.compile(r'"((?:\\.|[^"\\])*)"')
 _NUMBER_BYTES = {".byte": 1, ".short": 2, ".2byte": 2, ".long": 4, ".4byte": 4, ".quad": 8, ".8byte": 8}
+_DATA_DIRECTIVES = (*_NUMBER_BYTES, ".fill", ".zero", ".space", ".skip", ".ascii", ".asciz", ".string")
 _DATA_SECTIONS = (".text", ".rodata", ".data", ".bss")
 MAX_DATA_BYTES = 1 << 30
 
@@ -46,8 +46,9 @@ class Assembly:
         self.data_symbols: dict[str, list[str]] = {}  # those that each datum names
         self._section, self._datum, self._kernel = ".text", "", ""
         self._config: list[int] = []
-        self._user_files: set[str] = set()
+        self._unresolved: dict[str, str] = {}
         self._source_line = 0
+        self._is_amdgcn = listing.processor.startswith("gfx")
         in_metadata = False
         for number, line in enumerate(listing.text.split("\n"), start=1):
             text = (_CODE.match(line) or [""])[0].strip()
@@ -55,10 +56,11 @@ class Assembly:
                 in_metadata = text == ".amdgpu_metadata"
             elif text and not in_metadata:
                 try:
-                    self._read(text, number, line)
+                    self._read(text, number)
                 except (UnreadableError, IndexError, ValueError) as error:
                     cause = error if isinstance(error, UnreadableError) else "it is malformed"
                     raise self.refusal([(Statement(text, number, 0), str(cause))]) from error
+        self._resolve_assignments()
 
     @property
     def data(self) -> dict[str, Data]:
@@ -84,15 +86,18 @@ class Assembly:
             )
         )
 
-    def _read(self, text: str, number: int, line: str) -> None:
+    def _read(self, text: str, number: int) -> None:
         while label := _LABEL.match(text):
             self._define(label[1].strip('"'))
             text = text[label.end() :]
         name, *rest = text.split(None, 1) or [""]
         if name.startswith("."):
-            self._directive(name, "".join(rest), line)
+            self._directive(name, "".join(rest))
+            if name in _DATA_DIRECTIVES and self._section.startswith(".text") and self._is_amdgcn:
+                # Machine code given as numbers is refused if a wave can reach it.
+                self.statements.append(Statement(text, number, self._source_line))
         elif assignment := re.fullmatch(r"([\w.$]+)\s*=(.*)", text):
-            self._directive(".set", f"{assignment[1]},{assignment[2]}", line)
+            self._directive(".set", f"{assignment[1]},{assignment[2]}")
         elif text:
             self.statements.append(Statement(text, number, self._source_line))
             self._datum = ""
@@ -105,20 +110,14 @@ class Assembly:
         if self._section.startswith(_DATA_SECTIONS) and not label.endswith("$local"):
             self._datum = label
 
-    def _directive(self, name: str, rest: str, line: str) -> None:
+    def _directive(self, name: str, rest: str) -> None:
         words = [word.strip() for word in rest.split(",")]
         if name in _DATA_SECTIONS or name == ".section":
             self._section, self._datum = words[0].strip('"') if name == ".section" else name, ""
-        elif name == ".file" and (paths := _STRING.findall(rest)):
-            if PureWindowsPath(_unescape(paths[-1]).decode(errors="replace")).name == self._base_name:
-                self._user_files.add(rest.split()[0])
         elif name == ".loc":
-            self._locate(*rest.split()[:2], line)
+            self._source_line = integer(rest.split()[1])
         elif name == ".set":
-            # LLVM also sets resource counts, with functions such as max() that no instruction needs.
-            with suppress(UnreadableError):
-                if isinstance(value := Expression(words[1], assigned=self.assigned).value, int):
-                    self.assigned[words[0]] = value
+            self._assign(words[0].strip('"'), rest.split(",", 1)[1])
         elif name in (".amdhsa_kernel", ".end_amdhsa_kernel"):
             self._kernel = rest.strip('"')
         elif self._kernel and name.startswith(".amdhsa_"):
@@ -126,21 +125,24 @@ class Assembly:
         elif self._section == ".AMDGPU.config" and name == ".long":
             self._config.append(integer(rest))
         elif name in (".comm", ".lcomm"):
-            self._contents[words[0].strip('"')] = bytearray(_data_size(words[1]))
+            self._contents[words[0].strip('"')] = bytearray(_data_size(integer(words[1])))
         elif self._datum:
             self._add_data(name, rest, words)
 
-    @property
-    def _base_name(self) -> str:
-        return PureWindowsPath(self.listing.file_name).name
+    def _assign(self, name: str, text: str) -> None:
+        """What needs a later symbol, as a caller's stack size may, waits for it."""
+        self._unresolved[name] = text
+        with suppress(UnreadableError):
+            if isinstance(value := Expression(text, assigned=self.assigned).value, int):
+                self.assigned[name] = value
+                del self._unresolved[name]
 
-    def _locate(self, file: str, line_number: str, line: str) -> None:
-        if file in self._user_files:
-            self._source_line = integer(line_number)
-        else:
-            # Code inlined from a header belongs to the user's call, which LLVM names in the comment.
-            caller = re.search(rf"@\[ (?:[^\[]*[/\\])?{re.escape(self._base_name)}:(\d+)", line)
-            self._source_line = int(caller[1]) if caller else 0
+    def _resolve_assignments(self) -> None:
+        waiting = None
+        while waiting != len(self._unresolved):
+            waiting = len(self._unresolved)
+            for name, text in reversed(list(self._unresolved.items())):
+                self._assign(name, text)
 
     def _add_data(self, name: str, rest: str, words: list[str]) -> None:
         content = self._contents.setdefault(self._datum, bytearray())
@@ -154,7 +156,12 @@ class Assembly:
                     value = 0
                 content += (value % (1 << 8 * size)).to_bytes(size, "little")
         elif name in (".zero", ".space", ".skip"):
-            content += bytes([integer(words[1]) & 255 if words[1:] else 0]) * _data_size(words[0])
+            content += bytes([integer(words[1]) & 255 if words[1:] else 0]) * _data_size(integer(words[0]))
+        elif name == ".fill":
+            count, size, pattern = map(integer, [*words, *("1", "0")[len(words) - 1 :]])
+            content += (pattern % (1 << 64)).to_bytes(8, "little")[:size] * _data_size(count, size)
+        elif name == ".p2align":
+            content += bytes(-len(content) % (1 << min(integer(words[0]), 16)))
         elif name in (".ascii", ".asciz", ".string"):
             for text in _STRING.findall(rest):
                 content += _unescape(text) + (b"" if name == ".ascii" else b"\0")
@@ -164,11 +171,10 @@ class Assembly:
             self._datum = ""
 
 
-def _data_size(text: str) -> int:
-    size = integer(text)
-    if not 0 <= size <= MAX_DATA_BYTES:
+def _data_size(count: int, each: int = 1) -> int:
+    if count < 0 or not 0 <= count * each <= MAX_DATA_BYTES:
         raise UnreadableError("a variable may hold at most 1 GiB")
-    return size
+    return count
 
 
 def _unescape(text: str) -> bytes:

@@ -48,6 +48,10 @@ class Type:
     def smallest_normal(self) -> float:
         return float(2.0 ** (1 - self.bias))
 
+    @property
+    def largest(self) -> float:
+        return float(2.0**self.bias * (2 - 2.0**-self.fraction_bits))
+
 
 BOOL = Type("bool", 1)
 U8, U16, U32, U64 = (Type("u", bits) for bits in (8, 16, 32, 64))

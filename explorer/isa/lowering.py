@@ -21,6 +21,7 @@ class Lowering:
         self.constants: list[ConstantRow] = []
         self.instruction = Instruction("", "", 0, 0)
         self._constant_places: dict[tuple[ConstantRow, ...], Place] = {}
+        self._tables: dict[tuple[int, ...], Place] = {}
         self._temporaries = 0
 
     def begin(self, instruction: Instruction) -> None:
@@ -42,9 +43,12 @@ class Lowering:
 
     def table(self, values: Iterable[int]) -> Place:
         """Constant dwords that follow one another, over as many rows as they need."""
-        dwords = [value & DWORD for value in values]
-        starts = range(0, len(dwords), self.wave_size)
-        return self.rows(*(tuple(dwords[start : start + self.wave_size]) for start in starts))
+        key = tuple(values)
+        if key not in self._tables:
+            dwords = [value & DWORD for value in key]
+            starts = range(0, len(dwords), self.wave_size)
+            self._tables[key] = self.rows(*(tuple(dwords[at : at + self.wave_size]) for at in starts))
+        return self._tables[key]
 
     def vector_constant(self, value: int | Late, dwords: int = 1) -> Place:
         if not isinstance(value, int):

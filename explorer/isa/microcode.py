@@ -1,6 +1,6 @@
 """The small set of micro-ops that every instruction set is lowered to."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum, auto
 
 from explorer.isa.operations import Operation
@@ -13,13 +13,13 @@ class Space(IntEnum):
     CONSTANT = 3  # the program's rows; a 64-bit scalar is the first two dwords of one
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Place:
     space: Space
     index: int
 
     def __add__(self, registers: int) -> "Place":
-        return replace(self, index=self.index + registers)
+        return Place(self.space, self.index + registers) if registers else self
 
 
 # The scalar file starts with the registers that nearly every instruction touches.
@@ -33,6 +33,7 @@ MAX_OPERANDS = 8
 
 # Bits of MODE that keep denormals, in results and sources alike.
 KEEP_F32_DENORMALS, KEEP_F16_F64_DENORMALS = 0x30, 0xC0
+DX10_CLAMP, IEEE_MODE = 0x100, 0x200
 # The high dwords that send a flat address to LDS or to private memory.
 SHARED_APERTURE, PRIVATE_APERTURE = 0x1_0000, 0x2_0000
 
@@ -84,9 +85,13 @@ class Access(IntEnum):
     ADD_FLOAT = auto()
     MIN_FLOAT = auto()
     MAX_FLOAT = auto()
+    COMPARE_SWAP_FLOAT = auto()
+    SUBTRACT_SATURATING = auto()
+    WRAP = auto()  # subtracts the data to compare if it can, and otherwise adds the data
+    ADD_HALVES = auto()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class MicroOp:
     operation: Operation | Special
     operands: tuple[Place, ...]  # results, then sources

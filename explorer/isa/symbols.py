@@ -19,7 +19,10 @@ _LEVELS: tuple[dict[str, Callable[[int, int], int]], ...] = (
         ">>": lambda a, n: a >> (n & 63),
     },
 )
-_MAX_TOKENS = 200
+_FUNCTIONS: dict[str, Callable[[int, int], int]] = {"max": max, "or": operator.or_}  # LLVM's, for resources
+_RELOCATIONS = frozenset(("rel32", "gotpcrel32", "abs32", "abs64", "lo", "hi"))
+_MAX_TOKENS = 500
+_MAX_NESTING = 40
 
 Value = int | Late
 
@@ -41,9 +44,12 @@ class Expression:
         self.symbols: list[str] = []
         self._text, self._here, self._assigned = text, here, assigned or {}
         self._tokens = _TOKEN.findall(text)[::-1]
+        self._nesting = 0
         if len(self._tokens) > _MAX_TOKENS:
             raise UnreadableError("an expression is too long")
         self.value = self._binary(0)
+        if len(self.symbols) > _MAX_NESTING:
+            raise UnreadableError("an expression names too many symbols")
         if self._tokens:
             raise UnreadableError(f"cannot read '{text}'")
 
@@ -56,12 +62,24 @@ class Expression:
         return value
 
     def _term(self) -> Value:
-        token = self._tokens.pop() if self._tokens else ""
+        self._nesting += 1
+        if self._nesting > _MAX_NESTING:
+            raise UnreadableError("an expression is nested too deeply")
+        value = self._bare_term(self._tokens.pop() if self._tokens else "")
+        self._nesting -= 1
+        return value
+
+    def _accept(self, token: str) -> bool:
+        return self._tokens[-1:] == [token] and bool(self._tokens.pop())
+
+    def _bare_term(self, token: str) -> Value:
         if token in ("-", "~"):
             return _combine(operator.sub, 0 if token == "-" else -1, self._term())
-        if token == "(":
+        if token == "(" or (token in _FUNCTIONS and self._accept("(")):
             value = self._binary(0)
-            if self._tokens and self._tokens.pop() == ")":
+            while token != "(" and self._accept(","):
+                value = _combine(_FUNCTIONS[token], value, self._binary(0))
+            if self._accept(")"):
                 return value
         elif token[:1].isdigit():
             return integer(token)
@@ -73,6 +91,8 @@ class Expression:
         name = name.strip('"')
         if name in self._assigned:
             return self._assigned[name]
+        if not _RELOCATIONS.issuperset(suffixes):
+            raise UnreadableError(f"the relocation in '{self._text}' is not supported")
         if "gotpcrel32" in suffixes:
             name += "@got"
         self.symbols.append(name)

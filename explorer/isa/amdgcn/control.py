@@ -23,6 +23,8 @@ _ACTIONS = {
     "s_endpgm": Action.END,
     "s_trap": Action.TRAP,
     "s_sethalt": Action.TRAP,
+    "s_code_end": Action.TRAP,
+    "v_illegal": Action.TRAP,
 }
 _SLEEP_CYCLES = 64
 
@@ -56,7 +58,10 @@ def lower_call(context: Context, line: Line) -> None:
 def lower_wait(context: Context, line: Line) -> None:
     line.ignore_modifiers()
     if line.name != "s_waitcnt":
-        counts = [(line.name.removeprefix("s_waitcnt_"), line.take(2)[1])]
+        register, count = line.take(2)
+        if register != "null":
+            raise UnreadableError("a count in a register is not supported")
+        counts = [(line.name.removeprefix("s_waitcnt_"), count)]
     elif line.rest in ("0", "0x0"):
         counts = [("vmcnt", "0"), ("lgkmcnt", "0")]
     elif not (counts := re.findall(r"(vmcnt|lgkmcnt|expcnt)\((\w+)\)", line.rest)):

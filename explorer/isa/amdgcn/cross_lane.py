@@ -6,7 +6,7 @@ from collections.abc import Callable
 from explorer.isa.amdgcn.operands import Context
 from explorer.isa.amdgcn.syntax import Line
 from explorer.isa.kinds import Kind
-from explorer.isa.lowering import DWORD, UnreadableError
+from explorer.isa.lowering import DWORD
 from explorer.isa.microcode import EXEC, M0, Place, Special
 from explorer.isa.program import Tally
 from explorer.isa.symbols import integer
@@ -28,6 +28,7 @@ _DPP_CONTROLS: dict[str, Callable[[int, int], int]] = {
     "row_share": lambda lane, n: lane & ~15 | n,
     "row_xmask": lambda lane, n: lane ^ n,
 }
+DPP_MODIFIERS = frozenset((*_DPP_CONTROLS, "quad_perm", "dpp8"))
 
 
 def _gather(context: Context, row: Place, lanes: Place, reads_inactive: bool = False) -> tuple[Place, Place]:
@@ -44,10 +45,8 @@ def _dpp_sources(line: Line, lanes: range) -> list[int]:
         if line.has(modifier):
             picks = line.numbers(modifier, group)
             return [lane - lane % group + picks[lane % group] for lane in lanes]
-    for modifier, source_of in _DPP_CONTROLS.items():
-        if line.has(modifier):
-            return [source_of(lane, integer(line.text(modifier) or "0")) for lane in lanes]
-    raise UnreadableError("its DPP control is not supported")
+    modifier = next(filter(line.has, _DPP_CONTROLS))
+    return [_DPP_CONTROLS[modifier](lane, integer(line.text(modifier) or "0")) for lane in lanes]
 
 
 def apply_dpp(context: Context, line: Line, row: Place) -> tuple[Place, Place]:
@@ -60,7 +59,7 @@ def apply_dpp(context: Context, line: Line, row: Place) -> tuple[Place, Place]:
     return moved, mask if line.has("bound_ctrl", "dpp8") else context.compute("s_and_b64", mask, found)
 
 
-def _swizzle_source(pattern: str) -> Callable[[int], int]:
+def _swizzle_source(pattern: str, generation: int) -> Callable[[int], int]:
     mode, *words = re.findall(r"\w+", pattern.removeprefix("swizzle"))
     if mode == "BITMASK_PERM":
         keep, force, flip = (
@@ -76,12 +75,16 @@ def _swizzle_source(pattern: str) -> Callable[[int], int]:
         return lambda lane: lane ^ numbers[0] - (mode == "REVERSE")
     if mode == "ROTATE":
         return lambda lane: lane & 32 | (lane + (-numbers[1] if numbers[0] else numbers[1])) % 32
-    if not mode.isdigit() or int(mode) >= 0xC000:
-        raise UnreadableError("its swizzle mode is not supported")
-    bits = int(mode)
+    bits = 0xE000 | numbers[0] if mode == "FFT" else integer(mode)
+    kept = bits & 31
+    if bits >= 0xE000 and generation >= 9:
+        return lambda lane: lane & (kept | 32) | int(f"{lane % 32:05b}"[::-1], 2) >> kept.bit_count()
+    if bits >= 0xC000 and generation >= 9:
+        turn = (bits >> 5 & 31) * (-1 if bits & 0x400 else 1)
+        return lambda lane: lane & (kept | 32) | lane + turn & 31 & ~kept
     if bits & 0x8000:
         return lambda lane: lane & ~3 | bits >> lane % 4 * 2 & 3
-    return lambda lane: (lane & (bits & 31 | 32) | bits >> 5 & 31) ^ bits >> 10 & 31
+    return lambda lane: (lane & (kept | 32) | bits >> 5 & 31) ^ bits >> 10 & 31
 
 
 def lower_lds_crossbar(context: Context, line: Line) -> None:
@@ -89,7 +92,8 @@ def lower_lds_crossbar(context: Context, line: Line) -> None:
     context.instruction.kind, context.instruction.tally = Kind.LDS, Tally.LDS
     if line.name == "ds_swizzle_b32":
         result, data = line.take(2)
-        lanes = context.table(map(_swizzle_source(line.text("offset", "0")), range(context.wave_size)))
+        source_of = _swizzle_source(line.text("offset", "0"), context.generation)
+        lanes = context.table(map(source_of, range(context.wave_size)))
     else:
         result, address, data = line.take(3)
         address_row = context.compute("v_add_u32", context.vgpr(address), line.number("offset"))
@@ -152,7 +156,7 @@ def lower_swap(context: Context, line: Line) -> None:
         context.emit("v_insert_b32", target, target, value, shift, field << shift)
 
 
-def move_indexed(context: Context, line: Line, source: bool, result: bool, index_bits: int = DWORD) -> None:
+def _move_indexed(context: Context, line: Line, source: bool, result: bool, index_bits: int = DWORD) -> None:
     """A move whose source or result is M0 registers further on."""
     context.instruction.kind = Kind.VECTOR
     result_text, source_text = line.take(2)
@@ -172,4 +176,10 @@ def move_indexed(context: Context, line: Line, source: bool, result: bool, index
 
 def lower_relative_move(context: Context, line: Line) -> None:
     indexed = line.name.removeprefix("v_movrel").removesuffix("_b32")
-    move_indexed(context, line, source="s" in indexed, result="d" in indexed)
+    _move_indexed(context, line, source="s" in indexed, result="d" in indexed)
+
+
+def lower_indexed_move(context: Context, line: Line) -> None:
+    """A move between s_set_gpr_idx_on and s_set_gpr_idx_off."""
+    indexed = context.indexed_operands
+    _move_indexed(context, line, source="SRC0" in indexed, result="DST" in indexed, index_bits=0xFF)

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from explorer.isa.amdgcn.scalar import ROUNDING_REFUSAL
+from explorer.isa.amdgcn.hardware_registers import check_mode
 from explorer.isa.lowering import UnreadableError
-from explorer.isa.microcode import NUMBERED_SGPRS, S0
+from explorer.isa.microcode import DX10_CLAMP, IEEE_MODE, NUMBERED_SGPRS, S0
 from explorer.isa.program import Entry, Resources
 from explorer.isa.symbols import Expression
 
@@ -27,8 +27,16 @@ DYNAMIC_STACK_BYTES = 1024  # a work-item, as HIP's default stack limit
 class Descriptor:
     def __init__(self, fields: Mapping[str, str], assigned: Mapping[str, int], generation: int) -> None:
         self._fields, self._assigned, self._generation = fields, assigned, generation
-        if self._number("float_round_mode_32") or self._number("float_round_mode_16_64"):
-            raise UnreadableError(ROUNDING_REFUSAL)
+        self._mode = (
+            self._number("float_round_mode_32")
+            | self._number("float_round_mode_16_64") << 2
+            | self._number("float_denorm_mode_32") << 4
+            | self._number("float_denorm_mode_16_64", 3) << 6
+            | DX10_CLAMP * self._number("dx10_clamp", 1)
+            | IEEE_MODE * self._number("ieee_mode", 1)
+            | self._number("fp16_overflow") << 23
+        )
+        check_mode(self._mode)
 
     def _number(self, field: str, default: int = 0) -> int:
         """The default also stands in for an expression over the call graph, which only a linker resolves."""
@@ -71,7 +79,7 @@ class Descriptor:
         packed = self._generation >= 11
         return Entry(
             instruction,
-            mode=self._number("float_denorm_mode_32") << 4 | self._number("float_denorm_mode_16_64", 3) << 6,
+            mode=self._mode,
             scalars=scalars,
             local_id_rows=1 if packed else 1 + min(self._number("system_vgpr_workitem_id"), 2),
             packed_local_ids=packed,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 from re import Match
 
@@ -57,7 +58,7 @@ def _widen(
         return
     context.emit("v_bfe_i32" if signed else "v_bfe_u32", target, row, first_bit, bits, mask=every)
     if name == "f16":
-        context.emit("v_cvt_f32_f16", target, target, mask=every)
+        context.emit("v_widen_f16", target, target, mask=every)
     elif name == "bf16":
         context.emit("v_lshl_b32", target, target, 16, mask=every)
 
@@ -79,34 +80,34 @@ def _accumulators(context: Context, text: str, rows: int, half: bool = False) ->
     return context.table([value * (0x10001 if half else 1)] * rows * context.wave_size)
 
 
-def _multiply(
-    context: Context, places: tuple[Place, ...], outputs: list[tuple[Terms, Terms]], name: str
-) -> None:
+@dataclass(frozen=True)
+class Layout:
     """The table lists, for each output in register order, where its terms of A and of B are listed."""
-    depth = len(outputs[0][0])
-    distinct = dict.fromkeys(terms for pair in outputs for terms in pair)
-    starts = {terms: 2 * len(outputs) + number * depth for number, terms in enumerate(distinct)}
-    table = [starts[terms] for pair in outputs for terms in pair] + [at for terms in distinct for at in terms]
-    rows = len(outputs) // context.wave_size
-    context.special(
-        Special.MATRIX, *places, context.table(table), size=rows, offset=depth, limit=name[0] == "i"
-    )
+
+    table: tuple[int, ...]
+    outputs: int
+    depth: int
+
+    @classmethod
+    def of(cls, outputs: list[tuple[Terms, Terms]]) -> "Layout":
+        depth = len(outputs[0][0])
+        distinct = dict.fromkeys(terms for pair in outputs for terms in pair)
+        starts = {terms: 2 * len(outputs) + number * depth for number, terms in enumerate(distinct)}
+        pointers = (starts[terms] for pair in outputs for terms in pair)
+        return cls((*pointers, *(at for terms in distinct for at in terms)), len(outputs), depth)
+
+
+def _multiply(context: Context, places: tuple[Place, ...], layout: Layout, name: str) -> None:
+    table, rows = context.table(layout.table), layout.outputs // context.wave_size
+    context.special(Special.MATRIX, *places, table, size=rows, offset=layout.depth, limit=name[0] == "i")
     instruction = context.instruction
     instruction.kind, instruction.timing = Kind.MATRIX, _FORMATS[name].rate_key
-    instruction.matrix_operations = 2 * len(outputs) * depth
+    instruction.matrix_operations = 2 * layout.outputs * layout.depth
 
 
-def lower_mfma(context: Context, line: Line, match: Match[str]) -> None:
-    size, depth, name = int(match[1]), int(match[2]), match[3]
-    items = _FORMATS[name].mfma_items
-    blocks = 64 * items // (size * depth)
-    if blocks != {4: 16, 16: 4, 32: 2}[size] and (blocks != 1 or size == 4):
-        raise UnreadableError(f"{line.name} is not supported")
-    shared, chosen, b_lane = (
-        (1 << line.number("cbsz")) - 1,
-        line.number("abid"),
-        _B_LANES[line.number("blgp") & 7],
-    )
+@cache
+def _mfma_layout(size: int, depth: int, items: int, cbsz: int, abid: int, blgp: int) -> Layout:
+    blocks, shared = 64 * items // (size * depth), (1 << cbsz) - 1
 
     def terms(block: int, index: int, lane_of: Callable[[int], int]) -> Terms:
         lanes = (lane_of(index + size * (block + blocks * (k // items)) & 63) for k in range(depth))
@@ -116,13 +117,38 @@ def lower_mfma(context: Context, line: Line, match: Match[str]) -> None:
     outputs = {}
     for block, i, j in product(range(blocks), range(size), range(size)):
         position = j + size * (i // 4 + size // 4 * block)
-        a_terms = terms(block & ~shared | chosen & shared, i, _B_LANES[0])
-        outputs[(position // 64 * 4 + i % 4) * 64 + position % 64] = (a_terms, terms(block, j, b_lane))
+        a_terms = terms(block & ~shared | abid, i, _B_LANES[0])
+        outputs[(position // 64 * 4 + i % 4) * 64 + position % 64] = (
+            a_terms,
+            terms(block, j, _B_LANES[blgp]),
+        )
+    return Layout.of([outputs[at] for at in sorted(outputs)])
+
+
+def lower_mfma(context: Context, line: Line, match: Match[str]) -> None:
+    size, depth, name = int(match[1]), int(match[2]), match[3]
+    items = _FORMATS[name].mfma_items
+    blocks = 64 * items // (size * depth)
+    if context.wave_size != 64 or (blocks != {4: 16, 16: 4, 32: 2}[size] and (blocks != 1 or size == 4)):
+        raise UnreadableError(f"{line.name} is not supported")
+    cbsz, abid, blgp = map(line.number, ("cbsz", "abid", "blgp"))
+    if not (0 <= cbsz < blocks.bit_length() and 0 <= abid < 1 << cbsz and 0 <= blgp < len(_B_LANES)):
+        raise UnreadableError(
+            f"cbsz, abid or blgp is out of range for its {blocks} block{'s' * (blocks > 1)}"
+        )
+    layout = _mfma_layout(size, depth, items, cbsz, abid, blgp)
     d, a, b, c = line.take(4)
-    rows = len(outputs) // 64
+    rows = layout.outputs // 64
     sources = (_unpack(context, a, items, name), _unpack(context, b, items, name))
-    places = (context.vector_result(d, rows), *sources, _accumulators(context, c, rows))
-    _multiply(context, places, [outputs[at] for at in sorted(outputs)], name)
+    _multiply(
+        context, (context.vector_result(d, rows), *sources, _accumulators(context, c, rows)), layout, name
+    )
+
+
+@cache
+def _wmma_layout(lanes: int) -> Layout:
+    columns = [tuple(k * lanes + index for k in range(16)) for index in range(16)]
+    return Layout.of(list(product(columns, columns)))
 
 
 def lower_wmma(context: Context, line: Line, match: Match[str]) -> None:
@@ -134,17 +160,24 @@ def lower_wmma(context: Context, line: Line, match: Match[str]) -> None:
     sources = [
         _unpack(context, text, 16, name, bool(signed)) for text, signed in zip((a, b), signs, strict=False)
     ]
-    columns = [tuple(k * lanes + index for k in range(16)) for index in range(16)]
-    outputs = list(product(columns, columns))
-    target = context.vector_result(d, rows)
+    layout, target = _wmma_layout(lanes), context.vector_result(d, rows)
+    if result_name == "i32" and line.has("clamp"):
+        products, addends = context.temporary(rows), _accumulators(context, c, rows)
+        _multiply(context, (products, *sources, _accumulators(context, "0", rows)), layout, name)
+        for row in range(rows):
+            context.emit(
+                "v_add_i32_clamp", products + row, products + row, addends + row, mask=context.all_lanes
+            )
+        context.copy(target, products, rows, context.all_lanes)
+        return
     if result_name in ("f32", "i32"):
-        _multiply(context, (target, *sources, _accumulators(context, c, rows)), outputs, name)
+        _multiply(context, (target, *sources, _accumulators(context, c, rows)), layout, name)
         return
     field = HIGH_HALF if line.numbers("op_sel", 3)[2] else LOW_HALF
     halves, sums = _accumulators(context, c, rows, half=True), context.temporary(rows)
     for row in range(rows):
         _widen(context, sums + row, halves + row, field[0], result_name)
-    _multiply(context, (sums, *sources, sums), outputs, name)
+    _multiply(context, (sums, *sources, sums), layout, name)
     for row in range(rows):
         context.emit(f"v_cvt_{result_name}_f32", sums + row, sums + row, mask=context.all_lanes)
         insert(context, target + row, sums + row, field, "UNUSED_PRESERVE", context.all_lanes)

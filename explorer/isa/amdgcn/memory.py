@@ -1,109 +1,27 @@
-"""Loads, stores and atomics: scalar, buffer, flat, global, scratch and LDS."""
+"""Loads, stores and atomics: scalar, buffer, flat, global and scratch."""
 
 import re
-from dataclasses import dataclass
 from re import Match
-from typing import Any
 
-from explorer.isa.amdgcn.modifiers import HIGH_HALF, LOW_HALF, Field, extract, insert
 from explorer.isa.amdgcn.operands import Context
 from explorer.isa.amdgcn.syntax import Line
+from explorer.isa.amdgcn.transfers import Transfer, atomic_transfer, emit_transfer, plain_transfer
 from explorer.isa.formula import U64
 from explorer.isa.kinds import Kind
 from explorer.isa.lowering import UnreadableError
-from explorer.isa.microcode import EXEC, Access, Addressing, Place, Special
+from explorer.isa.microcode import Access, Addressing, Place, Special
 from explorer.isa.program import Tally
 from explorer.isa.symbols import integer
 
-SCALAR_LOAD = r"s_(buffer_)?load_(\w+)"
+SCALAR_LOAD = r"s_(buffer_)?load_(dword(?:x\d+)?|b(?:32|64|128|256|512))"
 VECTOR_MEMORY = r"(buffer|global|flat|scratch)_(load|store|atomic)_(\w+)"
-LDS_TRANSFER = r"ds_(read|load|write|store)(2|_2addr)?(st64|_stride64)?_(\w+)"
-LDS_ATOMIC = r"ds_([a-z]+)(_rtn)?_([biuf](?:32|64))"
-
-_OLD_WIDTHS = {"ubyte": "u8", "sbyte": "i8", "byte": "b8", "ushort": "u16", "sshort": "i16", "short": "b16"}
-_OLD_WIDTHS |= {"dword": "b32"} | {f"dwordx{count}": f"b{32 * count}" for count in (2, 3, 4, 8, 16)}
-_ATOMICS = {
-    **dict.fromkeys(("swap", "wrxchg", "storexchg"), Access.SWAP),
-    **dict.fromkeys(("cmpswap", "cmpst", "cmpstore"), Access.COMPARE_SWAP),
-    **dict.fromkeys(("smin", "min_i"), Access.MIN_SIGNED),
-    **dict.fromkeys(("umin", "min_u"), Access.MIN_UNSIGNED),
-    **dict.fromkeys(("smax", "max_i"), Access.MAX_SIGNED),
-    **dict.fromkeys(("umax", "max_u"), Access.MAX_UNSIGNED),
-    **dict.fromkeys(("fmin", "min_f"), Access.MIN_FLOAT),
-    **dict.fromkeys(("fmax", "max_f"), Access.MAX_FLOAT),
-    "add": Access.ADD,
-    "add_f": Access.ADD_FLOAT,
-    "sub": Access.SUBTRACT,
-    "rsub": Access.SUBTRACT_FROM,
-    "and": Access.AND,
-    "or": Access.OR,
-    "xor": Access.XOR,
-    "inc": Access.INCREMENT,
-    "dec": Access.DECREMENT,
-    "mskor": Access.MASKED_OR,
-}
-
-
-@dataclass(frozen=True)
-class Transfer:
-    access: Access
-    size: int
-    half: Field | None = None  # of the register, for the d16 forms
-
-    @property
-    def dwords(self) -> int:
-        return max(self.size // 4, 1)
-
-    @property
-    def is_load(self) -> bool:
-        return self.access < Access.STORE
-
-
-def _plain_transfer(line: Line, loads: bool, suffix: str) -> Transfer:
-    half = HIGH_HALF if "d16_hi" in suffix else LOW_HALF if "d16" in suffix else None
-    width = re.sub(r"_?d16(_hi)?_?", "", suffix)
-    match = re.fullmatch(r"([biu])(8|16|32|64|96|128|256|512)", _OLD_WIDTHS.get(width, width))
-    if not match:
-        raise UnreadableError(f"{line.name} is not supported")
-    load = Access.LOAD_SIGNED if match[1] == "i" else Access.LOAD
-    return Transfer(load if loads else Access.STORE, int(match[2]) // 8, half)
-
-
-def _atomic_transfer(line: Line, suffix: str) -> Transfer:
-    match = re.fullmatch(r"([a-z]+)(?:_([biuf])(?:32|64)|_x2)?", suffix)
-    # Comparing floats as bits would get zeros and NaNs wrong, so a float form needs its own entry.
-    names = [f"{match[1]}_{match[2]}", match[1] * (match[2] != "f")] if match else []
-    for name in names:
-        if name in _ATOMICS:
-            return Transfer(_ATOMICS[name], 8 if suffix.endswith(("64", "x2")) else 4)
-    raise UnreadableError(f"{line.name} is not supported")
-
-
-def _emit(
-    context: Context,
-    special: Special,
-    transfer: Transfer,
-    registers: tuple[Place | None, Place | None, Place | None],
-    address: tuple[Place, ...],
-    **details: Any,
-) -> None:
-    """`registers` are the result, the data and the data to compare, where the instruction has them."""
-    result, data, compared = registers
-    unused = context.temporary(transfer.dwords)
-    if data and transfer.half:
-        data = extract(context, data, transfer.half)
-    loaded = unused if transfer.half else result
-    places = (place or unused for place in (loaded, data, compared))
-    context.special(special, *places, *address, access=transfer.access, size=transfer.size, **details)
-    if result and transfer.half:
-        insert(context, result, unused, transfer.half, "UNUSED_PRESERVE", EXEC)
-    context.reads(EXEC, context.mask_type.dwords)
+BY_LANE = r"global_(load|store)_(?:addtid_b32|dword_addtid)"
 
 
 def lower_scalar_load(context: Context, line: Line, match: Match[str]) -> None:
     context.instruction.kind, context.instruction.tally = Kind.SCALAR_MEMORY, Tally.SCALAR_MEMORY
     context.instruction.skips_first_cache = line.has("glc", "dlc")
-    transfer = _plain_transfer(line, True, match[2])
+    transfer = plain_transfer(line, True, match[2])
     result, base, offset = line.take(3)
     immediate = line.number("offset")
     if re.match(r"-?\d", offset):
@@ -150,13 +68,11 @@ def _flat_address(
 def lower_vector_memory(context: Context, line: Line, match: Match[str]) -> None:
     family, verb, suffix = match.groups()
     atomic = verb == "atomic"
-    transfer = _atomic_transfer(line, suffix) if atomic else _plain_transfer(line, verb == "load", suffix)
+    transfer = atomic_transfer(line, suffix) if atomic else plain_transfer(line, verb == "load", suffix)
     if transfer.size > 16:
         raise UnreadableError(f"{line.name} is not supported")
-    coherent = line.has("glc")
-    line.has("slc", "dlc")  # replacement hints
-    returns, stores = transfer.is_load or (atomic and coherent), not transfer.is_load
-    data_dwords = transfer.dwords * (2 if transfer.access == Access.COMPARE_SWAP else 1)
+    returns, stores = transfer.is_load or (atomic and line.has("glc")), not transfer.is_load
+    data_dwords = transfer.dwords * (1 + transfer.has_two_values)
     if family == "buffer":
         register, *texts = line.take(4)
         data = context.vgpr(register, data_dwords) if stores else None
@@ -174,52 +90,35 @@ def lower_vector_memory(context: Context, line: Line, match: Match[str]) -> None
         data = context.vgpr(texts[returns + 1], data_dwords) if stores else None
         addressing, address = _flat_address(context, family, texts[returns], texts[returns + stores + 1])
     compared = data + (data_dwords - transfer.dwords) if data else None
-    details = {"addressing": addressing, "offset": line.number("offset")}
-    _emit(context, Special.MEMORY, transfer, (result, data, compared), address, **details)
+    _emit(context, line, transfer, (result, data, compared), addressing, address)
+
+
+def lower_access_by_lane(context: Context, line: Line, match: Match[str]) -> None:
+    """Each lane takes the dword at its own number."""
+    register, base = line.take(2)
+    transfer = plain_transfer(line, match[1] == "load", "b32")
+    zero, offsets = context.vector_constant(0), context.table(range(0, 4 * context.wave_size, 4))
+    result, data = (
+        (context.vector_result(register), None) if transfer.is_load else (None, context.vgpr(register))
+    )
+    address = (offsets, zero, context.scalar(base, U64), zero)
+    _emit(context, line, transfer, (result, data, None), Addressing.GLOBAL, address)
+
+
+def _emit(
+    context: Context,
+    line: Line,
+    transfer: Transfer,
+    registers: tuple[Place | None, Place | None, Place | None],
+    addressing: Addressing,
+    address: tuple[Place, ...],
+) -> None:
+    offset = line.number("offset")
+    emit_transfer(context, Special.MEMORY, transfer, registers, address, addressing=addressing, offset=offset)
+    line.has("slc", "dlc")  # replacement hints
     instruction = context.instruction
-    instruction.kind = Kind.ATOMIC if atomic else Kind.STORE if stores else Kind.LOAD
-    instruction.tally = Tally.VECTOR_MEMORY if returns or context.generation < 10 else Tally.STORES
-    instruction.skips_first_cache = coherent and transfer.is_load
-    instruction.is_flat = family != "buffer"
-
-
-def lower_lds_transfer(context: Context, line: Line, match: Match[str]) -> None:
-    context.instruction.kind, context.instruction.tally = Kind.LDS, Tally.LDS
-    transfer = _plain_transfer(line, match[1] in ("read", "load"), match[4])
-    if transfer.size > 16:
-        raise UnreadableError(f"{line.name} is not supported")
-    unit = transfer.size * (64 if match[3] else 1)
-    offsets = (
-        [line.number(f"offset{part}") * unit for part in (0, 1)] if match[2] else [line.number("offset")]
-    )
-    if not transfer.is_load:
-        address_text, *data = line.take(1 + len(offsets))
-        address = context.vgpr(address_text)
-        for text, offset in zip(data, offsets, strict=True):
-            registers = (None, context.vgpr(text, transfer.dwords), None)
-            _emit(context, Special.LDS, transfer, registers, (address,), offset=offset)
-        return
-    result_text, address_text = line.take(2)
-    result, address = (
-        context.vector_result(result_text, transfer.dwords * len(offsets)),
-        context.vgpr(address_text),
-    )
-    parts = [(result + part * transfer.dwords, offset) for part, offset in enumerate(offsets)]
-    # The part that overwrites the address goes last.
-    for target, offset in sorted(
-        parts, key=lambda part: 0 <= address.index - part[0].index < transfer.dwords
-    ):
-        _emit(context, Special.LDS, transfer, (target, None, None), (address,), offset=offset)
-
-
-def lower_lds_atomic(context: Context, line: Line, match: Match[str]) -> None:
-    context.instruction.kind, context.instruction.tally = Kind.LDS, Tally.LDS
-    transfer = _atomic_transfer(line, f"{match[1]}_{match[3]}")
-    returns = bool(match[2])
-    texts = line.take(returns + (3 if transfer.access in (Access.COMPARE_SWAP, Access.MASKED_OR) else 2))
-    data = [context.vgpr(text, transfer.dwords) for text in texts[returns + 1 :]]
-    if match[1] != "cmpstore":  # gfx11 put the new value first
-        data.reverse()
-    result = context.vector_result(texts[0], transfer.dwords) if returns else None
-    address = (context.vgpr(texts[returns]),)
-    _emit(context, Special.LDS, transfer, (result, data[0], data[-1]), address, offset=line.number("offset"))
+    is_store = transfer.access == Access.STORE
+    instruction.kind = Kind.LOAD if transfer.is_load else Kind.STORE if is_store else Kind.ATOMIC
+    instruction.tally = Tally.VECTOR_MEMORY if registers[0] or context.generation < 10 else Tally.STORES
+    instruction.skips_first_cache = line.has("glc") and transfer.is_load
+    instruction.is_flat = not line.name.startswith("buffer")

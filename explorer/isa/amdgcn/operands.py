@@ -3,7 +3,7 @@
 import re
 import struct
 from collections.abc import Mapping
-from math import tau
+from functools import lru_cache
 
 from explorer.isa.formula import U32, U64, Type
 from explorer.isa.lowering import DWORD, Lowering, UnreadableError
@@ -25,12 +25,13 @@ from explorer.isa.program import Late
 from explorer.isa.symbols import Expression
 
 REGISTER = re.compile(r"\b([vsa])(?:(\d+)|\[(\d+)(?::(\d+))?\])(?:\.[lh])?(?![\w@.$])")
-_FLOAT = re.compile(r"-?\d+\.\d*(?:e[-+]?\d+)?")
-_NAMED = {"m0": M0, "scc": SCC, "src_scc": SCC} | {
-    name + suffix: place + half
+FLOAT = re.compile(r"-?\d+\.\d*(?:e[-+]?\d+)?")
+_NAMED = {"m0": (M0, 1), "scc": (SCC, 1), "src_scc": (SCC, 1)} | {
+    name + suffix: (place + half, 1 if suffix else 2)
     for name, place in (("vcc", VCC), ("exec", EXEC), ("flat_scratch", FLAT_SCRATCH))
     for suffix, half in (("", 0), ("_lo", 0), ("_hi", 1))
 }
+_UNSUPPORTED = re.compile(r"ttmp.*|(tba|tma|xnack_mask)(_lo|_hi)?|(src_)?(vccz|execz|lds_direct|pops_\w+)")
 _FIXED = {
     "null": 0,
     "off": 0,
@@ -39,6 +40,23 @@ _FIXED = {
     "src_private_base": PRIVATE_APERTURE << 32,
     "src_private_limit": PRIVATE_APERTURE << 32 | DWORD,
 }
+
+
+@lru_cache(maxsize=8192)
+def _register(text: str, first_accumulator: int) -> tuple[Place, int] | None:
+    """Its place and its dwords."""
+    if text in _NAMED:
+        return _NAMED[text]
+    if _UNSUPPORTED.fullmatch(text):
+        raise UnreadableError(f"the register {text} is not supported")
+    if not (match := REGISTER.fullmatch(text)):
+        return None
+    first = int(match[2] or match[3])
+    last = int(match[4] or first)
+    if last >= (NUMBERED_SGPRS if match[1] == "s" else 256):
+        raise UnreadableError(f"there is no register '{text}'")
+    place = S0 if match[1] == "s" else Place(Space.VECTOR, first_accumulator * (match[1] == "a"))
+    return place + first, last - first + 1
 
 
 class Context(Lowering):
@@ -62,16 +80,11 @@ class Context(Lowering):
         return U64 if self.wave_size == 64 else U32
 
     def register(self, text: str, dwords: int = 1) -> Place | None:
-        if text in _NAMED:
-            return _NAMED[text]
-        if not (match := REGISTER.fullmatch(text)):
+        if not (found := _register(text, self.vgprs)):
             return None
-        first = int(match[2] or match[3])
-        if int(match[4] or first) - first + 1 != dwords:
+        if found[1] != dwords:
             raise UnreadableError(f"'{text}' should be {dwords} register{'s' * (dwords > 1)} wide")
-        if first + dwords > (NUMBERED_SGPRS if match[1] == "s" else 256):
-            raise UnreadableError(f"there is no register '{text}'")
-        return S0 + first if match[1] == "s" else Place(Space.VECTOR, first + self.vgprs * (match[1] == "a"))
+        return found[0]
 
     def reads(self, place: Place, dwords: int = 1) -> Place:
         self.instruction.reads.update(place + part for part in range(dwords))
@@ -84,12 +97,11 @@ class Context(Lowering):
     def constant(self, text: str, type_: Type) -> int | Late:
         if text in _FIXED:
             return _FIXED[text]
-        if _FLOAT.fullmatch(text):
-            value = 1 / tau if text.startswith("0.15915494") else float(text)
+        if FLOAT.fullmatch(text):
+            # A 16-bit integer operand takes the low half of the f32 constant.
+            layout = {16: "<e", 32: "<f", 64: "<d"}[type_.bits if type_.is_float else max(type_.bits, 32)]
             try:
-                return int.from_bytes(
-                    struct.pack({16: "<e", 32: "<f", 64: "<d"}[type_.bits], value), "little"
-                )
+                return int.from_bytes(struct.pack(layout, float(text)), "little")
             except OverflowError:
                 raise UnreadableError(f"{text} is too large for its operand") from None
         expression = Expression(text, self.instruction.address + 4, self.assigned)
@@ -107,6 +119,8 @@ class Context(Lowering):
         dwords = dwords or type_.dwords
         place = self.register(text, dwords)
         if place is None:
+            if dwords > 2:
+                raise UnreadableError(f"'{text}' should be {dwords} scalar registers")
             return self.scalar_constant(self.constant(text, type_))
         if place.space != Space.SCALAR:
             raise UnreadableError(f"'{text}' should be a scalar")
@@ -127,7 +141,9 @@ class Context(Lowering):
         return self.writes(self._of_space(text, dwords, Space.VECTOR), dwords)
 
     def scalar_result(self, text: str, dwords: int = 1) -> Place:
-        return NULL if text == "null" else self.writes(self._of_space(text, dwords, Space.SCALAR), dwords)
+        if text == "null" and dwords <= 2:
+            return NULL
+        return self.writes(self._of_space(text, dwords, Space.SCALAR), dwords)
 
     def _of_space(self, text: str, dwords: int, space: Space) -> Place:
         place = self.register(text, dwords)

@@ -14,7 +14,12 @@ from explorer.isa.assembly import Assembly, Statement
 from explorer.isa.lowering import UnreadableError
 from explorer.isa.program import Action, Instruction, Program
 
-_NEVER_FALLS_THROUGH = ("s_endpgm", "s_branch", "s_setpc_b64")
+_NEVER_FALLS_THROUGH = (
+    "s_endpgm",
+    "s_branch",
+    "s_setpc_b64",
+    "s_trap",
+)  # a trap ends the run, so its handler is dead
 _NAME = re.compile(r"[\w.$]+")
 
 
@@ -50,8 +55,8 @@ def read_amdgcn(assembly: Assembly, signature: Signature) -> Program:
         try:
             lower(context, lines)
             for symbol in context.symbols:
-                if symbol.removesuffix("@got") not in label_pcs.keys() | data.keys():
-                    raise UnreadableError(f"'{symbol.removesuffix('@got')}' is not defined")
+                if (name := symbol.removesuffix("@got")) not in label_pcs and name not in data:
+                    raise UnreadableError(f"'{name}' is not defined")
             if context.branch_label:
                 if context.branch_label not in label_pcs:
                     raise UnreadableError(f"there is no label '{context.branch_label}'")
@@ -94,21 +99,22 @@ def _can_run_off_the_end(instructions: list[Instruction]) -> bool:
 def _reachable(assembly: Assembly, entry: str) -> list[int]:
     """The statements of the kernel and of whatever it may call, in the listing's order."""
     kept: set[int] = set()
-    seen, names = set(), [entry]
+    seen, names = set(), [(entry, True)]  # with whether control goes there, even if it labels data
     while names:
-        name = names.pop()
-        if name in seen:
+        name, is_code = names.pop()
+        if (name, is_code) in seen:
             continue
-        seen.add(name)
-        names += assembly.data_symbols.get(name, [])
-        if name not in assembly.labels or assembly.is_data(name):
+        seen.add((name, is_code))
+        names += [(each, False) for each in assembly.data_symbols.get(name, [])]
+        if name not in assembly.labels or (assembly.is_data(name) and not is_code):
             continue
         for index in range(assembly.labels[name], len(assembly.statements)):
             if index in kept:
                 break
             kept.add(index)
             words = _NAME.findall(assembly.statements[index].text)
-            names += [word for word in words if word in assembly.labels or word in assembly.data_symbols]
+            named = [word for word in words if word in assembly.labels or word in assembly.data_symbols]
+            names += [(word, "branch" in words[0]) for word in named]
             if words and words[0] in _NEVER_FALLS_THROUGH:
                 break
     return sorted(kept)

@@ -1,6 +1,10 @@
 """Each generation's spellings, mapped to the names in the table of operations."""
 
 import re
+from functools import cache
+
+from explorer.isa.lowering import UnreadableError
+from explorer.isa.operations import OPERATIONS, Operation
 
 _PARTS = {
     "v_dual_": "v_",  # first, as the half of a pair may have a spelling of its own
@@ -28,7 +32,7 @@ _NAMES = {
     "v_cvt_nearest_i32_f32": "v_cvt_rpi_i32_f32",
     "v_cvt_pk_rtz_f16_f32": "v_cvt_pkrtz_f16_f32",
     "v_dot2acc_f32_f16": "v_dot2c_f32_f16",
-    "v_fmac_legacy_f32": "v_mac_legacy_f32",
+    "v_dot2acc_f32_bf16": "v_dot2c_f32_bf16",
     "v_mul_lo_i32": "v_mul_lo_u32",
     "v_rcp_iflag_f32": "v_rcp_f32",
     "v_exp_legacy_f32": "v_exp_f32",
@@ -46,7 +50,15 @@ _NAMES = {
 _CARRYING_BEFORE_GFX9 = re.compile(r"v_(add|sub|subrev|addc|subb|subbrev)_[iu]32")
 
 
-def table_name(mnemonic: str, generation: int) -> str:
+@cache
+def operation_named(mnemonic: str, generation: int) -> Operation:
+    operation = OPERATIONS.get(_table_name(mnemonic, generation))
+    if operation is None or operation.is_step:
+        raise UnreadableError(f"{mnemonic} is not supported")
+    return operation
+
+
+def _table_name(mnemonic: str, generation: int) -> str:
     if generation < 9 and (match := _CARRYING_BEFORE_GFX9.fullmatch(mnemonic)):
         return f"v_{match[1]}_co_u32"
     name = re.sub(r"^v_cmps?x?_", "v_cmp_", mnemonic)

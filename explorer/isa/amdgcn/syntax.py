@@ -9,7 +9,9 @@ from explorer.isa.symbols import integer
 _WORD = re.compile(r"(?:\((?:[^()]|\([^()]*\))*\)|\[[^\]]*\]|[^\s,])+|,")
 _ENCODING = re.compile(r"(?:_e32|_e64|_sdwa|_dpp)+$")
 _LITERAL = re.compile(r"-?0x|.*@|\(")
-_SHORT_IMMEDIATES = re.compile(r"s_(\w+k_|waitcnt|clause|nop|delay|sleep|sendmsg|set_inst|inst_pre|denorm)")
+_SHORT_IMMEDIATES = re.compile(
+    r"s_(\w+k_|waitcnt|clause|nop|delay|sleep|sendmsg|set_inst|inst_pre|denorm|round|ttrace)"
+)
 _SHORT_VECTOR_FORMS = re.compile(r"v_((mad|fma)[am]k_|readfirstlane|nop|swap)")
 
 
@@ -44,16 +46,22 @@ class Line:
 
     def has(self, *modifiers: str) -> bool:
         self._asked.update(modifiers)
-        return any(modifier in self._modifiers for modifier in modifiers)
+        return not self._modifiers.keys().isdisjoint(modifiers)
+
+    def has_any(self, modifiers: frozenset[str]) -> bool:
+        """Unlike `has`, this does not count as having dealt with them."""
+        return not modifiers.isdisjoint(self._modifiers)
 
     def text(self, modifier: str, default: str = "") -> str:
         return self._modifiers[modifier] if self.has(modifier) else default
 
     def number(self, modifier: str, default: int = 0) -> int:
-        return integer(self.text(modifier, str(default)))
+        return integer(self._modifiers[modifier]) if self.has(modifier) else default
 
     def numbers(self, modifier: str, count: int, default: int = 0) -> list[int]:
         """A list such as `op_sel:[0,1]`, filled up to `count`."""
+        if not self.has(modifier):
+            return [default] * count
         values = [integer(word) for word in re.findall(r"\w+", self.text(modifier))]
         return values + [default] * (count - len(values))
 
@@ -67,9 +75,9 @@ class Line:
 
     def size(self, generation: int) -> int:
         """Bytes of machine code. LLVM prints a constant in hexadecimal if it needs a literal dword."""
-        if re.match(r"s_(buffer_)?load", self.name):
+        if re.match(r"s_((buffer_)?load|mem(real)?time)", self.name):
             return 4 if generation < 8 else 8
-        if not self.name.startswith(("s_", "v_")):
+        if not self.name.startswith(("s_", "v_")) or self.name == "s_setreg_imm32_b32":
             return 8
         if _SHORT_IMMEDIATES.match(self.name):
             return 4

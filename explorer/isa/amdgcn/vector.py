@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from explorer.isa.amdgcn.cross_lane import apply_dpp, move_indexed
+from explorer.isa.amdgcn.cross_lane import DPP_MODIFIERS, apply_dpp
 from explorer.isa.amdgcn.modifiers import (
     HIGH_HALF,
     LOW_HALF,
@@ -15,10 +15,10 @@ from explorer.isa.amdgcn.modifiers import (
     scale_and_clamp,
     selected_field,
 )
-from explorer.isa.amdgcn.operands import Context
-from explorer.isa.amdgcn.renames import table_name
+from explorer.isa.amdgcn.operands import FLOAT, Context
+from explorer.isa.amdgcn.renames import operation_named
 from explorer.isa.amdgcn.syntax import Line
-from explorer.isa.formula import BOOL, Type
+from explorer.isa.formula import BOOL, F16, Type
 from explorer.isa.kinds import Kind
 from explorer.isa.lowering import UnreadableError
 from explorer.isa.microcode import EXEC, VCC, Place, Space
@@ -31,25 +31,22 @@ _DUAL_RATE = re.compile(
 )
 
 
-def find_operation(context: Context, line: Line, name: str) -> Operation:
-    name = table_name(name, context.generation)
-    if name not in OPERATIONS:
-        raise UnreadableError(f"{line.name} is not supported")
-    operation = OPERATIONS[name]
-    if f"{name}_clamp" in OPERATIONS and line.has("clamp"):
-        operation = OPERATIONS[f"{name}_clamp"]
-    context.instruction.kind = Kind.VECTOR
-    context.instruction.timing = operation.timing
-    context.instruction.dual_rate = bool(_DUAL_RATE.fullmatch(name))
+def with_modifiers(context: Context, line: Line, operation: Operation) -> Operation:
+    """The operation, or its saturating form. This also notes what the instruction needs of the ALU."""
+    instruction = context.instruction
+    instruction.kind, instruction.timing = Kind.VECTOR, operation.timing
+    instruction.dual_rate = bool(_DUAL_RATE.fullmatch(operation.name))
     context.reads(EXEC, context.mask_type.dwords)
-    return operation
+    saturating = OPERATIONS.get(f"{operation.name}_clamp")
+    return saturating if saturating and line.has("clamp") else operation
 
 
 def lower_vector(context: Context, line: Line) -> None:
-    operation = find_operation(context, line, line.name)
-    if context.indexed_operands:
-        _lower_indexed_move(context, line, operation)
-        return
+    lower_operation(context, line, operation_named(line.name, context.generation))
+
+
+def lower_operation(context: Context, line: Line, operation: Operation) -> None:
+    operation = with_modifiers(context, line, operation)
     writes_exec = bool(re.match(r"v_cmps?x_", line.name))
     if writes_exec and context.generation >= 10:
         line.operands.insert(0, "exec" if context.wave_size == 64 else "exec_lo")
@@ -102,6 +99,7 @@ def _sources(
     places = []
     mask = EXEC
     high_halves = line.numbers("op_sel", 4)
+    is_dot = operation.name.startswith("v_dot")
     for position, parameter in enumerate(operation.sources):
         if parameter.implicit == "lane":
             places.append(context.lane_numbers)
@@ -111,21 +109,40 @@ def _sources(
             places.append(context.scalar(texts[position], context.mask_type))
         else:
             source = Source.parse(result_text if parameter.implicit else texts[position])
-            row = context.vector(source.text, parameter.type)
+            is_packed = is_dot and position < 2
+            if is_packed and (source.negate or source.absolute):
+                raise UnreadableError("a sign modifier on a packed source is not supported")
+            holds_halves = is_packed or (position == 0 and "_class_" in operation.name)
+            row = source_row(context, source.text, operation, parameter.type, holds_halves)
             if row.space == Space.VECTOR:
                 context.instruction.vector_sources += ((position, row.index),)
-            if position == 0 and "_dpp" in line.encoding:
+            if position == 0 and line.has_any(DPP_MODIFIERS):
                 row, mask = apply_dpp(context, line, row)
-            field = selected_field(line, f"src{position}_sel")
-            if _is_high_half(source.text, parameter.type, high_halves[position]):
+            field = selected_field(line, f"src{position}_sel") if "_sdwa" in line.encoding else WHOLE
+            if _is_high_half(
+                source.text, parameter.type, high_halves[-1 if parameter.implicit else position]
+            ):
                 field = HIGH_HALF
             row = extract(context, row, field, source.sign_extend)
             places.append(context.change_sign(row, parameter.type.bits, source.absolute, source.negate))
     return places, mask
 
 
+def source_row(context: Context, text: str, operation: Operation, type_: Type, holds_halves: bool) -> Place:
+    """`holds_halves`: whatever `type_` says, a constant such as 1.0 is in the format that ends the name."""
+    if holds_halves and operation.name.endswith("_f16"):
+        return context.vector(text, F16)
+    if operation.name.endswith("_bf16") and not type_.is_float and FLOAT.fullmatch(text):
+        return extract(context, context.vector(text), HIGH_HALF)
+    return context.vector(text, type_)
+
+
 def _is_high_half(text: str, type_: Type, selected: int) -> bool:
-    return text.endswith(".h") or bool(type_.bits == 16 and selected and not text.endswith(".l"))
+    if text.endswith((".h", ".l")):
+        return text.endswith(".h")
+    if selected and type_.bits != 16:
+        raise UnreadableError("op_sel on an operand of more than 16 bits is not supported")
+    return bool(selected)
 
 
 def _result_field(context: Context, line: Line, operation: Operation, text: str) -> tuple[Field, str]:
@@ -140,10 +157,3 @@ def _result_field(context: Context, line: Line, operation: Operation, text: str)
     if context.generation >= 10 or (context.generation == 9 and has_op_sel and "legacy" not in line.name):
         return HIGH_HALF if high else LOW_HALF, "UNUSED_PRESERVE"
     return WHOLE, ""
-
-
-def _lower_indexed_move(context: Context, line: Line, operation: Operation) -> None:
-    if operation.name != "v_mov_b32":
-        raise UnreadableError("only v_mov_b32 is supported while s_set_gpr_idx_on is in force")
-    indexed = context.indexed_operands
-    move_indexed(context, line, source="SRC0" in indexed, result="DST" in indexed, index_bits=0xFF)

@@ -6,6 +6,7 @@ from explorer.isa.operations import (  # noqa: F401  (importing a table defines 
     conversions,
     division,
     floats,
+    graphics,
     integers,
     scalars,
     transcendentals,

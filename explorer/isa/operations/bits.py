@@ -12,7 +12,7 @@ from explorer.isa.operations.bit_parts import (
     set_bits,
     trailing_zeros,
 )
-from explorer.isa.operations.table import define, uniform
+from explorer.isa.operations.table import define, define_step, uniform
 
 
 def _join(high: Expr, low: Expr) -> Expr:
@@ -83,6 +83,5 @@ define(
     lambda mask, total, lane: set_bits(where(lane < 32, 0, mask & (1 << lane) - 1)) + total,
 )
 
-# Steps that the readers use for modifiers and partial writes.
-define("v_change_sign_b32", uniform(U32, 3), lambda a, keep, flip: a & keep ^ flip)
-define("v_insert_b32", uniform(U32, 4), lambda old, new, shift, mask: old & ~mask | new << shift & mask)
+define_step("v_change_sign_b32", uniform(U32, 3), lambda a, keep, flip: a & keep ^ flip)
+define_step("v_insert_b32", uniform(U32, 4), lambda old, new, shift, mask: old & ~mask | new << shift & mask)

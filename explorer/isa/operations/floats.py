@@ -1,6 +1,7 @@
 """Floating-point arithmetic."""
 
 from explorer.isa.formula import F16, F32, F64, I32, U16, U32, Expr, Type, clip, where
+from explorer.isa.operations.conversions import to_bfloat
 from explorer.isa.operations.float_parts import (
     flushed,
     fma,
@@ -12,7 +13,7 @@ from explorer.isa.operations.float_parts import (
     minimum,
     to_half,
 )
-from explorer.isa.operations.table import define, uniform
+from explorer.isa.operations.table import define, define_step, uniform
 
 
 def _median(a: Expr, b: Expr, c: Expr) -> Expr:
@@ -26,9 +27,17 @@ def _rounded_product(a: Expr, b: Expr, type_: Type) -> Expr:
     return flushed(product, type_.smallest_normal)
 
 
-def _legacy_product(a: Expr, b: Expr) -> Expr:
+def legacy_product(a: Expr, b: Expr) -> Expr:
     """Zero times anything, even infinity, is zero."""
     return where((a == 0) | (b == 0), 0.0, a * b)
+
+
+def _legacy_mad(a: Expr, b: Expr, c: Expr) -> Expr:
+    return flushed(legacy_product(a, b), F32.smallest_normal) + c
+
+
+def _legacy_fma(a: Expr, b: Expr, c: Expr) -> Expr:
+    return where((a == 0) | (b == 0), c, fma(a, b, c))
 
 
 def _define_arithmetic(t: Type) -> None:
@@ -51,7 +60,7 @@ def _define_arithmetic(t: Type) -> None:
     define(f"v_ldexp_{t}", f"{t} {power} -> {t}", lambda a, n: ldexp(a, n.to(I32)), add)
     define(f"v_frexp_mant_{t}", uniform(t, 1), lambda a: frexp(a)[0], add)
     define(f"v_frexp_exp_{power}_{t}", f"{t} -> {power}", lambda a: frexp(a)[1], add)
-    define(f"v_clamp_{t}", uniform(t, 1), lambda a: clip(a, 0.0, 1.0), denormals="kept")
+    define_step(f"v_clamp_{t}", uniform(t, 1), lambda a: clip(a, 0.0, 1.0), denormals="kept")
     for name, intrinsic in {"floor": "floor", "ceil": "ceil", "trunc": "trunc", "rndne": "rint"}.items():
         define(f"v_{name}_{t}", uniform(t, 1), lambda a, intrinsic=intrinsic: a.call(intrinsic), add)
 
@@ -76,10 +85,11 @@ for _type in (F16, F32, F64):
 for _type in (F16, F32):
     _define_short_forms(_type)
 
-define("v_mul_legacy_f32", uniform(F32, 2), _legacy_product)
-define("v_mad_legacy_f32", uniform(F32, 3), lambda a, b, c: _legacy_product(a, b) + c, denormals="flushed")
-define("v_mac_legacy_f32", "f32 f32 result:f32 -> f32", lambda a, b, c: _legacy_product(a, b) + c)
-define("v_fma_legacy_f32", uniform(F32, 3), lambda a, b, c: where((a == 0) | (b == 0), c, fma(a, b, c)))
+define("v_mul_legacy_f32", uniform(F32, 2), legacy_product)
+define("v_mad_legacy_f32", uniform(F32, 3), _legacy_mad, denormals="flushed")
+define("v_mac_legacy_f32", "f32 f32 result:f32 -> f32", _legacy_mad, denormals="flushed")
+define("v_fma_legacy_f32", uniform(F32, 3), _legacy_fma)
+define("v_fmac_legacy_f32", "f32 f32 result:f32 -> f32", _legacy_fma)
 define("v_min_legacy_f32", uniform(F32, 2), lambda a, b: where(a < b, a, b))
 define("v_max_legacy_f32", uniform(F32, 2), lambda a, b: where(a >= b, a, b))
 
@@ -101,3 +111,9 @@ define("v_dot2_f32_f16", "u32 u32 f32 -> f32", _dot2_f16)
 define("v_dot2c_f32_f16", "u32 u32 result:f32 -> f32", _dot2_f16)
 define("v_dot2_f16_f16", "u32 u32 f16 -> f16", _dot2_f16)
 define("v_dot2_f32_bf16", "u32 u32 f32 -> f32", _dot2_bf16)
+define("v_dot2c_f32_bf16", "u32 u32 result:f32 -> f32", _dot2_bf16)
+define(
+    "v_dot2_bf16_bf16",
+    "u32 u32 u16 -> u16",
+    lambda a, b, total: to_bfloat(_dot2_bf16(a, b, (total.to(U32) << 16).view(F32))),
+)

@@ -1,11 +1,11 @@
 """Vector integer arithmetic. A name that ends in `_clamp` is the saturating form."""
 
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 
-from explorer.isa.formula import I16, I32, I64, U16, U32, Expr, Type, clip, greatest, least
-from explorer.isa.operations.table import define, uniform
+from explorer.isa.formula import I16, I32, I64, U16, U32, U64, Expr, Type, clip, greatest, least
+from explorer.isa.operations.table import define, define_step, uniform
 
 
 def _define_with_clamp(name: str, signature: str, exact: Callable[..., Expr], result: Type) -> None:
@@ -13,7 +13,7 @@ def _define_with_clamp(name: str, signature: str, exact: Callable[..., Expr], re
         return clip(exact(*(source.to(I64) for source in sources)), result.lowest, result.highest)
 
     define(name, signature, lambda *sources: exact(*(source.to(result) for source in sources)))
-    define(f"{name}_clamp", signature, clamped)
+    define_step(f"{name}_clamp", signature, clamped)
 
 
 def _define_arithmetic(t: Type) -> None:
@@ -52,7 +52,8 @@ def _define_products(t: Type) -> None:
         f"v_mul_hi_{t}_{t.kind}24", uniform(t, 2), lambda a, b: _low24(a).to(wide) * _low24(b).to(wide) >> 32
     )
     define(f"v_mad_{t}_{t.kind}24", uniform(t, 3), lambda a, b, c: _low24(a) * _low24(b) + c)
-    define(f"v_mad_{t}_{t.kind}24_clamp", uniform(t, 3), mad24_clamped)
+    define_step(f"v_mad_{t}_{t.kind}24_clamp", uniform(t, 3), mad24_clamped)
+    define_step(f"v_mul_{t}_{t.kind}24_clamp", uniform(t, 2), lambda a, b: mad24_clamped(a, b, a.like(0)))
     _define_with_clamp(f"v_mad_{half}", uniform(half, 3), lambda a, b, c: a * b + c, half)
     _define_with_clamp(f"v_mad_{t}_{half}", f"{half} {half} {t} -> {t}", lambda a, b, c: a * b + c, t)
 
@@ -62,20 +63,31 @@ def _parts(word: Expr, bits: int) -> list[Expr]:
     return [word << 32 - bits - start >> 32 - bits for start in range(0, 32, bits)]
 
 
-def _define_dot(name: str, bits: int, left: Type, right: Type, total: Type) -> None:
+def _define_dot(name: str, bits: int, left: Type, right: Type, total: Type, is_step: bool = False) -> None:
     def exact(a: Expr, b: Expr, c: Expr) -> Expr:
         products = [x.to(I64) * y.to(I64) for x, y in zip(_parts(a, bits), _parts(b, bits), strict=True)]
         return reduce(add, products, c.to(I64))
 
     signature = f"{left} {right} {total} -> {total}"
-    define(name, signature, exact)
-    define(f"{name}_clamp", signature, lambda a, b, c: clip(exact(a, b, c), total.lowest, total.highest))
+    define(name, signature, exact, is_step=is_step)
+    define_step(f"{name}_clamp", signature, lambda a, b, c: clip(exact(a, b, c), total.lowest, total.highest))
 
 
 def _distance(a: Expr, b: Expr, bits: int, skip_zero: bool = False) -> Expr:
     pairs = zip(_parts(a, bits), _parts(b, bits), strict=True)
     gaps = [(greatest(x, y) - least(x, y)) * ((y != 0).to(U32) if skip_zero else 1) for x, y in pairs]
     return reduce(add, gaps)
+
+
+def _define_distance(name: str, distance: Callable[[Expr, Expr], Expr]) -> None:
+    define(name, uniform(U32, 3), lambda a, b, c: distance(a, b) + c)
+    define_step(f"{name}_clamp", uniform(U32, 3), lambda a, b, c: least(distance(a, b), ~c) + c)
+
+
+def _sliding_distances(window: Expr, pattern: Expr, totals: Expr, skip_zero: bool = False) -> Expr:
+    """Four 16-bit sums, each a byte further along the window."""
+    gaps = [_distance((window >> 8 * n).to(U32), pattern, 8, skip_zero).to(U64) for n in range(4)]
+    return reduce(add, [(gap + (totals >> 16 * n) & 0xFFFF) << 16 * n for n, gap in enumerate(gaps)])
 
 
 def _byte_average(a: Expr, b: Expr, rounding: Expr) -> Expr:
@@ -101,14 +113,17 @@ for _type in (U32, I32):
 for _bits in (4, 8):
     for _left in (U32, I32):
         for _right in (U32, I32):
-            _define_dot(f"v_dot{32 // _bits}_i32_{_left.kind}_by_{_right.kind}", _bits, _left, _right, I32)
+            _define_dot(
+                f"v_dot{32 // _bits}_i32_{_left.kind}_by_{_right.kind}", _bits, _left, _right, I32, True
+            )
 
 _CARRY_OUT, _CARRY_THROUGH = "u32 u32 -> u32 bool", "u32 u32 bool -> u32 bool"
 define("v_add_co_u32", _CARRY_OUT, lambda a, b: (a + b, a + b < a))
 define("v_sub_co_u32", _CARRY_OUT, lambda a, b: (a - b, a < b))
 define("v_subrev_co_u32", _CARRY_OUT, lambda a, b: (b - a, b < a))
-define("v_add_co_u32_clamp", _CARRY_OUT, lambda a, b: (a + least(b, ~a), a + b < a))
-define("v_sub_co_u32_clamp", _CARRY_OUT, lambda a, b: (a - least(a, b), a < b))
+define_step("v_add_co_u32_clamp", _CARRY_OUT, lambda a, b: (a + least(b, ~a), a + b < a))
+define_step("v_sub_co_u32_clamp", _CARRY_OUT, lambda a, b: (a - least(a, b), a < b))
+define_step("v_subrev_co_u32_clamp", _CARRY_OUT, lambda a, b: (b - least(a, b), b < a))
 define("v_addc_co_u32", _CARRY_THROUGH, add_with_carry)
 define("v_subb_co_u32", _CARRY_THROUGH, subtract_with_borrow)
 define("v_subbrev_co_u32", _CARRY_THROUGH, lambda a, b, borrow: subtract_with_borrow(b, a, borrow))
@@ -118,9 +133,13 @@ define("v_add3_u32", uniform(U32, 3), lambda a, b, c: a + b + c)
 define("v_lshl_add_u32", uniform(U32, 3), lambda a, n, c: (a << n) + c)
 define("v_add_lshl_u32", uniform(U32, 3), lambda a, b, n: a + b << n)
 define("v_xad_u32", uniform(U32, 3), lambda a, b, c: (a ^ b) + c)
-define("v_sad_u8", uniform(U32, 3), lambda a, b, c: _distance(a, b, 8) + c)
-define("v_sad_hi_u8", uniform(U32, 3), lambda a, b, c: (_distance(a, b, 8) << 16) + c)
-define("v_msad_u8", uniform(U32, 3), lambda a, b, c: _distance(a, b, 8, skip_zero=True) + c)
-define("v_sad_u16", uniform(U32, 3), lambda a, b, c: _distance(a, b, 16) + c)
-define("v_sad_u32", uniform(U32, 3), lambda a, b, c: _distance(a, b, 32) + c)
+_define_distance("v_sad_u8", lambda a, b: _distance(a, b, 8))
+_define_distance("v_sad_hi_u8", lambda a, b: _distance(a, b, 8) << 16)
+_define_distance("v_msad_u8", lambda a, b: _distance(a, b, 8, skip_zero=True))
+_define_distance("v_sad_u16", lambda a, b: _distance(a, b, 16))
+_define_distance("v_sad_u32", lambda a, b: _distance(a, b, 32))
+define("v_qsad_pk_u16_u8", "u64 u32 u64 -> u64", _sliding_distances, "integer_multiply")
+define(
+    "v_mqsad_pk_u16_u8", "u64 u32 u64 -> u64", partial(_sliding_distances, skip_zero=True), "integer_multiply"
+)
 define("v_lerp_u8", uniform(U32, 3), _byte_average)

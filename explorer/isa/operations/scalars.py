@@ -16,7 +16,7 @@ from explorer.isa.operations.bit_parts import (
 from explorer.isa.operations.compares import ORDERINGS
 from explorer.isa.operations.conversions import pack
 from explorer.isa.operations.integers import add_with_carry, subtract_with_borrow
-from explorer.isa.operations.table import define, uniform
+from explorer.isa.operations.table import define, define_step, uniform
 
 _LOGIC: dict[str, Callable[[Expr, Expr], Expr]] = {
     "and": lambda a, b: a & b,
@@ -108,7 +108,7 @@ for _t in (U32, I32, U64):
         define(f"s_cmp_{_name}_{_t}", f"{_t} {_t} -> scc:bool", _test)
 for _t, _wide in ((U32, U64), (I32, I64)):
     define(f"s_min_{_t}", f"{uniform(_t, 2)} scc:bool", lambda a, b: (least(a, b), a < b))
-    define(f"s_max_{_t}", f"{uniform(_t, 2)} scc:bool", lambda a, b: (greatest(a, b), a > b))
+    define(f"s_max_{_t}", f"{uniform(_t, 2)} scc:bool", lambda a, b: (greatest(a, b), a >= b))
     define(f"s_mul_hi_{_t}", uniform(_t, 2), lambda a, b, wide=_wide: a.to(wide) * b.to(wide) >> 32)
 for _shift in (1, 2, 3, 4):
     define(f"s_lshl{_shift}_add_u32", "u32 u32 -> u32 scc:bool", _shift_and_add(_shift))
@@ -134,7 +134,6 @@ define(
     lambda a: reduce(or_, [(a.to(U64) >> bit & 1) * 3 << 2 * bit for bit in range(32)]),
 )
 
-# Steps that the readers use.
-define("s_insert_b32", uniform(U32, 4), lambda old, new, shift, mask: old & ~mask | new << shift & mask)
-define("s_field_b32", uniform(U32, 3), lambda a, shift, mask: a >> shift & mask)
-define("s_lane_mask_b64", "u32 u32 -> u64", lambda lane, wrap: 1 << (lane & wrap).to(U64))
+define_step("s_insert_b32", uniform(U32, 4), lambda old, new, shift, mask: old & ~mask | new << shift & mask)
+define_step("s_field_b32", uniform(U32, 3), lambda a, shift, mask: a >> shift & mask)
+define_step("s_lane_mask_b64", "u32 u32 -> u64", lambda lane, wrap: 1 << (lane & wrap).to(U64))

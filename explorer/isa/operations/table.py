@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from explorer.isa.formula import TYPES, Expr, Type
@@ -30,6 +31,7 @@ class Operation:
     formula: Formula
     timing: str  # a key of the model's `alu.cycles`
     denormals: Denormals
+    is_step: bool  # the readers build on it, but no amdgcn instruction has its name
 
     @property
     def is_scalar(self) -> bool:
@@ -39,20 +41,29 @@ class Operation:
     def float_type(self) -> Type | None:
         """The type whose denormal mode it follows."""
         floats = [each.type for each in (*self.sources, *self.results) if each.type.is_float]
-        return next((each for each in floats if each.bits == 32), floats[0] if floats else None)
+        return min(floats, key=lambda each: each.bits, default=None)
 
 
 OPERATIONS: dict[str, Operation] = {}
 
 
 def define(
-    name: str, signature: str, formula: Formula, timing: str = "simple", denormals: Denormals = "by mode"
+    name: str,
+    signature: str,
+    formula: Formula,
+    timing: str = "simple",
+    denormals: Denormals = "by mode",
+    is_step: bool = False,
 ) -> None:
     """`signature` reads like `u32 u32 scc:bool -> u32 scc:bool`, in assembly's order on each side."""
     if name in OPERATIONS:
         raise ValueError(f"{name} is defined twice")
     sources, results = (tuple(map(_parameter, side.split())) for side in signature.split("->"))
-    OPERATIONS[name] = Operation(name, 2 * len(OPERATIONS), sources, results, formula, timing, denormals)
+    number = 2 * len(OPERATIONS)
+    OPERATIONS[name] = Operation(name, number, sources, results, formula, timing, denormals, is_step)
+
+
+define_step = partial(define, is_step=True)
 
 
 def uniform(type_: Type, sources: int) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from math import factorial, inf, log, nan, tau
 
-from explorer.isa.formula import F16, F32, F64, I32, Expr, cases, clip, where
+from explorer.isa.formula import F16, F32, F64, I32, Expr, Type, cases, clip, where
 from explorer.isa.operations.float_parts import frexp, is_nan, power_of_two, with_sign_of
 from explorer.isa.operations.table import define, uniform
 
@@ -64,20 +64,28 @@ for _type in (F16, F32):
     define(f"v_sin_{_type}", uniform(_type, 1), _in_f64(_sin), "transcendental")
     define(f"v_cos_{_type}", uniform(_type, 1), _in_f64(_cos), "transcendental")
 
-_LARGEST = float.fromhex("0x1.fffffep127")
+
+def _define_finite(name: str, type_: Type, plain: Callable[[Expr], Expr], instead: float) -> None:
+    """A form that gives a number where the plain one gives an infinity."""
+
+    def formula(x: Expr) -> Expr:
+        value = plain(x)
+        return where(abs(value) == inf, with_sign_of(instead, value), value)
+
+    if type_ == F64:
+        define(name, uniform(F64, 1), formula, "fp64_transcendental")
+    else:
+        define(name, uniform(F32, 1), formula, "transcendental", "flushed")
+
+
 for _name in ("rcp", "rsq"):
-    _plain = _ROOTS[_name]
-    define(
-        f"v_{_name}_clamp_f32",
-        uniform(F32, 1),
-        lambda x, plain=_plain: where(abs(plain(x)) == inf, with_sign_of(_LARGEST, x), plain(x)),
-        "transcendental",
-        "flushed",
-    )
-    define(
-        f"v_{_name}_legacy_f32",
-        uniform(F32, 1),
-        lambda x, plain=_plain: where(abs(plain(x)) == inf, with_sign_of(0.0, x), plain(x)),
-        "transcendental",
-        "flushed",
-    )
+    _define_finite(f"v_{_name}_legacy_f32", F32, _ROOTS[_name], 0.0)
+    for _type in (F32, F64):
+        _define_finite(f"v_{_name}_clamp_{_type}", _type, _ROOTS[_name], _type.largest)
+define(
+    "v_log_clamp_f32",
+    uniform(F32, 1),
+    lambda x: where(x == 0, -F32.largest, _in_f64(_log2)(x)),
+    "transcendental",
+    "flushed",
+)

@@ -4,11 +4,12 @@ import re
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 
 from explorer.isa.kinds import Kind
 from explorer.isa.lowering import Lowering, UnreadableError
-from explorer.isa.microcode import EXEC, Access, Place, Special
+from explorer.isa.microcode import EXEC, Access, Place, Space, Special
+from explorer.isa.operations import OPERATIONS
 from explorer.isa.program import Action, Links
 from explorer.isa.r600.registers import (
     CHANNELS,
@@ -18,15 +19,24 @@ from explorer.isa.r600.registers import (
     PREDICATE,
     SLOTS,
     VectorFile,
-    gpr,
+    gpr_channel,
 )
-from explorer.isa.r600.syntax import Bundle, Slot
-from explorer.isa.r600.table import ALU, LDS
+from explorer.isa.r600.syntax import Bundle, Slot, SlotError
+from explorer.isa.r600.table import ALU, DOTS, LDS
 from explorer.isa.symbols import Expression, integer
 
 _INDEXED = re.compile(r"T\((\d+) \+ AR\.x\)\.([XYZW])\+")
 _CONSTANT = re.compile(r"KC([01])\[(\d+)\]\.([XYZW])")
 _FORWARDED = {f"PV.{channel}": unit for unit, channel in enumerate(CHANNELS)} | {"PS": 4}
+
+
+@dataclass(frozen=True)
+class _Step:
+    slot: Slot
+    operation: str
+    result: Place
+    sources: list[Place]
+    lanes: Place
 
 
 class AluClause:
@@ -52,28 +62,46 @@ class AluClause:
             raise UnreadableError("two operations of its bundle need the same slot")
         wanted_next = " ".join(slot.statement.text for slot in following.slots) if following else ""
         forwarded = {unit for name, unit in _FORWARDED.items() if name in wanted_next}
-        steps, results = [], {}
+        dot_product = self._dot_product(bundle)
+        steps: dict[int, _Step] = {}
         for slot, unit in zip(bundle.slots, units, strict=True):
             instruction.slots[SLOTS[unit]] = " ".join(
                 slot.statement.text.replace("*", " ", 1).split()
             ).rstrip(",")
-            if slot.name == "GROUP_BARRIER":
-                instruction.action = Action.BARRIER
-            elif slot.name.startswith("LDS_"):
-                instruction.kind = Kind.LDS
-                self._lower_lds(slot)
-            elif slot.name not in ALU:
-                raise UnreadableError(f"{slot.name} is not supported")
-            elif step := self._plan(slot, unit, unit in forwarded):
-                steps.append(step)
-                results[unit] = step[1]
-        self._emit_in_parallel(steps)
-        self._previous = results
+            try:
+                if slot.name == "GROUP_BARRIER":
+                    instruction.action = Action.BARRIER
+                elif slot.name.startswith("LDS_"):
+                    instruction.kind = Kind.LDS
+                    self._lower_lds(slot)
+                elif slot.name not in ALU and slot.name not in DOTS:
+                    raise UnreadableError(f"{slot.name} is not supported")
+                elif step := self._plan(slot, unit, unit in forwarded, dot_product):
+                    steps[unit] = step
+            except UnreadableError as error:
+                raise SlotError(slot.statement, str(error)) from None
+        self._emit_in_parallel(list(steps.values()))
+        self._previous = {
+            unit: step.result for unit, step in steps.items() if step.result.space == Space.VECTOR
+        }
 
-    def _plan(self, slot: Slot, unit: int, forwarded: bool) -> tuple[Slot, Place, list[Place], Place] | None:
-        """The slot with its result, sources and lanes; None if nothing uses the result."""
+    def _dot_product(self, bundle: Bundle) -> list[Place]:
+        """As the one source of a move, if the bundle has a dot product."""
+        parts = [slot for slot in bundle.slots if slot.name in DOTS]
+        if not parts:
+            return []
+        if [slot.channel for slot in parts] != [0, 1, 2, 3]:
+            raise UnreadableError("a dot product takes the four slots x to w")
+        compute = self._lowering.compute
+        products = [compute(DOTS[slot.name], *map(self._source, slot.operands[1:])) for slot in parts]
+        return [reduce(partial(compute, "v_add_f32"), products)]
+
+    def _plan(self, slot: Slot, unit: int, forwarded: bool, dot_product: list[Place]) -> _Step | None:
+        """None if nothing uses the result."""
         target, *texts = slot.operands
         if slot.name.startswith("PRED_SET"):
+            if target not in ("ExecMask", "Pred") or slot.clamps or slot.scale != 1:
+                raise UnreadableError("it should set ExecMask or Pred, and take no result modifier")
             result = NEXT_EXEC if target == "ExecMask" else PREDICATE
             self.sets_exec |= target == "ExecMask"
             texts = [text for text in texts if text not in ("Pred", "PredicateBit")]
@@ -84,19 +112,23 @@ class AluClause:
         elif slot.masked or _INDEXED.fullmatch(target):
             result = self._file.unwritten_results + unit
         else:
-            result = gpr(target)[0]
+            result = gpr_channel(target)
         self._lowering.instruction.writes.add(result)
-        return slot, result, [self._source(text) for text in texts], self._lanes(slot)
+        if slot.name in DOTS:
+            return _Step(slot, "v_mov_b32", result, dot_product, self._lanes(slot))
+        if len(texts) != (count := len(OPERATIONS[ALU[slot.name]].sources)):
+            raise UnreadableError(f"it should have {count} source{'s' * (count > 1)}")
+        return _Step(slot, ALU[slot.name], result, [self._source(text) for text in texts], self._lanes(slot))
 
-    def _emit_in_parallel(self, steps: list[tuple[Slot, Place, list[Place], Place]]) -> None:
+    def _emit_in_parallel(self, steps: list[_Step]) -> None:
         lowering = self._lowering
         afterwards: list[Callable[[], None]] = []
-        for position, (slot, result, sources, lanes) in enumerate(steps):
-            target = result
-            if any(result in later[2] for later in steps[position + 1 :]):
+        for position, step in enumerate(steps):
+            slot, target, lanes = step.slot, step.result, step.lanes
+            if any(step.result in later.sources for later in steps[position + 1 :]):
                 target = lowering.temporary()
-                afterwards.append(partial(lowering.copy, result, target, mask=lanes))
-            lowering.emit(ALU[slot.name], target, *sources, mask=lanes)
+                afterwards.append(partial(lowering.copy, step.result, target, mask=lanes))
+            lowering.emit(step.operation, target, *step.sources, mask=lanes)
             if slot.scale != 1:
                 lowering.emit("v_mul_f32", target, target, _float_bits(slot.scale), mask=lanes)
             if slot.clamps:
@@ -115,7 +147,7 @@ class AluClause:
         )
 
     def _move_indexed(self, special: Special, indexed: re.Match[str], value: Place, lanes: Place) -> None:
-        first = gpr(f"T{indexed[1]}.{indexed[2]}")[0]
+        first = gpr_channel(f"T{indexed[1]}.{indexed[2]}")
         size = self._lowering.wave_size
         self._lowering.special(
             special,
@@ -135,8 +167,8 @@ class AluClause:
     def _fetch(self, text: str) -> Place:
         lowering = self._lowering
         if GPR.fullmatch(text):
-            lowering.instruction.reads.add(gpr(text)[0])
-            return gpr(text)[0]
+            lowering.instruction.reads.add(place := gpr_channel(text))
+            return place
         if text in _FORWARDED:
             if _FORWARDED[text] not in self._previous:
                 raise UnreadableError(f"the bundle before it leaves nothing in {text}")
@@ -154,8 +186,12 @@ class AluClause:
                 raise UnreadableError(f"its clause does not open KC{constant[1]}")
             dword = 4 * (self._windows[int(constant[1])] + int(constant[2])) + CHANNELS.index(constant[3])
             return lowering.vector_constant(_ArgumentDword(dword))
-        if text.startswith("literal."):
-            return self._literal(self._literals[SLOTS.index(text[-1])])
+        if literal := re.fullmatch(r"literal\.([xyzw])", text):
+            if SLOTS.index(literal[1]) >= len(self._literals):
+                raise UnreadableError(f"no {text} follows its bundle")
+            return self._literal(self._literals[SLOTS.index(literal[1])])
+        if not re.fullmatch(r"-?\d+(\.\d+)?", text):
+            raise UnreadableError(f"the operand '{text}' is not supported")
         return lowering.vector_constant(_float_bits(float(text)) if "." in text else integer(text))
 
     def _literal(self, text: str) -> Place:
@@ -169,6 +205,8 @@ class AluClause:
             raise UnreadableError(f"{slot.name} is not supported")
         access, size = LDS[name]
         address, *data = (self._source(text) for text in slot.operands[slot.name.endswith("_RET") :])
+        if len(data) != (access >= Access.STORE) + (access == Access.COMPARE_SWAP):
+            raise UnreadableError("it has the wrong number of operands")
         result = self._lowering.temporary()
         # LLVM prints the compare-and-swap that returns a value just like the one that does not.
         if slot.name.endswith("_RET") or access == Access.COMPARE_SWAP:

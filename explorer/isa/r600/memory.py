@@ -9,7 +9,7 @@ from explorer.isa.program import Tally
 from explorer.isa.r600.registers import ARGUMENTS, gpr
 from explorer.isa.r600.table import ATOMICS
 
-_FETCH = re.compile(r"VTX_READ_(8|16|32|64|128)\s+(\S+),\s*(\S+),\s*(-?\d+),\s*#(\d)")
+_FETCH = re.compile(r"VTX_READ_(8|16|32|64|128)\s+(\S+),\s*(\S+),\s*(-?\d+),\s*#([123])")
 _WRITE = re.compile(r"MEM_RAT(?:_CACHELESS)?\s+(\w+)\s+(\S+),\s*([^\s,]+)(?:,\s*\d)?")
 _ARGUMENT_BUFFER = "3"
 
@@ -46,7 +46,12 @@ def lower_write(lowering: Lowering, text: str) -> None:
     access = access or ATOMICS.get(name.removeprefix("ATOMIC_"))
     if not match or access is None:
         raise UnreadableError(f"{' '.join(text.split()[:2])} is not supported")
-    (data, channels), address = _rows(lowering, match[2]), _rows(lowering, match[3])[0]
+    if access == Access.STORE and "." not in match[2]:
+        raise UnreadableError(
+            f"it should say which channels it stores, as in {match[2]}.XY or {match[2]}.XYZW"
+        )
+    data, channels = _rows(lowering, match[2].removesuffix(".XW") if name == "MSKOR" else match[2])
+    address = _rows(lowering, match[3])[0]
     if in_dwords:
         address = lowering.compute("v_lshl_b32", address, 2)
     zero = lowering.vector_constant(0)

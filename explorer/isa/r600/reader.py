@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from explorer.compiler.listing import Signature
 from explorer.isa.assembly import Assembly, Statement
 from explorer.isa.lowering import Lowering, UnreadableError
-from explorer.isa.microcode import EXEC
+from explorer.isa.microcode import EXEC, KEEP_F16_F64_DENORMALS
 from explorer.isa.program import Action, Entry, Instruction, Program, Resources, Tally
 from explorer.isa.r600.alu import AluClause
 from explorer.isa.r600.control import FLOW, ControlStack
 from explorer.isa.r600.memory import lower_fetch, lower_write
-from explorer.isa.r600.registers import ARGUMENTS, GPR, MAX_GPRS, NEXT_EXEC, VectorFile
-from explorer.isa.r600.syntax import Bundle, Slot, is_literals, split_clauses
+from explorer.isa.r600.registers import ARGUMENTS, MAX_GPRS, NEXT_EXEC, VectorFile
+from explorer.isa.r600.syntax import Bundle, Slot, SlotError, is_literals, split_clauses
 
 _WAVE_SIZE = 64
 _PROGRAM_RESOURCES, _LDS_ALLOCATION = 166100, 166120  # registers that `.AMDGPU.config` sets
@@ -29,7 +29,7 @@ def read_r600(assembly: Assembly, signature: Signature) -> Program:
     statements = assembly.statements[start : min(later_kernels, default=None)]
     writes = assembly.configs.get(signature.symbol, [])
     config = dict(zip(writes[::2], writes[1::2], strict=False))
-    named = [int(number) + 1 for each in statements for number, _ in GPR.findall(each.text)]
+    named = [int(number) + 1 for each in statements for number in re.findall(r"\bT\(?(\d{1,3})", each.text)]
     gprs = min(max(config.get(_PROGRAM_RESOURCES, 0) & 0xFF, 2, *named), MAX_GPRS)
 
     reader = _Reader(assembly, VectorFile(gprs))
@@ -39,7 +39,9 @@ def read_r600(assembly: Assembly, signature: Signature) -> Program:
         signature=signature,
         instructions=tuple(reader.instructions),
         resources=Resources(vgprs=gprs, lds_bytes=4 * max(config.get(_LDS_ALLOCATION, 0), 0)),
-        entry=Entry(0, mode=0, scalars={"kernarg_segment_ptr": ARGUMENTS}, group_id_row=4),
+        entry=Entry(
+            0, mode=KEEP_F16_F64_DENORMALS, scalars={"kernarg_segment_ptr": ARGUMENTS}, group_id_row=4
+        ),
         vector_rows=reader.file.rows,
         constants=tuple(reader.lowering.constants),
         data=assembly.data,
@@ -90,7 +92,9 @@ class _Reader:
         try:
             yield
         except UnreadableError as error:
-            self._problems.append((statement, str(error)))
+            self._problems.append(
+                (error.statement if isinstance(error, SlotError) else statement, str(error))
+            )
         except (IndexError, OverflowError, ValueError):
             self._problems.append((statement, "its operands are malformed"))
 
@@ -127,6 +131,10 @@ class _Reader:
         windows = {int(bank): int(first) for bank, first in re.findall(r"KC([01])\[CB0:(\d+)-", text)}
         clause = AluClause(self.lowering, self.file, windows, self._assembly.listing.processor != "cayman")
         bundles = self._bundles(self._clauses[address])
+        if bundles and not bundles[-1].slots[-1].ends_bundle:
+            self._problems.append(
+                (bundles[-1].slots[-1].statement, "its clause ends without a * to end the bundle")
+            )
         for bundle, following in zip(bundles, [*bundles[1:], None], strict=False):
             first = bundle.slots[0].statement
             source_line = next((line for slot in bundle.slots if (line := slot.statement.source_line)), 0)

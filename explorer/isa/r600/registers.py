@@ -31,5 +31,14 @@ def gpr(text: str) -> tuple[Place, int]:
     if not match or int(match[1]) >= MAX_GPRS:
         raise UnreadableError(f"'{text}' should be a general register")
     channels = match[2] or CHANNELS
+    if channels not in CHANNELS:
+        raise UnreadableError(f"the channels of '{text}' should follow one another")
     first = CHANNELS.index(channels[0])
-    return Place(Space.VECTOR, 4 * int(match[1]) + first), min(len(channels), 4 - first)
+    return Place(Space.VECTOR, 4 * int(match[1]) + first), len(channels)
+
+
+def gpr_channel(text: str) -> Place:
+    place, channels = gpr(text)
+    if channels > 1:
+        raise UnreadableError(f"'{text}' should name one channel")
+    return place

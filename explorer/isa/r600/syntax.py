@@ -13,6 +13,14 @@ _OPERATION = re.compile(r"(\w+?)(_SAT)?\b\s*(\*)?\s*(.*?)(?:Pred_sel_(zero|one))
 _SCALING = {" * 2.0": 2.0, " * 4.0": 4.0, " / 2.0": 0.5}
 
 
+class SlotError(UnreadableError):
+    """A fault in one line of a bundle."""
+
+    def __init__(self, statement: Statement, cause: str) -> None:
+        super().__init__(cause)
+        self.statement = statement
+
+
 @dataclass(frozen=True)
 class Slot:
     """One operation of a bundle."""

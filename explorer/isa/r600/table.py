@@ -11,6 +11,10 @@ TRANSCENDENTAL = {
     "MULHI_INT": "v_mul_hi_i32",
     "RECIP_IEEE": "v_rcp_f32",
     "RECIP_CLAMPED": "v_rcp_clamp_f32",
+    "RECIP_FF": "v_rcp_legacy_f32",
+    "RECIPSQRT_FF": "v_rsq_legacy_f32",
+    "LOG_CLAMPED": "v_log_clamp_f32",
+    "MUL_LIT": "v_mullit_f32",
     "RECIP_UINT": "v_rcp_u32",
     "RECIPSQRT_IEEE": "v_rsq_f32",
     "RECIPSQRT_CLAMPED": "v_rsq_clamp_f32",
@@ -70,6 +74,8 @@ ALU = TRANSCENDENTAL | {
     "BFI_INT": "v_bfi_b32",
     "BFM_INT": "v_bfm_b32",
     "BIT_ALIGN_INT": "v_alignbit_b32",
+    "BYTE_ALIGN_INT": "v_alignbyte_b32",
+    "BFREV_INT": "v_bfrev_b32",
     "BCNT_INT": "v_popcount_b32",
     "FFBH_UINT": "v_ffbh_u32",
     "FFBH_INT": "v_ffbh_i32",
@@ -86,6 +92,9 @@ for _test, _compare in zip(SET_TESTS, ("eq", "gt", "ge", "ne"), strict=True):
         f"PRED_SET{_test}": f"v_cmp_{_compare.replace('ne', 'neq')}_f32",
         f"PRED_SET{_test}_INT": f"v_cmp_{_compare}_i32",
     }
+
+# Each of x to w multiplies, and each gets the sum of the four products.
+DOTS = {"DOT4": "v_mul_legacy_f32", "DOT4_IEEE": "v_mul_f32"}
 
 ATOMICS = {
     "ADD": Access.ADD,

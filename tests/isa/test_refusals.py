@@ -1,0 +1,146 @@
+"""What cannot run is refused before the run, by name and line, however damaged the listing is."""
+
+import random
+import re
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from explorer.compiler import Source, compile_source
+from explorer.errors import ExplorerError, UnsupportedInstructionError
+from explorer.isa import read_program
+from explorer.isa.operations import OPERATIONS
+from tests.isa import r600_harness
+from tests.isa.harness import FIRST_LINE, GFX908, GFX1030, GFX1100, gpu_named, listing_of, simulate
+
+
+@pytest.mark.parametrize(
+    ("gpu", "code", "cause"),
+    [
+        (GFX908, "image_load v0, v0, s[0:7] dmask:1", "image_load is not supported"),
+        (GFX908, "buffer_load_format_x v0, off, s[0:3], 0", "buffer_load_format_x is not supported"),
+        (GFX908, "s_store_dword s0, s[0:1], 0", "s_store_dword is not supported"),
+        (GFX908, "ds_add_u32 v0, v1 gds", "'gds'"),
+        (GFX908, "buffer_load_dword off, s[0:3], 0 lds", "operands"),
+        (GFX908, "s_mov_b32 s0, ttmp2", "register ttmp2"),
+        (GFX908, "v_mov_b32 v0, src_execz", "register src_execz"),
+        (GFX908, "v_mad_u64_u32 v[0:1], vcc, v2, v3, 0 clamp", "'clamp'"),
+        (GFX908, "v_dot4_i32_i8 v0, v1, v2, v3 neg_lo:[1,0,0]", "'neg_lo'"),
+        (GFX908, "v_mfma_f32_32x32x2f32 a[0:15], v0, v1, a[0:15] cbsz:1", "cbsz"),
+        (GFX908, "s_getreg_b32 s0, hwreg(HW_REG_HW_ID)", "HW_ID"),
+        (GFX908, "s_setreg_b32 hwreg(HW_REG_MODE, 0, 2), s0", "rounding"),
+        (GFX908, "s_set_gpr_idx_on s0, gpr_idx(SRC0)\nv_pk_add_f16 v0, v1, v2\ns_set_gpr_idx_off", "gpr_idx"),
+        (GFX908, "s_add_u32 s0, s0, nowhere@rel32@lo+4", "'nowhere' is not defined"),
+        (GFX908, "s_nop 0\n.long 0xbf800000", r"\.long"),
+        (GFX1100, "s_round_mode 3", "rounding"),
+        (GFX1100, "s_denorm_mode 1", "denormals"),
+        (GFX1030, "s_waitcnt_vscnt s0, 0", "register"),
+        (GFX1100, "s_sendmsg_rtn_b32 s0, sendmsg(MSG_RTN_GET_DOORBELL)", "DOORBELL"),
+    ],
+)
+def test_amdgcn(gpu, code, cause):
+    with pytest.raises(UnsupportedInstructionError, match=cause) as refusal:
+        read_program(listing_of(gpu, code))
+    assert [each.line for each in refusal.value.diagnostics] == [FIRST_LINE + ("v_pk" in code)]
+
+
+@pytest.mark.parametrize("field", ["float_round_mode_32", "float_denorm_mode_16_64", "fp16_overflow"])
+def test_modes_in_the_descriptor(field):
+    with pytest.raises(UnsupportedInstructionError, match=r"supported|denormals"):
+        read_program(listing_of(GFX908, "", descriptor={field: 1}))
+
+
+def test_the_readers_own_steps_are_no_mnemonics():
+    names = [
+        "v_insert_b32",
+        "v_setE_f32",
+        "v_add_u32_clamp",
+        "v_clamp_f32",
+        "s_field_b32",
+        "v_dot4_i32_i_by_u",
+    ]
+    assert set(names) <= OPERATIONS.keys()
+    listing = listing_of(GFX908, "s_nop 0")
+    with pytest.raises(UnsupportedInstructionError) as refusal:
+        read_program(replace(listing, text=listing.text.replace("s_nop 0", "\n".join(names))))
+    assert re.findall(r"(\w+) is not supported", str(refusal.value)) == names
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("MOV T3.X, 1,\nCUBE * T3.Y, T2.X, T2.Y,", "CUBE is not supported"),
+        ("ADD * T3.X, T2.X,", "2 sources"),
+        ("MOV * T3.X, T2,", "one channel"),
+        ("MOV * T3.X, OQB,", "'OQB'"),
+        ("MOV * T3.X, literal.x,", "no literal.x"),
+        ("MOV * T3.X, PS,", "nothing in PS"),
+        ("MOV * T3.X, OQAP,", "no LDS read"),
+        ("MOV * T3.X, KC1[0].X,", "KC1"),
+        ("MOV T3.X, 1,", r"without a \*"),
+        ("DOT4 * T3.X, T2.X, T2.Y,", "four slots"),
+        ("LDS_WRITE * T2.X,", "operands"),
+    ],
+)
+def test_r600(code, cause):
+    with pytest.raises(UnsupportedInstructionError, match=cause) as refusal:
+        read_program(r600_harness.listing_of(code))
+    assert code.split("\n")[-1] in str(refusal.value)
+
+
+def test_a_cayman_store_must_say_how_wide_it_is():
+    code = "MEM_RAT_CACHELESS STORE_DWORD T3, T0.Z\nALU clause starting at 100:"
+    with pytest.raises(UnsupportedInstructionError, match=r"T3\.XY or T3\.XYZW"):
+        read_program(r600_harness.listing_of(code, r600_harness.CAYMAN))
+
+
+KERNEL = """constant int table[4] = {3, 1, 4, 1};
+kernel void k(global int* data) {
+    local int shared[64];
+    int i = get_local_id(0), own[8] = {0};
+    shared[i] = table[data[i] & 3];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int j = 0; j < i; j++) own[shared[j] & 7] += j / (float)i;
+    if (i & 1) atomic_add(data, own[i & 7]);
+}"""
+SPLINTERS = [
+    *',:|-*()[]@."0',
+    "::",
+    "",
+    "-1",
+    "9" * 30,
+    "1e999",
+    "v[9:3]",
+    "s[104:107]",
+    "T127",
+    "null",
+    "vcc",
+    "é",
+]
+
+
+def damaged(text, chance):
+    lines = text.split("\n")
+    for _ in range(chance.randint(1, 3)):
+        at, other = chance.randrange(len(lines)), chance.choice(lines)
+        words = re.split(r"\b", lines[at])
+        words[chance.randrange(len(words))] = chance.choice(
+            chance.choice([SPLINTERS, re.split(r"\b", other)])
+        )
+        lines[at] = chance.choice(["", other, lines[at][: len(lines[at]) // 2], *["".join(words)] * 5])
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize("gpu", ["hd5870", "hd6970", "hd7970", "mi100", "rx7900xtx"])
+def test_damaged_listings_run_or_give_an_explorer_error(gpu):
+    listing = compile_source(Source(KERNEL, language="opencl"), gpu_named(gpu).chip.processor)
+    text = re.sub(r"(?s)\t\.amdgpu_metadata.*|\n\s*(\.loc|;)[^\n]*", "", listing.text)
+    chance, trials, finished = random.Random(1), 120, 0
+    for _ in range(trials):
+        with suppress(ExplorerError):
+            edited = replace(listing, text=damaged(text, chance), from_assembly=True)
+            simulate(gpu, edited, [np.arange(64, dtype=np.int32)], 64, 64, max_cycles=20_000)
+            finished += 1
+    assert 0 < finished < trials
