@@ -61,6 +61,7 @@ class Addressing(IntEnum):
     PRIVATE = 2  # an offset into the work-item's scratch
     BUFFER = 3  # the base is a descriptor; the rows are an offset and an index
     BUFFER_64 = 4  # the base is a descriptor; the rows are an address
+    GDS = 5  # an LDS micro-op that goes to the global data share
 
 
 class Access(IntEnum):

@@ -26,7 +26,7 @@ UPDATES = {
 
 
 class Cells:
-    """Each lane has its own 8 bytes, at v0. Their old value is in v2, the data in v4, and more data after it."""
+    """Each lane has its own 8 bytes, at v0. The old value is in v2, the data in v4, and more after it."""
 
     def __init__(self, old, data, more):
         self.bits = 8 * old.itemsize
@@ -53,7 +53,8 @@ class Cells:
         atomic = {
             "buffer": f"{copy}buffer_atomic_{name} {self.at(8, values)}, {place} glc",
             "global": f"global_atomic_{name} {self.at(8)}, v0, {self.at(4, values)}, s[88:89] glc",
-            "flat": f"v_add_co_u32 v14, vcc, s88, v0\nv_mov_b32 v15, s89\nflat_atomic_{name} {self.at(8)}, v[14:15], {self.at(4, values)} glc",
+            "flat": f"v_add_co_u32 v14, vcc, s88, v0\nv_mov_b32 v15, s89\n"
+            f"flat_atomic_{name} {self.at(8)}, v[14:15], {self.at(4, values)} glc",
         }[family]
         code = (
             f"buffer_store_{size} {self.at(2)}, {place}\n{atomic}\nbuffer_load_{size} {self.at(12)}, {place}"

@@ -42,8 +42,10 @@ def test_a_divergent_loop():
 def test_calls_and_long_jumps(gpu):
     a = np.arange(5, dtype=U32)
     cases = {
-        "s_branch 1f\ntriple: v_mul_u32_u24 v8, 3, v0\ns_setpc_b64 s[30:31]\n1: s_call_b64 s[30:31], triple": 3
-        * a,
+        """s_branch 1f
+   triple: v_mul_u32_u24 v8, 3, v0
+           s_setpc_b64 s[30:31]
+        1: s_call_b64 s[30:31], triple""": 3 * a,
         """s_getpc_b64 s[4:5]
            s_add_u32 s4, s4, triple@rel32@lo+4
            s_addc_u32 s5, s5, triple@rel32@hi+12

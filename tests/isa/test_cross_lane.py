@@ -157,8 +157,7 @@ def test_register_indexing_mode():
     cases = {
         "s_set_gpr_idx_on 2, gpr_idx(SRC0)\nv_mov_b32 v8, v1\ns_set_gpr_idx_off": table[3],
         "s_set_gpr_idx_on 3, gpr_idx(DST)\nv_mov_b32 v5, v1\ns_set_gpr_idx_off": table[1],
-        "s_set_gpr_idx_on 0, gpr_idx(SRC0,DST)\ns_set_gpr_idx_idx 2\nv_mov_b32 v6, v0\ns_set_gpr_idx_off": table[
-            2
-        ],
+        "s_set_gpr_idx_on 0, gpr_idx(SRC0,DST)\ns_set_gpr_idx_idx 2\n"
+        "v_mov_b32 v6, v0\ns_set_gpr_idx_off": table[2],
     }
     check(GFX908, cases, v0=table)

@@ -1,4 +1,4 @@
-"""MFMA and WMMA as real matrix products. The layouts are the equations of AMD's matrix instruction calculator."""
+"""MFMA and WMMA as real matrix products. The layouts are those of AMD's matrix instruction calculator."""
 
 import numpy as np
 import pytest

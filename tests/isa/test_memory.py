@@ -106,7 +106,8 @@ def test_offsets_add_up():
         * (LANE < 40),
         "v_add_nc_u32 v2, 64, v1\nglobal_load_dword v8, v2, s[88:89] offset:-60": words[1:65],
         "global_load_dword_addtid v8, s[88:89] offset:12": words[3:67],
-        "s_mov_b32 s0, 8\nscratch_store_dword off, v0, s0 offset:4\nscratch_load_dword v8, off, off offset:12": LANE,
+        "s_mov_b32 s0, 8\nscratch_store_dword off, v0, s0 offset:4\n"
+        "scratch_load_dword v8, off, off offset:12": LANE,
     }
     check(GFX1030, cases, v0=LANE, v1=4 * LANE, memory=RECORDS, lanes=64)
 
@@ -161,7 +162,8 @@ def test_lds_widths(gpu):
         ] = each
     for dwords, registers in DATA.items():
         cases[
-            f"ds_write_b{32 * dwords} v0, v[4:{3 + dwords}] offset:1024\nds_read_b{32 * dwords} {registers}, v0 offset:1024"
+            f"ds_write_b{32 * dwords} v0, v[4:{3 + dwords}] offset:1024\n"
+            f"ds_read_b{32 * dwords} {registers}, v0 offset:1024"
         ] = COLUMNS[:dwords]
     check(gpu, cases, v0=16 * LANE, v4=COLUMNS)
 
@@ -177,10 +179,8 @@ def test_lds_pairs(gpu):
         fill + "ds_write_b64 v0, v[6:7] offset:1024\nds_read2st64_b64 v[8:11], v0 offset0:2": COLUMNS[
             [2, 3, 0, 1]
         ],
-        fill
-        + "ds_wrxchg2_rtn_b32 v[8:9], v0, v7, v4 offset0:1 offset1:2\nds_read2_b32 v[10:11], v0 offset0:1 offset1:2": COLUMNS[
-            [1, 2, 3, 0]
-        ],
+        fill + "ds_wrxchg2_rtn_b32 v[8:9], v0, v7, v4 offset0:1 offset1:2\n"
+        "ds_read2_b32 v[10:11], v0 offset0:1 offset1:2": COLUMNS[[1, 2, 3, 0]],
     }
     check(gpu, cases, v0=16 * LANE, v4=COLUMNS)
 

@@ -100,7 +100,8 @@ def test_stores_take_dword_addresses_and_atomics_take_bytes(write, first, second
                  MOV T5.Y, 1,
                  MOV * T5.W, literal.x,
                  255(3.573311e-43), 0(0.000000e+00)"""
-    assert (check(code, [], [16 * LANE], memory=WORDS).T == [first, second, *WORDS.T[2:]]).all()
+    memory = check(code, [], [16 * LANE], memory=WORDS)
+    np.testing.assert_array_equal(memory.T, [first, second, *WORDS.T[2:]])
 
 
 def test_lds_reads_leave_their_queue_in_order():

@@ -22,7 +22,7 @@ from tests.isa.harness import FIRST_LINE, GFX908, GFX1030, GFX1100, gpu_named, l
         (GFX908, "image_load v0, v0, s[0:7] dmask:1", "image_load is not supported"),
         (GFX908, "buffer_load_format_x v0, off, s[0:3], 0", "buffer_load_format_x is not supported"),
         (GFX908, "s_store_dword s0, s[0:1], 0", "s_store_dword is not supported"),
-        (GFX908, "ds_add_u32 v0, v1 gds", "'gds'"),
+        (GFX908, "ds_gws_init v0 gds", "ds_gws_init is not supported"),
         (GFX908, "buffer_load_dword off, s[0:3], 0 lds", "operands"),
         (GFX908, "s_mov_b32 s0, ttmp2", "register ttmp2"),
         (GFX908, "v_mov_b32 v0, src_execz", "register src_execz"),

@@ -1,13 +1,14 @@
-"""Reads, writes and atomics in the local data share."""
+"""Reads, writes and atomics in the local and global data shares."""
 
 from re import Match
+from typing import Any
 
 from explorer.isa.amdgcn.operands import Context
 from explorer.isa.amdgcn.syntax import Line
-from explorer.isa.amdgcn.transfers import Transfer, atomic_transfer, emit_transfer, plain_transfer
+from explorer.isa.amdgcn.transfers import Registers, Transfer, atomic_transfer, emit_transfer, plain_transfer
 from explorer.isa.kinds import Kind
 from explorer.isa.lowering import UnreadableError
-from explorer.isa.microcode import EXEC, M0, Access, Place, Special
+from explorer.isa.microcode import EXEC, M0, Access, Addressing, Place, Special
 from explorer.isa.program import Tally
 
 TRANSFER = r"ds_(read|load|write|store)(2|_2addr)?(st64|_stride64)?(_addtid)?_(\w+)"
@@ -15,8 +16,13 @@ ATOMIC = r"ds_([a-z]+)(_rtn)?_([biuf](?:32|64))"
 EXCHANGE_PAIR = r"ds_(?:wrxchg2|storexchg_2addr)(st64|_stride64)?_rtn_b(32|64)"
 
 
-def _begin(context: Context) -> None:
+def _emit(
+    context: Context, line: Line, transfer: Transfer, registers: Registers, address: Place, **details: Any
+) -> None:
     context.instruction.kind, context.instruction.tally = Kind.LDS, Tally.LDS
+    if line.has("gds"):
+        details["addressing"] = Addressing.GDS
+    emit_transfer(context, Special.LDS, transfer, registers, (address,), **details)
 
 
 def _paired_offsets(line: Line, size: int, is_strided: bool) -> list[int]:
@@ -28,7 +34,6 @@ def _address_in_m0(context: Context) -> Place:
 
 
 def lower_transfer(context: Context, line: Line, match: Match[str]) -> None:
-    _begin(context)
     transfer = plain_transfer(line, match[1] in ("read", "load"), match[5])
     if transfer.size > 16:
         raise UnreadableError(f"{line.name} is not supported")
@@ -42,7 +47,7 @@ def lower_transfer(context: Context, line: Line, match: Match[str]) -> None:
     if not transfer.is_load:
         for text, offset in zip(texts, offsets, strict=True):
             registers = (None, context.vgpr(text, transfer.dwords), None)
-            emit_transfer(context, Special.LDS, transfer, registers, (address,), offset=offset)
+            _emit(context, line, transfer, registers, address, offset=offset)
         return
     result = context.vector_result(texts[0], transfer.dwords * len(offsets))
     parts = [(result + part * transfer.dwords, offset) for part, offset in enumerate(offsets)]
@@ -50,11 +55,10 @@ def lower_transfer(context: Context, line: Line, match: Match[str]) -> None:
     for target, offset in sorted(
         parts, key=lambda part: 0 <= address.index - part[0].index < transfer.dwords
     ):
-        emit_transfer(context, Special.LDS, transfer, (target, None, None), (address,), offset=offset)
+        _emit(context, line, transfer, (target, None, None), address, offset=offset)
 
 
 def lower_atomic(context: Context, line: Line, match: Match[str]) -> None:
-    _begin(context)
     transfer = atomic_transfer(line, f"{match[1]}_{match[3]}")
     returns = bool(match[2])
     texts = line.take(returns + 2 + transfer.has_two_values)
@@ -62,32 +66,28 @@ def lower_atomic(context: Context, line: Line, match: Match[str]) -> None:
     if match[1] != "cmpstore":  # gfx11 put the new value first
         data.reverse()
     result = context.vector_result(texts[0], transfer.dwords) if returns else None
-    address = (context.vgpr(texts[returns]),)
-    emit_transfer(
-        context, Special.LDS, transfer, (result, data[0], data[-1]), address, offset=line.number("offset")
-    )
+    address = context.vgpr(texts[returns])
+    _emit(context, line, transfer, (result, data[0], data[-1]), address, offset=line.number("offset"))
 
 
 def lower_exchange_pair(context: Context, line: Line, match: Match[str]) -> None:
-    _begin(context)
     transfer = Transfer(Access.SWAP, int(match[2]) // 8)
     result, address, *data = line.take(4)
     old = context.temporary(2 * transfer.dwords)
     for part, offset in enumerate(_paired_offsets(line, transfer.size, bool(match[1]))):
         registers = (old + part * transfer.dwords, context.vgpr(data[part], transfer.dwords), None)
-        emit_transfer(context, Special.LDS, transfer, registers, (context.vgpr(address),), offset=offset)
+        _emit(context, line, transfer, registers, context.vgpr(address), offset=offset)
     context.copy(context.vector_result(result, 2 * transfer.dwords), old, 2 * transfer.dwords)
 
 
 def lower_counter(context: Context, line: Line) -> None:
     """One lane moves the counter by the number of active lanes, and all of them get its old value."""
-    _begin(context)
     width = f"b{context.wave_size}"
     count = context.splat(context.compute(f"s_bcnt1_i32_{width}", EXEC))
     first = context.compute("s_lane_mask_b64", context.compute(f"s_ff1_i32_{width}", EXEC), 63)
     transfer = Transfer(Access.ADD if line.name == "ds_append" else Access.SUBTRACT, 4)
     old, shared = context.temporary(), context.temporary()
     details = {"offset": line.number("offset"), "mask": context.compute("s_and_b64", first, EXEC)}
-    emit_transfer(context, Special.LDS, transfer, (old, count, None), (_address_in_m0(context),), **details)
+    _emit(context, line, transfer, (old, count, None), _address_in_m0(context), **details)
     context.special(Special.READ_FIRST_LANE, shared, old)
     context.copy(context.vector_result(line.take(1)[0]), context.splat(shared))

@@ -5,7 +5,7 @@ from re import Match
 
 from explorer.isa.amdgcn.operands import Context
 from explorer.isa.amdgcn.syntax import Line
-from explorer.isa.amdgcn.transfers import Transfer, atomic_transfer, emit_transfer, plain_transfer
+from explorer.isa.amdgcn.transfers import Registers, Transfer, atomic_transfer, emit_transfer, plain_transfer
 from explorer.isa.formula import U64
 from explorer.isa.kinds import Kind
 from explorer.isa.lowering import UnreadableError
@@ -109,7 +109,7 @@ def _emit(
     context: Context,
     line: Line,
     transfer: Transfer,
-    registers: tuple[Place | None, Place | None, Place | None],
+    registers: Registers,
     addressing: Addressing,
     address: tuple[Place, ...],
 ) -> None:

@@ -10,6 +10,8 @@ from explorer.isa.amdgcn.syntax import Line
 from explorer.isa.lowering import UnreadableError
 from explorer.isa.microcode import EXEC, Access, Place, Special
 
+Registers = tuple[Place | None, Place | None, Place | None]  # the result, the data, the data to compare
+
 _OLD_WIDTHS = {"ubyte": "u8", "sbyte": "i8", "byte": "b8", "ushort": "u16", "sshort": "i16", "short": "b16"}
 _OLD_WIDTHS |= {"dword": "b32"} | {f"dwordx{count}": f"b{32 * count}" for count in (2, 3, 4, 8, 16)}
 _ATOMICS = {
@@ -77,11 +79,10 @@ def emit_transfer(
     context: Context,
     special: Special,
     transfer: Transfer,
-    registers: tuple[Place | None, Place | None, Place | None],
+    registers: Registers,
     address: tuple[Place, ...],
     **details: Any,
 ) -> None:
-    """`registers` are the result, the data and the data to compare, where the instruction has them."""
     result, data, compared = registers
     unused = context.temporary(transfer.dwords)
     if data and transfer.half:
