@@ -18,6 +18,7 @@ from explorer.experiment import open_experiment, prepare
 from explorer.gui import theme
 from explorer.gui.diagram.export import ensure_application, save_film, save_widget
 from explorer.gui.diagram.painting import to_image
+from explorer.gui.diagram.view import DiagramView
 from explorer.gui.state.preferences import Arrangement, Preferences
 from explorer.gui.state.session import Session
 from explorer.gui.window import MainWindow
@@ -26,12 +27,12 @@ IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
 SCENES = (
     ("hd5870", "stencil", "chip"),
     ("hd7970", "transpose", "chip"),
-    ("mi100", "reduction", "chip"),
+    ("mi100", "stencil", "chip"),
     ("rx7900xtx", "mandelbrot", "chip"),
     ("rx7900xtx", "mandelbrot", "cu40"),
     ("hd7970", "mandelbrot", "cu9/simd0"),
 )
-FRAMES_A_SCENE = 16
+FRAMES_A_SCENE = 13
 
 
 def settle(session: Session) -> None:
@@ -48,12 +49,17 @@ def screenshot(path: Path) -> None:
     theme.apply("dark")
     window = MainWindow(Preferences(gpu="hd7970", arrangement=Arrangement()))
     window.begin("sgemm")
-    window.resize(1680, 980)
+    window.resize(1920, 1080)
     window.show()
     session = window.session
     session.start()
     settle(session)
     session.playback.step_to(session.playback.frontier // 3)
+    settle(session)
+    diagram = window.findChild(DiagramView)
+    assert diagram is not None
+    diagram.canvas.picked.emit([next(block for block in diagram.canvas.scene.blocks if block.topic == "lds")])
+    diagram.canvas.setFocus()
     settle(session)
     save_widget(window, path, "GPU Explorer", scale=1)
     window.close()

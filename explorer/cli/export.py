@@ -51,6 +51,7 @@ def export(
     from explorer.diagram.poster import Poster
     from explorer.diagram.replay import film, record, still
     from explorer.experiment import DEFAULT_GPU, prepare
+    from explorer.gui.display import display_problem
     from explorer.hardware import load_gpu
 
     page, is_film = _page(size), output.suffix.lower() == ".gif"
@@ -60,6 +61,8 @@ def export(
         )
     if is_film and cycle is not None:
         raise InputError("A GIF shows the whole run, so it takes no --cycle.")
+    if missing := display_problem({"QT_QPA_PLATFORM": "offscreen"}):
+        raise InputError(f"Exports are drawn by the window's toolkit. {missing}")
     from explorer.gui.diagram import export as files
     from explorer.gui.diagram.painting import to_image
 

@@ -69,6 +69,7 @@ class Metrics:
 
     scale: float  # 1 for a picture of 720 by 350 logical pixels
     density: float  # device pixels in a logical one
+    sparse: bool = False  # the picture has few blocks, so its text can grow faster
 
     def gap(self, size: float) -> int:
         return max(1, round(size * self.scale**0.8 * self.density))
@@ -79,7 +80,8 @@ class Metrics:
 
     @property
     def text(self) -> int:
-        return round(min(max(11 * self.scale**0.45, 10), 19) * self.density)
+        growth, most = (0.7, 26) if self.sparse else (0.45, 19)
+        return round(min(max(11 * self.scale**growth, 10), most) * self.density)
 
     @property
     def least_text(self) -> int:

@@ -12,7 +12,12 @@ from explorer.hardware.gpu import CACHE_LEVELS
 LINE_SPACING = 1.12
 BESIDE_INSET = 0.3  # of a title and a note that share a line within a box
 _INK_HEIGHT = 0.95  # from ascender to descender, in units of the text's size
-_PERCENT = "100%"
+_WIDEST_NOTES = {
+    "dram": "999 GB/s",
+    "bus": "9,999 GB/s",
+    "command_processor": "999 groups/µs",
+    "dispatcher": "9,999 waves/µs",
+}
 _CROWD = 32
 _PAIRED = {"scalar_cache": "instruction_cache", "depth_cache": "colour_cache"}  # they sit side by side
 _WORDLESS_GAUGES = ("wave_slot", "vgprs", "vliw_slot", "vliw_alu", "lane", "lds_bank")
@@ -68,7 +73,7 @@ def _letterings(
     sizes = range(metrics.text, max(metrics.least_text, round(metrics.text * 0.8)) - 1, -1)
     if first.style is Style.QUIET:
         sizes = sizes[min(len(sizes) - 1, round(metrics.text * 0.1)) :]
-    if len(blocks) > _CROWD and first.topic not in ("lane", "wave_slot", "vliw_slot"):
+    if len(blocks) > _CROWD and first.titles and first.topic not in ("lane", "vliw_slot"):
         # A word that is repeated all over the chip is noise, unless it has air around it.
         width, height = round(width * 0.85), round(height * 0.75)
     is_mark = first.gauge == "waves" and first.style is Style.UNIT
@@ -83,7 +88,7 @@ def _letterings(
                 if size * _INK_HEIGHT <= height and not narrow:
                     yield 0, False, Lettering((), size, False, "instead", size, int(width - 2 * margin(size)))
         return
-    note = _PERCENT if live else first.details[-1] if first.details else ""
+    note = _WIDEST_NOTES.get(first.gauge, "100%") if live else first.details[-1] if first.details else ""
     is_cache = first.gauge in CACHE_LEVELS
     fits = [*_fits(blocks, width, height, sizes, note, metrics.least_text)]
     if is_cache or first.gauge == "dram" or (live and first.style is Style.CAPTION):

@@ -90,9 +90,11 @@ def _vgprs_taken(waves: Waves, block: Block, gpu: Gpu) -> Reading:
 
 
 def _slots_taken(waves: Waves, block: Block, gpu: Gpu) -> Reading:
-    simd = block.span.start
+    count = f"{len(waves.on(block.span.start))} of {gpu.cu.wave_slots}"
     return (
-        Reading(notes=(f"{len(waves.on(simd))} of {gpu.cu.wave_slots} taken",)) if waves.knows(simd) else DARK
+        Reading(notes=(f"{count} slots taken", f"{count} slots", count))
+        if waves.knows(block.span.start)
+        else DARK
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from explorer.diagram.blocks import Block, Style
 from explorer.diagram.labels import BESIDE_INSET, LINE_SPACING, fit_note, margin
 from explorer.diagram.shapes import Text
+from explorer.diagram.typeface import text_width
 from explorer.hardware.gpu import CACHE_LEVELS
 
 _LIFT = 0.04  # descenders make centred capitals look low
@@ -13,9 +14,8 @@ _LIFT = 0.04  # descenders make centred capitals look low
 def place_words(block: Block, notes: tuple[str, ...], ink: str, note_ink: str) -> Iterator[Text]:
     """Without notes, the block's details take their place."""
     style, rect = block.lettering, block.rect
-    if notes and style.note == "below" and block.gauge in CACHE_LEVELS:
-        has_room = fit_note((f"{block.details[0]} · 100% hits",), style.note_size, style.note_width)
-        notes = (f"{block.details[0]} · {notes[0]}",) if has_room else notes
+    if notes and block.gauge in CACHE_LEVELS:
+        notes = _cache_notes(block, notes)
     note = fit_note(notes or block.details, style.note_size, style.note_width) if style.note else ""
     note = "" if note in style.lines else note
     bold = block.style not in (Style.QUIET, Style.ABSENT)
@@ -41,3 +41,11 @@ def place_words(block: Block, notes: tuple[str, ...], ink: str, note_ink: str) -
         for text, size, colour, heavy in lines:
             yield Text(text, *point(0, top + size * LINE_SPACING / 2), size, colour, 0.5, heavy, style.turned)
             top += size * LINE_SPACING
+
+
+def _cache_notes(block: Block, notes: tuple[str, ...]) -> tuple[str, ...]:
+    """The form is chosen for a rate of 100%, so that it does not change with the rate."""
+    style, size = block.lettering, block.details[0]
+    if style.note == "below" and text_width(f"{size} · 100% hits", style.note_size) <= style.note_width:
+        return (f"{size} · {notes[0]}",)
+    return notes if text_width("100% hits", style.note_size) <= style.note_width else notes[1:]

@@ -80,8 +80,8 @@ _FP32 = _peak("FP32", "fp32", "cu.simds cu.vliw_slots alu.cycles.simple issue.du
               "A multiply-add, counted as two, in every ALU and clock; with dual issue where there is one.")
 _BANDWIDTH = _product("Memory bandwidth", _PINS, "GB/s", "Bus width times data rate.", 1 / 8)
 _CU_CLOCKS = _product("CU clocks", f"{_CUS} {_MHZ}", "", "")
-_A_WATT = _quotient("FP32 a watt", _FP32, _POWER, "GFLOPS/W", "Peak FP32 over board power.")
-_AN_AREA = _quotient("FP32 a mm²", _FP32, _AREA, "GFLOPS/mm²", "Peak FP32 over die area.")
+_A_WATT = _quotient("FP32 a watt", _FP32, _POWER, "GFLOPS", "Peak FP32 over board power.")
+_AN_AREA = _quotient("FP32 a mm²", _FP32, _AREA, "GFLOPS", "Peak FP32 over die area.")
 _A_BYTE = _quotient("FLOPs a byte", _FP32, _BANDWIDTH, "FLOP/B",
                     "The FP32 work that a kernel needs for each byte of DRAM traffic to reach the peak.")
 _A_CU = _quotient("Bytes a CU a clock", _BANDWIDTH, _CU_CLOCKS, "B",

@@ -32,7 +32,7 @@ def test_an_svg_holds_shapes_and_text_with_a_title_and_a_legend(tmp_path):
 
 def test_a_chosen_cycle_shows_that_cycles_waves(tmp_path):
     words = ("saxpy", "--set", "n=65536", "--zoom", "cu3/simd1", "--cycle")
-    assert "0 of 10 taken" in svg_texts(export(tmp_path / "launch.svg", *words, "0"))
+    assert "0 of 10 slots taken" in svg_texts(export(tmp_path / "launch.svg", *words, "0"))
     running = svg_texts(export(tmp_path / "running.svg", *words, "2500"))
     assert {"saxpy", "cycle 2,500 · 2.70 µs"} <= set(running)
     assert any(text.startswith("s_waitcnt") for text in running)

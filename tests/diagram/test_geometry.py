@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from PIL import ImageFont
 
-from explorer.diagram import typeface
+import explorer
+from explorer.diagram import replay, typeface
 from explorer.diagram.animator import Animator
 from explorer.diagram.blocks import Style
 from explorer.diagram.geometry import Rect
@@ -33,8 +34,8 @@ EDITS = [
 ]
 MODELS = [(name, {}) for name in bundled_gpus()] + EDITS
 every_model = pytest.mark.parametrize(("name", "edits"), MODELS, ids=str)
-# The diagram's room on screens of 1366x768, 1920x1080 and the first at twice the scale; and a thumbnail.
-SIZES = [(655, 366, 1), (980, 600, 1), (1310, 732, 2), (330, 170, 1)]
+# The diagram's room at 1366x768, at 1920x1080 and at twice the scale; a thumbnail; magnified.
+SIZES = [(655, 366, 1), (932, 572, 1), (1310, 732, 2), (330, 170, 1), (2700, 1650, 1)]
 
 
 def scenes(name, edits):
@@ -90,6 +91,14 @@ def inside(inner, outer, slack=0):
     return min(margins) >= -slack
 
 
+def check_labels(scene, moment):
+    for block, texts in labels(scene, moment):
+        assert not [text for text in texts if not inside(ink(text), block.rect, slack=0.75)], block
+        assert not [pair for pair in combinations(texts, 2) if meet(*map(ink, pair))]
+        assert texts or block.topic != "cu"  # room that is set aside for a number is used
+        assert all(text.size >= 10 * scene.metrics.density for text in texts)
+
+
 @every_model
 def test_nothing_overlaps_and_no_label_is_cut_or_crossed(name, edits):
     for scene in scenes(name, edits):
@@ -101,10 +110,19 @@ def test_nothing_overlaps_and_no_label_is_cut_or_crossed(name, edits):
         # Each label is checked below to lie within such a block, so no link can run through one.
         assert not [(link, block) for link in scene.links for block in solid if meet(link.rect, block.rect)]
         for moment in (None, flat_out(scene.gpu)):
-            for block, texts in labels(scene, moment):
-                assert not [text for text in texts if not inside(ink(text), block.rect, slack=0.75)], block
-                assert not [pair for pair in combinations(texts, 2) if meet(*map(ink, pair))]
-                assert all(text.size >= 10 * scene.metrics.density for text in texts)
+            check_labels(scene, moment)
+
+
+@pytest.mark.parametrize("name", MAIN_GPUS)
+def test_the_words_of_a_real_runs_waves_fit_too(name):
+    workload = explorer.run("sgemm", name, parameters={"n": 64}).simulation.workload
+    recording = replay.record(workload, None, lambda *_: None)
+    for place in (Place(0), Place(0, 0)):
+        moments = list(replay.film(workload, recording, place.cus(workload.gpu), 5))
+        for width, height, density in SIZES:
+            scene = lay_out(workload.gpu, place, Rect(0, 0, width, height), density)
+            for moment in moments:
+                check_labels(scene, moment)
 
 
 def drawn(scene):

@@ -55,6 +55,9 @@ def test_the_menu_exports_the_diagram_a_plot_and_the_window(app, save_to, dialog
     app.command("Bandwidth…")
     assert "<image" not in path.read_text(encoding="utf-8")
     assert "GB/s" in path.read_text(encoding="utf-8")
+    clips = ElementTree.parse(path).findall(".//{*}clipPath/{*}path")
+    lefts = [float(clip.get("d")[1:].split(",")[0]) for clip in clips]
+    assert max(lefts) > app.view("Bandwidth").width() / 2  # the last plot is clipped where it lies
 
     path = save_to("window.png")
     app.command("Window…")

@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
+from explorer.gui import theme
 from explorer.gui.diagram.export import save_widget
 from explorer.gui.specs.view import SpecsView
 from explorer.hardware import load_gpu
@@ -15,7 +16,7 @@ from explorer.hardware.specs_rows import SPECS
 def view(qtbot):
     view = SpecsView()
     qtbot.addWidget(view)
-    view.resize(900, 500)
+    view.resize(1300, 500)
     view.show()
     return view
 
@@ -35,6 +36,14 @@ def test_headers_sort_the_gpus_and_choose_the_baseline(view):
     view.table.verticalHeader().sectionClicked.emit(view.model.rows.index(SPECS["Compute units"]))
     assert names(view) == ["MI100", "RX 7900 XTX", "HD 7970", "HD 5870"]
     assert row(view, "Compute units") == ["120 (3.75×)", "96 (3×)", "32", "20 (0.625×)"]
+
+
+def test_four_cards_and_their_ratios_fit_the_smallest_window(view, qtbot):
+    view.setFont(theme.ui_font())
+    view.resize(667, 416)
+    view.set_baseline(load_gpu("hd5870"))
+    qtbot.waitUntil(lambda: view.table.horizontalScrollBar().maximum() == 0)
+    assert row(view, "FP32")[3] == "61,440 GFLOPS\n(22.6×)"
 
 
 def test_a_figure_shows_its_sources(view):

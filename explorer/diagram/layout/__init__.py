@@ -18,7 +18,9 @@ def lay_out(gpu: Gpu, place: Place, bounds: Rect, density: float = 1) -> Scene:
     """`bounds` is in device pixels, of which `density` make a logical one."""
     width, height = min(bounds.w, round(bounds.h * _WIDEST)), min(bounds.h, round(bounds.w / _SQUAREST))
     area = Rect(bounds.x + (bounds.w - width) // 2, bounds.y + (bounds.h - height) // 2, width, height)
-    metrics = Metrics(min(width / _BASE_WIDTH, height / _BASE_HEIGHT) / density, density)
+    metrics = Metrics(
+        min(width / _BASE_WIDTH, height / _BASE_HEIGHT) / density, density, place.cu is not None
+    )
     sketch = Sketch(gpu, metrics, Block("", Style.FRAME, bounds), area, [], {})
     if place.cu is None:
         _CHIPS[gpu.chip.family](sketch)

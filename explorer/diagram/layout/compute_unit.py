@@ -68,7 +68,10 @@ def compute_unit(sketch: Sketch, cus: range) -> None:
 def _upright_simd(sketch: Sketch, rect: Rect, cu: int, simd: int) -> None:
     gpu = sketch.gpu
     number = cu * gpu.cu.simds + simd
-    tile = sketch.frame("simd", rect, number, margin=4, target=Place(cu, simd)).headed(f"SIMD {simd}")
+    tile = sketch.frame("simd", rect, number, margin=4, target=Place(cu, simd))
+    tile = tile.headed(
+        f"SIMD {simd}", f"{gpu.cu.wave_slots} wave slots|{gpu.cu.wave_slots} slots", "slots_taken"
+    )
     weights = [32, 14, 66, 30 if gpu.matrix else 0, 42]
     slots, issuing, vector, matrix, registers = tile.area.rows(weights, sketch.gap(3))
     _wave_slots(tile, slots, number, aspect=1.2)

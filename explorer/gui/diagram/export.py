@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PIL import Image
 from PySide6.QtCore import QBuffer, QCoreApplication, QMarginsF, QPoint, QSize, QSizeF
-from PySide6.QtGui import QColor, QImage, QPageSize, QPainter, QPdfWriter
+from PySide6.QtGui import QColor, QImage, QPageSize, QPainter, QPdfWriter, QPicture
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication, QGraphicsView, QWidget
 
@@ -84,12 +84,16 @@ def save_widget(widget: QWidget, path: Path, title: str, scale: float = 2) -> No
     elif suffix == ".svg":
         buffer, generator = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
         generator.setOutputDevice(buffer)
-        generator.setResolution(_DOTS_PER_INCH)
+        generator.setResolution(widget.logicalDpiX())
         generator.setSize(size)
         generator.setViewBox(widget.rect())
         generator.setTitle(title)
-        with QPainter(generator) as painter:
+        # Drawn directly, each child's clip would lack the child's offset.
+        recording = QPicture()
+        with QPainter(recording) as painter:
             draw(painter)
+        with QPainter(generator) as painter:
+            painter.drawPicture(0, 0, recording)
         write(path, make_portable(bytes(buffer.data().data())))
     else:
         image = QImage(size * scale, QImage.Format.Format_RGB32)

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from explorer.diagram.palette import PALETTES
+
 _FRAME_MILLISECONDS = 100
 _EXACT_COLOURS, _BLENDED_COLOURS = 150, 105  # one more is left for pixels that do not change
 
@@ -17,6 +19,10 @@ def to_gif(frames: Sequence[Image.Image]) -> bytes:
     for frame in frames:
         colours, often = np.unique(_packed(frame), return_counts=True)
         counts[colours] += often
+    for hue in (hue for palette in PALETTES.values() for hue in (*palette.series, palette.error)):
+        packed = int.from_bytes(bytes.fromhex(hue[1:]), "little")
+        if counts[packed]:  # a legend's swatch is small, but must be true
+            counts[packed] = np.iinfo(np.int32).max
     used = counts.nonzero()[0]
     by_use = _unpacked(used[np.argsort(-counts[used], kind="stable")])
     # Fills are kept exactly. The rest are mostly the soft edges of text.

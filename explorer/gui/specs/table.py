@@ -27,6 +27,7 @@ class SpecModel(QAbstractTableModel):
         super().__init__()
         self.table = table
         self.rows: list[Spec | str] = []
+        self.is_narrow = False  # then ratios go below their figures
         self.current: Gpu | None = None
         self.order: tuple[Spec, bool] | None = None  # the row that sorts the GPUs, and whether descending
 
@@ -37,6 +38,10 @@ class SpecModel(QAbstractTableModel):
         for section, specs in table.shown.items():
             self.rows += [section, *specs]
         self.endResetModel()
+
+    def text(self, spec: Spec, gpu: Gpu) -> str:
+        cell = self.table.cell(spec, gpu)
+        return cell.replace(" (", "\n(") if self.is_narrow and self.table.ratio(spec, gpu) else cell
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.rows)
@@ -52,7 +57,8 @@ class SpecModel(QAbstractTableModel):
 
     def _row_header(self, row: Spec | str) -> dict[int, Any]:
         if isinstance(row, str):
-            return {Role.DisplayRole: row.upper(), Role.FontRole: theme.ui_font(12, bold=True)}
+            font, low = theme.ui_font(round(12 * theme.text_scale()), bold=True), Qt.AlignmentFlag.AlignBottom
+            return {Role.DisplayRole: row.upper(), Role.FontRole: font, Role.TextAlignmentRole: low}
         arrow = (" ↓" if self.order[1] else " ↑") if self.order and self.order[0] is row else ""
         return {Role.DisplayRole: row.title + arrow, Role.ToolTipRole: f"{row.meaning}\nClick to sort by it."}
 
@@ -69,7 +75,7 @@ class SpecModel(QAbstractTableModel):
         if isinstance(row, str):
             return None
         if role == Role.DisplayRole:
-            return self.table.cell(row, gpu)
+            return self.text(row, gpu)
         if role == Role.ToolTipRole:
             estimate = ["* It rests on an estimate."] * row.is_estimate(gpu)
             return "\n".join([row.meaning, *row.sources(gpu), *estimate])

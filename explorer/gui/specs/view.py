@@ -4,18 +4,15 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import (
     QApplication,
     QComboBox,
     QHBoxLayout,
-    QHeaderView,
     QMenu,
     QPushButton,
     QStackedWidget,
     QTabBar,
-    QTableView,
     QVBoxLayout,
     QWidget,
 )
@@ -24,9 +21,10 @@ from explorer.gui import theme
 from explorer.gui.diagram import export
 from explorer.gui.diagram.export_menu import save_as
 from explorer.gui.specs.table import SpecModel
+from explorer.gui.specs.table_view import SpecTableView
 from explorer.hardware import MAIN_GPUS, Gpu, bundled_gpus, load_specs, specs_only_gpus
 from explorer.hardware.specs import Spec, SpecTable
-from explorer.hardware.specs_rows import RELEASED, SECTIONS, SPECS
+from explorer.hardware.specs_rows import RELEASED, SECTIONS
 
 if TYPE_CHECKING:
     from explorer.gui.specs.trends import TrendPlots
@@ -49,7 +47,9 @@ class SpecsView(QWidget):
         self._baseline: Gpu | None = None
         self.trends: TrendPlots | None = None
         self.model = SpecModel(SpecTable(SECTIONS, ()))
-        self.table = self._make_table()
+        self.table = SpecTableView(self.model)
+        self.table.horizontalHeader().sectionClicked.connect(self._gpu_clicked)
+        self.table.verticalHeader().sectionClicked.connect(self._row_clicked)
         self.pages = QTabBar()
         self.pages.addTab("Table")
         self.pages.addTab("Trends")
@@ -84,24 +84,6 @@ class SpecsView(QWidget):
         column.addLayout(bar)
         column.addWidget(self._stack)
         theme.notifier().changed.connect(self._fill)
-
-    def _make_table(self) -> QTableView:
-        table = QTableView()
-        table.setModel(self.model)
-        table.setShowGrid(False)
-        table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        table.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        table.setCornerButtonEnabled(False)
-        table.verticalHeader().setStyleSheet("QHeaderView::section { border: none; padding: 0 8px; }")
-        table.horizontalHeader().setStyleSheet("QHeaderView::section { padding: 4px 1px; }")
-        for header, clicked in (
-            (table.horizontalHeader(), self._gpu_clicked),
-            (table.verticalHeader(), self._row_clicked),
-        ):
-            header.setHighlightSections(False)
-            header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-            header.sectionClicked.connect(clicked)
-        return table
 
     def set_gpu(self, gpu: Gpu) -> None:
         """Mark the GPU that is being simulated. An edited one gets a column of its own."""
@@ -168,7 +150,7 @@ class SpecsView(QWidget):
         self._fill()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._size_cells()
+        self.table.fit_cells(self.width())
 
     def _fill(self) -> None:
         if not self.isVisible():
@@ -190,37 +172,11 @@ class SpecsView(QWidget):
         scrolled = self.table.verticalScrollBar().value()
         self.model.current = current
         self.model.show(SpecTable(SECTIONS, tuple(gpus), baseline))
-        self._size_cells()
+        self.table.fit_cells(self.width())
         self.table.verticalScrollBar().setValue(scrolled)
         if self.pages.currentIndex() == 1:
             self._show_trends(gpus)
         self._stack.setCurrentIndex(self.pages.currentIndex())
-
-    def _size_cells(self) -> None:
-        """Columns share the width, but never get less than their widest number. Ratios and words wrap."""
-        table, metrics, view = self.model.table, self.table.fontMetrics(), self.table
-        cells = [
-            [table.cell(row, gpu) for gpu in table.gpus] if isinstance(row, Spec) else []
-            for row in self.model.rows
-        ]
-        numbers = [spec.text(gpu) for spec in SPECS.values() if spec.unit for gpu in table.gpus]
-        least = max(
-            map(metrics.horizontalAdvance, [*numbers, *(f"● {gpu.short_name}" for gpu in table.gpus), ""])
-        )
-        room = (
-            self.width()
-            - view.verticalHeader().sizeHint().width()
-            - view.verticalScrollBar().sizeHint().width()
-        )
-        width = max(least + 20, min(room // max(len(table.gpus), 1), 240))
-        view.horizontalHeader().setDefaultSectionSize(width)
-        for number, texts in enumerate(cells):
-            bounds = (
-                metrics.boundingRect(0, 0, width - 6, 0, Qt.TextFlag.TextWordWrap, text) for text in texts
-            )
-            view.setRowHeight(
-                number, max((rect.height() for rect in bounds), default=metrics.height() + 8) + 8
-            )
 
     def _show_trends(self, gpus: list[Gpu]) -> None:
         if self.trends is None:
