@@ -8,6 +8,7 @@ from explorer.engine import Simulation
 from explorer.engine.causes import Cause
 from explorer.engine.state.counters import TICKS_PER_CYCLE
 from explorer.isa import Kind
+from explorer.isa.microcode import Addressing
 
 _ALL = ("terascale", "gcn", "cdna", "rdna")
 _WITH_SCALAR_UNIT, _WITH_TCC, _WITH_FLAT = _ALL[1:], _ALL[:3], _ALL[2:]
@@ -35,6 +36,16 @@ def _waves(t: Tallies) -> int:
 def _vector_instructions(t: Tallies) -> int:
     """A VLIW bundle that reaches LDS is still an ALU bundle."""
     return t.issued(Kind.VECTOR, Kind.MATRIX) + t.issued(Kind.LDS, where=lambda each: bool(each.slots))
+
+
+def _gds_instructions(t: Tallies) -> int:
+    return t.issued(
+        Kind.LDS, where=lambda each: any(op.addressing == Addressing.GDS for op in each.micro_ops)
+    )
+
+
+def _lds_instructions(t: Tallies) -> int:
+    return t.issued(Kind.LDS) - _gds_instructions(t)
 
 
 def _simd_busy(t: Tallies, counter: str) -> float:
@@ -94,7 +105,10 @@ COUNTERS: dict[str, Counter] = {
     "SQ_INSTS_VMEM_RD": _issued("Vector loads", *_READS),
     "SQ_INSTS_VMEM_WR": _issued("Vector stores and atomics", *_WRITES),
     "SQ_INSTS_FLAT": _flat("Vector memory instructions", *_READS, *_WRITES),
-    "SQ_INSTS_LDS": _issued("LDS instructions", Kind.LDS),
+    "SQ_INSTS_LDS": Counter("LDS instructions, counted once a wave.", "instructions", _lds_instructions),
+    "SQ_INSTS_GDS": Counter(
+        "GDS instructions, counted once a wave.", "instructions", _gds_instructions, _WITH_SCALAR_UNIT
+    ),
     "SQ_INSTS_BRANCH": _issued("Branches, taken or not", Kind.BRANCH),
     "SQ_INST_CYCLES_SALU": Counter(
         "Time that scalar ALU instructions took.",
@@ -175,10 +189,16 @@ COUNTERS: dict[str, Counter] = {
     "GL2C_MISS": _l2("L2 misses.", "misses", ("rdna",)),
     "GL2C_MC_RDREQ": _l2("Lines that L2 read from the level below.", "fetches", ("rdna",)),
     "GL2C_MC_WRREQ": _l2("Writes from L2 to the level below.", "writes_below", ("rdna",)),
+    "SurfaceWholeBlocks": _cu(
+        "Compression blocks of 8 x 8 pixels that one wave's store wrote whole.", "blocks", "whole_blocks"
+    ),
+    "SurfacePartialBlocks": _cu(
+        "Compression blocks of which one wave's store wrote only a part.", "blocks", "partial_blocks"
+    ),
     "Wavefronts": Counter("Waves launched.", "waves", _waves),
     "VALUInsts": _per_wave("vector ALU instructions", _vector_instructions),
     "SALUInsts": _per_wave("scalar ALU instructions", lambda t: t.issued(Kind.SCALAR), _WITH_SCALAR_UNIT),
-    "LDSInsts": _per_wave("LDS instructions", lambda t: t.issued(Kind.LDS)),
+    "LDSInsts": _per_wave("LDS instructions", _lds_instructions),
     "VALUUtilization": Counter(
         "The share of lanes that were active in vector ALU work; divergence lowers it.",
         "%",
@@ -251,4 +271,9 @@ def rocprof_counters(simulation: Simulation, dispatch: int | None = None) -> dic
     """Of the whole run, or of one dispatch. A counter that has no sense on the chip is absent."""
     tallies = Tallies(simulation, dispatch)
     family = tallies.gpu.chip.family
-    return {name: counter.value(tallies) for name, counter in COUNTERS.items() if family in counter.families}
+    has_surfaces = bool(simulation.workload.surfaces)
+    return {
+        name: counter.value(tallies)
+        for name, counter in COUNTERS.items()
+        if family in counter.families and (has_surfaces or not name.startswith("Surface"))
+    }

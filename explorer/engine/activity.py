@@ -14,6 +14,7 @@ from explorer.engine.state.counters import (
     ChannelCounters,
     CuCounters,
     LdsCounters,
+    PortCounters,
     SimdCounters,
 )
 from explorer.hardware import Gpu
@@ -33,6 +34,7 @@ class CounterLayout:
             "lds_bank": (cus * gpu.lds.banks, ("conflict_cycles",)),
             **{level: (gpu.instances(level), tuple(fields_of(CacheCounters))) for level in gpu.caches},
             "memory": (gpu.memory.channels, tuple(fields_of(ChannelCounters))),
+            **dict.fromkeys(("gds", *gpu.links), (1, tuple(fields_of(PortCounters)))),
             "cause": (len(Cause), ("wave_cycles",)),
             "kind": (len(Kind), ("instructions",)),
         }
@@ -48,7 +50,8 @@ class Activity:
     """Counts over one span, or over a series of spans: then every answer has a leading time axis.
 
     Blocks are `simd` (numbered `cu * simds + simd`), `cu`, `lds`, `lds_bank` (`cu * banks + bank`), each
-    of `Gpu.caches`, `memory` (channels), `cause` (by `Cause`) and `kind` (by `Kind`).
+    of `Gpu.caches`, `memory` (channels), `gds`, each of `Gpu.links`,
+    `cause` (by `Cause`) and `kind` (by `Kind`).
     """
 
     layout: CounterLayout

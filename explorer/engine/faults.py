@@ -7,7 +7,7 @@ import numpy as np
 from explorer.engine.setup.launches import Launches
 from explorer.engine.setup.linking import Image
 from explorer.engine.setup.storage import index_of
-from explorer.engine.state.machine import Fault
+from explorer.engine.state.machine import GDS_BYTES, Fault
 from explorer.engine.workload import Dispatch
 from explorer.errors import Diagnostic, KernelFaultError
 from explorer.isa.microcode import Access
@@ -21,7 +21,7 @@ def _coordinates(values: Any, dimensions: int) -> str:
 
 
 def _work_item(launches: Launches, dispatch: Dispatch, wave: Any, lane: int) -> str:
-    group = launches.groups[index_of(launches.groups, wave["group"])]["position"]
+    group = launches.pool.groups[index_of(launches.pool.groups, wave["group"])]["position"]
     number = int(wave["number_in_group"]) * dispatch.demand.wave_size + lane
     local = np.array(np.unravel_index(min(number, dispatch.group_size - 1), dispatch.local_size, order="F"))
     global_id, group_id, local_id = (
@@ -52,7 +52,7 @@ def fault_error(machine: Any, launches: Launches, image: Image) -> KernelFaultEr
     fault, address = Fault(machine["fault"]), int(machine["fault_address"])
     if fault == Fault.TOO_MANY_REQUESTS:
         return KernelFaultError(Diagnostic("more memory requests are in flight than the simulator can hold"))
-    wave = launches.waves[index_of(launches.waves, machine["fault_wave"])]
+    wave = launches.pool.waves[index_of(launches.pool.waves, machine["fault_wave"])]
     dispatch = image.workload.dispatches[index_of(launches.table, wave["launch"])]
     lane = int(machine["fault_lane"])
     who = _work_item(launches, dispatch, wave, lane if lane >= 0 else _first_active_lane(wave))
@@ -69,6 +69,7 @@ def fault_error(machine: Any, launches: Launches, image: Image) -> KernelFaultEr
         Fault.OUTSIDE_BUFFER: f"{who} {does} {_stray_access(image, address)}",
         Fault.OUTSIDE_LDS: f"{who} {does} byte {offset} (dword index {offset // 4}) of LDS, "
         f"which is out of bounds: its group has {dispatch.demand.lds_bytes} bytes of local memory",
+        Fault.OUTSIDE_GDS: f"{who} {does} byte {offset} of the GDS, which has {GDS_BYTES} bytes",
         Fault.OUTSIDE_SCRATCH: f"{who} {does} byte {offset} of its private memory, which is out of bounds: "
         f"it has {dispatch.program.resources.scratch_bytes} bytes",
         Fault.BARRIER_MISSED: f"{who} never reaches this barrier, though others in its group do. "

@@ -20,7 +20,7 @@ class Inspection:
         self._workload, self._chip, self._launches = workload, chip, launches
 
     def resident_waves(self, cu: int) -> list[Any]:
-        chip, waves = self._chip, self._launches.waves
+        chip, waves = self._chip, self._launches.pool.waves
         if not 0 <= cu < len(chip.cus):
             raise InputError(f"There is no CU {cu}; the {chip.gpu.short_name} has {len(chip.cus)}.")
         simds, slots = chip.gpu.cu.simds, chip.gpu.usable_wave_slots
@@ -35,7 +35,7 @@ class Inspection:
             return np.zeros(0, ISSUE)
         end = int(self._chip.cus["traced"][cu])
         ring = trace[cu].take(np.arange(max(end - TRACE_LENGTH, skip), end) % TRACE_LENGTH)
-        return ring[list(ISSUE.names or ())].astype(ISSUE)
+        return np.array(ring[list(ISSUE.names or ())], ISSUE)
 
     def snapshot(self, cu: int, cycle: int, trace: Table | None) -> CuSnapshot:
         waves = self.resident_waves(cu)
@@ -53,8 +53,8 @@ class Inspection:
                 dispatch = self._workload.dispatches[index_of(launches.table, wave["launch"])]
                 needs, is_vliw = dispatch.program.resources, self._chip.gpu.is_vliw
                 rows = 4 * needs.vgprs if is_vliw else dispatch.program.vector_rows
-                vectors = launches.vectors[index_of(launches.vectors, wave["vectors"]) :]
-                group = launches.groups[index_of(launches.groups, wave["group"])]
+                vectors = launches.pool.vectors[index_of(launches.pool.vectors, wave["vectors"]) :]
+                group = launches.pool.groups[index_of(launches.pool.groups, wave["group"])]
                 return Registers(
                     scalar=wave["scalars"]
                     .view(np.uint32)[S0.index :][: min(needs.sgprs, NUMBERED_SGPRS)]
@@ -62,7 +62,7 @@ class Inspection:
                     vector=vectors[: rows * needs.wave_size].reshape(rows, -1).copy(),
                     exec_mask=_mask(wave, EXEC, needs.wave_size),
                     vcc=_mask(wave, VCC, needs.wave_size),
-                    lds=launches.lds[index_of(launches.lds, group["lds"]) :][
+                    lds=launches.pool.lds[index_of(launches.pool.lds, group["lds"]) :][
                         : dispatch.demand.lds_bytes
                     ].copy(),
                 )
@@ -94,7 +94,7 @@ class Inspection:
             cause, since = Cause(wave["cause"]), wave["issue_end"]
         else:
             cause, since = Cause(steps["queue_cause"][pc]), wave["accounted"]
-        x, y, z = map(int, launches.groups["position"][index_of(launches.groups, wave["group"])])
+        x, y, z = map(int, launches.pool.groups["position"][index_of(launches.pool.groups, wave["group"])])
         return WaveSnapshot(
             simd=self._simd_number(wave),
             slot=int(wave["slot"]),

@@ -13,10 +13,11 @@ from explorer.engine.inspection import Inspection
 from explorer.engine.native.library import load
 from explorer.engine.native.records import dtype_of
 from explorer.engine.recording import Recording
-from explorer.engine.setup.chip import Chip, assign
-from explorer.engine.setup.launches import Launches, check_fit
+from explorer.engine.setup.checks import check_workload
+from explorer.engine.setup.chip import Chip
+from explorer.engine.setup.launches import Launches
 from explorer.engine.setup.linking import Image
-from explorer.engine.setup.storage import Saved, Storage, address, addresses
+from explorer.engine.setup.storage import Saved, Storage, address, addresses, assign
 from explorer.engine.snapshot import CuSnapshot, Registers
 from explorer.engine.state.waves import AT_BARRIER, TRACE_LENGTH, Issue
 from explorer.engine.workload import Workload
@@ -61,10 +62,7 @@ class Simulation:
         record: bool = False,
         trace: bool = False,
     ) -> None:
-        if not workload.dispatches:
-            raise InputError("There is nothing to run: the workload has no dispatch.")
-        for dispatch in workload.dispatches:
-            check_fit(workload.gpu, dispatch)
+        check_workload(workload)
         self.workload, self.timed, self.max_cycles = workload, timed, max_cycles
         self._library = load()
         self._storage = Storage()
@@ -80,6 +78,7 @@ class Simulation:
         self._inspection = Inspection(workload, self._chip, self._launches)
         self._machine = self._chip.machine[0]
         self._trace = np.zeros((len(self._chip.cus), TRACE_LENGTH), dtype_of(Issue)) if trace else None
+        self._has_indirect = any(dispatch.indirect for dispatch in workload.dispatches)
         self._is_recording = record and timed
         self.recording = Recording(self._chip.layout)
         assign(self._machine, is_timed=timed, checks_lds=check_lds)
@@ -107,9 +106,8 @@ class Simulation:
     def progress(self) -> float:
         """The share of the waves that have ended."""
         launches = self._launches.table
-        return int(self._machine["ended_waves"]) / int(
-            (launches["groups"] * launches["waves_per_group"]).sum()
-        )
+        waves = int((launches["groups"] * launches["waves_per_group"]).sum())
+        return int(self._machine["ended_waves"]) / waves if waves else float(self.finished)
 
     @property
     def dispatch_spans(self) -> list[tuple[int, int]]:
@@ -121,15 +119,17 @@ class Simulation:
         budget = DEFAULT_MAX_CYCLES if self.max_cycles is None else self.max_cycles
         limit = budget if until is None else min(until, budget)
         sample_due = self.recording.next_sample_cycle if self._is_recording else limit
-        running = int(self._machine["current_launch"])
+        ended = int(self._machine["ended_launches"])
         self._library.advance(address(self._chip.machine), min(limit, sample_due, 1 << 50), _WORK_PER_CALL)
-        if self._launches.table["end"][running]:
-            self._totals_at_end(running)[:] = self._chip.counters
+        for order in range(ended, int(self._machine["ended_launches"])):
+            self._totals_at_end(order)[:] = self._chip.counters
         stopped = self.finished or self._machine["fault"]
         if self._is_recording and self.cycle > self.recording.end and (self.cycle == sample_due or stopped):
             self.recording.add(self.activity())
         if self._machine["fault"]:
             raise fault_error(self._machine, self._launches, self._image)
+        if self._has_indirect:
+            self._launches.resolve_grids()
         if not self.finished:
             self._check_budget(budget)
 
@@ -158,14 +158,15 @@ class Simulation:
         return Activity(self._chip.layout, self.cycle, self._chip.counters.copy())
 
     def dispatch_activity(self, dispatch: int) -> Activity:
-        """Of one that has ended."""
+        """Of one that has ended. Where dispatches overlap, it has all since the last end before its own."""
         start, end = self.dispatch_spans[dispatch]
-        before = self._totals_at_end(dispatch - 1) if dispatch else 0
-        return Activity(self._chip.layout, end - start, self._totals_at_end(dispatch) - before)
+        order = int(self._launches.table["end_order"][dispatch]) - 1
+        before = self._totals_at_end(order - 1) if order else 0
+        return Activity(self._chip.layout, end - start, self._totals_at_end(order) - before)
 
-    def _totals_at_end(self, dispatch: int) -> NDArray[np.int64]:
+    def _totals_at_end(self, order: int) -> NDArray[np.int64]:
         size = self._chip.layout.size
-        return self._totals_at_ends[dispatch * size : (dispatch + 1) * size]
+        return self._totals_at_ends[order * size : (order + 1) * size]
 
     def profile(self, dispatch: int = 0) -> NDArray[np.void]:
         """A row for each instruction: its totals so far, with `stalls` in wave-cycles by `Cause`.
@@ -187,6 +188,7 @@ class Simulation:
         return self._inspection.issues(cu, self._trace, skip)
 
     def registers(self, cu: int, simd: int, slot: int) -> Registers:
+        """Exact with `trace`; without it, plain arithmetic may have been done ahead of its issue."""
         return self._inspection.registers(cu, simd, slot)
 
     def buffer(self, name: str) -> NDArray[Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from numpy.typing import NDArray
 
@@ -10,6 +10,7 @@ from explorer.hardware import Demand, Gpu
 from explorer.isa.program import Program
 
 Size3 = tuple[int, int, int]
+Placement = Literal["host", "peer"]
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,10 @@ class Dispatch:
     arguments: tuple[Pointer | Local | Value, ...]  # one for each of `program.signature.arguments`
     dynamic_lds: int = 0
     dimensions: int = 1
+    queue: int = 0  # queues run side by side, and share the CUs
+    barrier: bool = True  # it waits until those before it in its queue have ended, not only started
+    indirect: Pointer | None = None  # three uint32 group counts, read at its start; `grid` is their limit
+    sample: tuple[int, ...] = ()  # if given, only the groups with these numbers run
 
     @property
     def group_size(self) -> int:
@@ -85,9 +90,11 @@ class Dispatch:
 
 @dataclass(frozen=True)
 class Workload:
-    """The dispatches run in order, sharing buffers and warm caches. The arrays are only read."""
+    """Each queue's dispatches run in order. All share buffers and warm caches. The arrays are only read."""
 
     gpu: Gpu
     buffers: Mapping[str, NDArray[Any]]
     dispatches: tuple[Dispatch, ...]
     symbols: Mapping[str, bytes] = field(default_factory=dict)  # initial values, by `Variable.symbol`
+    placements: Mapping[str, Placement] = field(default_factory=dict)  # of buffers outside the GPU's memory
+    surfaces: Mapping[str, int] = field(default_factory=dict)  # buffers of 4-byte pixels, and their widths

@@ -100,10 +100,12 @@ class Lds(Section):
     banks: Literal[1, 2, 4, 8, 16, 32, 64]
     lanes_per_pass: Literal[16, 32, 64]  # lanes whose dword accesses are checked for conflicts together
     latency: Cycles
+    gds_latency: Cycles = 100
 
 
 class Dispatch(Section):
     launch_ns: Nanoseconds
+    packet_ns: Nanoseconds = 200  # between dispatches of one queue that have no barrier
     cycles_per_group: Rate  # the whole chip
     cycles_per_wave: Rate  # each engine
     wave_start_cycles: Cycles = 0  # from taking a slot to the first instruction

@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from explorer.hardware.compute import Alu, Chip, ComputeUnit, Dispatch, Issue, Lds, Matrix, Registers
-from explorer.hardware.memory import Cache, Memory, VectorMemory
+from explorer.hardware.memory import Cache, Link, Memory, VectorMemory
 from explorer.hardware.product import Product
 from explorer.hardware.topology import Topology
 from explorer.hardware.units import Section
@@ -23,6 +23,9 @@ LEVEL_TITLES = {
     "scalar_cache": "Scalar cache",
     "instruction_cache": "Instruction cache",
     "memory": "Memory",
+    "host_link": "PCIe",
+    "peer_link": "Infinity Fabric",
+    "gds": "GDS",
 }
 
 
@@ -47,6 +50,8 @@ class Gpu(Section):
     scalar_cache: Cache | None = None
     instruction_cache: Cache | None = None
     memory: Memory
+    host_link: Link
+    peer_link: Link | None = None
     dispatch: Dispatch
     product: Product
     provenance: dict[str, str] = Field(default_factory=dict, repr=False)  # `l2.size`: where it is from
@@ -87,6 +92,10 @@ class Gpu(Section):
         return {level: cache for level in CACHE_LEVELS if (cache := getattr(self, level))}
 
     @property
+    def links(self) -> dict[str, Link]:
+        return {"host_link": self.host_link} | ({"peer_link": self.peer_link} if self.peer_link else {})
+
+    @property
     def data_levels(self) -> tuple[str, ...]:
         return tuple(level for level in DATA_LEVELS if getattr(self, level))
 
@@ -108,7 +117,9 @@ class Gpu(Section):
         return cache.slices if cache.shared_by == "chip" else len(self.topology.sharers(cache.shared_by))
 
     def peak_bytes_per_cycle(self, level: str) -> float:
-        """The whole chip's, at a cache level, `lds` or `memory`."""
+        """The whole chip's, at a cache level, `lds` or `memory`; of a link, in each direction."""
+        if level in self.links:
+            return self.links[level].bytes_per_second / self.clock_hz
         if level == "memory":
             return self.memory.bytes_per_second / self.clock_hz
         each = self.lds.banks * 4 if level == "lds" else self.caches[level].bytes_per_cycle

@@ -96,3 +96,17 @@ class Memory(Section):
     @property
     def bytes_per_second(self) -> float:
         return self.bus_bits / 8 * self.gigabits_per_pin * 1e9
+
+
+class Link(Section):
+    """PCIe, or one Infinity Fabric link."""
+
+    lanes: Count
+    gigatransfers: Rate  # a lane a second, in each direction
+    payload_share: Annotated[float, Field(ge=0.05, le=1)]  # what encoding and headers leave
+    latency_ns: Nanoseconds  # what a read adds to a miss in L2
+
+    @property
+    def bytes_per_second(self) -> float:
+        """In each direction."""
+        return self.lanes * self.gigatransfers * 1e9 / 8

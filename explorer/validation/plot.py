@@ -25,9 +25,10 @@ def _text(x: float, y: float, text: str, anchor: str = "start", colour: str = _I
 
 def _dot(row: Row, y: int) -> str:
     measurement = row.measurement
-    title = f"{measurement.what}: {row.simulated:.4g} simulated, {measurement.measured:g} {measurement.unit} measured"
-    paint = f'fill="{_COLOURS[measurement.group]}" fill-opacity="0.65"'
-    return f'<circle cx="{_x(row.error or 0):.1f}" cy="{y - 4}" r="4.5" {paint}><title>{escape(title)}</title></circle>'
+    values = f"{row.simulated:.4g} simulated, {measurement.measured:g} {measurement.unit} measured"
+    title = escape(f"{measurement.what}: {values}")
+    paint = f'r="4.5" fill="{_COLOURS[measurement.group]}" fill-opacity="0.65"'
+    return f'<circle cx="{_x(row.error or 0):.1f}" cy="{y - 4}" {paint}><title>{title}</title></circle>'
 
 
 def error_plot(rows: Sequence[Row]) -> str:
@@ -46,7 +47,7 @@ def error_plot(rows: Sequence[Row]) -> str:
     bottom = y + _LINE
     frame = [
         f'<rect width="{_WIDTH}" height="{bottom + 10}" fill="white"/>',
-        f'<rect x="{_x(-0.1):.1f}" y="{_TOP}" width="{_x(0.1) - _x(-0.1):.1f}" height="{bottom - _TOP}" fill="#eef2f5"/>',
+        f'<path d="M{_x(-0.1):.1f} {_TOP}H{_x(0.1):.1f}V{bottom}H{_x(-0.1):.1f}Z" fill="#eef2f5"/>',
         _text(12, 24, "Simulated against measured", weight=700),
         _text(_LEFT, 24, "● fitted", colour=_COLOURS["fitted"]),
         _text(_LEFT + 80, 24, "● set aside", colour=_COLOURS["set aside"]),

@@ -16,7 +16,10 @@ __kernel void k(__global float *out, int rounds) {
             x = x * x + 1;
     out[get_global_id(0)] = x;
 }"""
-COPY = "__kernel void k(__global double *out, __global double *in) { size_t i = get_global_id(0); out[i] = in[i]; }"
+COPY = """
+__kernel void k(__global double *out, __global double *in) {
+    out[get_global_id(0)] = in[get_global_id(0)];
+}"""
 
 
 def run(text, gpu, items, args):

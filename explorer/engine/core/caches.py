@@ -4,6 +4,7 @@ A request takes a port when it reaches it. Each level's latency is added on the 
 """
 
 from explorer.engine.core.dram import send_to_memory
+from explorer.engine.core.links import is_remote, send_over_link
 from explorer.engine.core.requests import answer, new_request, route, scramble
 from explorer.engine.core.schedule import post
 from explorer.engine.native.bindings import routine
@@ -11,7 +12,7 @@ from explorer.engine.native.primitives import quotient
 from explorer.engine.native.records import Span
 from explorer.engine.state.counters import TICK_BITS
 from explorer.engine.state.machine import Machine
-from explorer.engine.state.memory import Cache, Request, RequestKind, Role, WritePolicy
+from explorer.engine.state.memory import Cache, Request, RequestKind, Role, Waiting, WritePolicy
 
 # A tag is 1 + the line's number, then the number of the request that is filling it, then two flags.
 _LINE_SHIFT, _FILL_SHIFT = 27, 2
@@ -155,6 +156,9 @@ def send_below(m: Machine, cache: Cache, request: Request) -> None:
         cache.counters.writes_below += 1
         cache.counters.whole_writes_below += request.size > 32
         cache.counters.bytes_written_below += request.size
+    if is_remote(m, request) and (not cache.below_slices or cache.below[0].is_memory_side):
+        send_over_link(m, request)
+        return
     if not cache.below_slices:
         send_to_memory(m, request)
         return
@@ -168,7 +172,7 @@ def send_below(m: Machine, cache: Cache, request: Request) -> None:
     start = max(cache.free_at, m.cycle << TICK_BITS)
     cache.free_at = start + _port_ticks(cache, request)
     if start >> TICK_BITS > m.cycle:
-        request.is_arriving, request.due = 1, start >> TICK_BITS
+        request.waits_for, request.due = Waiting.PORT, start >> TICK_BITS
         post(m, request)
     else:
         serve(m, request)
@@ -185,7 +189,7 @@ def _port_ticks(cache: Cache, request: Request) -> int:
 def serve(m: Machine, request: Request) -> None:
     """Its turn at the port of a cache behind the first has come."""
     cache = request.cache
-    request.is_arriving = 0
+    request.waits_for = Waiting.ANSWER
     cache.counters.busy_ticks += _port_ticks(cache, request)
     if request.kind == RequestKind.READ:
         cache.counters.read_bytes += request.size

@@ -1,9 +1,10 @@
 """The core's one entry point."""
 
-from explorer.engine.core.dispatcher import count_residency, dispatch
+from explorer.engine.core.dispatcher import count_residency
 from explorer.engine.core.dram import serve_channel
 from explorer.engine.core.issue import take_turn
 from explorer.engine.core.memory_unit import deliver, serve_port
+from explorer.engine.core.queues import dispatch
 from explorer.engine.core.untimed import run_untimed
 from explorer.engine.native.bindings import routine
 from explorer.engine.native.primitives import lowest_bit, null_like

@@ -25,32 +25,26 @@ def count_residency(m: Machine, simd: Simd) -> None:
 
 
 @routine
-def dispatch(m: Machine) -> None:
-    launch = m.launches[m.current_launch]
+def start_next_group(m: Machine, launch: Launch) -> bool:
+    """False if no CU can take it now. The dispatcher is woken when one may."""
     soon = m.cycle + 1 << TICK_BITS if m.is_timed else NEVER
-    while launch.started_groups < launch.groups and m.free_group:
-        if m.dispatcher_free_at >= soon:
-            wake(m, m.dispatcher_actor, m.dispatcher_free_at >> TICK_BITS)
-            return
-        retry_at = NEVER
-        number = launch.next_host
-        for _ in range(launch.host_count):
-            host = launch.hosts[number]
-            number = number + 1 if number + 1 < launch.host_count else 0
-            if host.is_full:
-                continue
-            if m.engines_free_at[host.engine] >= soon:
-                retry_at = min(retry_at, m.engines_free_at[host.engine])
-            elif _has_room(m, launch, host):
-                _start_group(m, launch, host)
-                launch.next_host = number
-                break
-            else:
-                host.is_full = 1
+    retry_at, number = NEVER, launch.next_host
+    for _ in range(launch.host_count if m.free_group else 0):
+        host = launch.hosts[number]
+        number = number + 1 if number + 1 < launch.host_count else 0
+        if host.full_for == launch.number + 1:
+            continue
+        if m.engines_free_at[host.engine] >= soon:
+            retry_at = min(retry_at, m.engines_free_at[host.engine])
+        elif _has_room(m, launch, host):
+            _start_group(m, launch, host)
+            launch.next_host = m.next_host = number
+            return True
         else:
-            if retry_at < NEVER:
-                wake(m, m.dispatcher_actor, retry_at >> TICK_BITS)
-            return
+            host.full_for = launch.number + 1
+    if retry_at < NEVER:
+        wake(m, m.dispatcher_actor, retry_at >> TICK_BITS)
+    return False
 
 
 @routine
@@ -83,8 +77,9 @@ def _roomiest_simd(m: Machine, host: Host) -> Simd:
 def _start_group(m: Machine, launch: Launch, host: Host) -> None:
     group, now = m.free_group, m.cycle << TICK_BITS
     m.free_group = group.next_free
-    row = quotient(launch.started_groups, launch.groups_x)
-    group.position[0] = launch.started_groups - row * launch.groups_x
+    serial = launch.sample[launch.started_groups] if launch.sample else launch.started_groups
+    row = quotient(serial, launch.groups_x)
+    group.position[0] = serial - row * launch.groups_x
     group.position[2] = quotient(row, launch.groups_y)
     group.position[1] = row - group.position[2] * launch.groups_y
     launch.started_groups += 1
@@ -143,6 +138,7 @@ def _seat(m: Machine, wave: Wave, simd: Simd) -> None:
     wave.serial = m.started_waves
     m.started_waves += 1
     wave.step, wave.straight_since = launch.entry, launch.entry.index
+    wave.executed_to = 0
     wave.code_line = -1 if simd.cu.instruction_cache else 0
     wave.accounted = wave.issue_end = m.cycle
     wave.blocked_on, wave.cause = RUNNABLE, Cause.INSTRUCTION_FETCH
@@ -169,7 +165,7 @@ def end_wave(m: Machine, wave: Wave) -> None:
     wave.blocked_on = ENDED
     m.ended_waves += 1
     m.instructions_at_last_end = m.instructions
-    group.host.is_full = 0
+    group.host.full_for = 0
     group.live_waves -= 1
     if not group.live_waves:
         _end_group(m, group)
@@ -183,13 +179,15 @@ def _end_group(m: Machine, group: Group) -> None:
     group.host.free_groups += launch.takes_group_slot
     group.next_free, m.free_group = m.free_group, group
     launch.ended_groups += 1
-    if launch.ended_groups < launch.groups:
-        return
-    launch.end = m.cycle + 1
+    if launch.ended_groups == launch.groups:
+        end_launch(m, launch)
+
+
+@routine
+def end_launch(m: Machine, launch: Launch) -> None:
+    launch.queue.running -= 1
+    m.running_launches -= 1
+    m.ended_launches += 1
+    launch.end, launch.end_order = m.cycle + 1, m.ended_launches
+    m.is_finished = m.ended_launches == m.launch_count
     m.work = 0  # so that the caller can note the counters
-    if m.current_launch + 1 == m.launch_count:
-        m.is_finished = 1
-    else:
-        m.current_launch += 1
-        m.launches[m.current_launch].start = launch.end
-        m.dispatcher_free_at = launch.end + m.launch_cycles << TICK_BITS

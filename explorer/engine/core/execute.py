@@ -17,11 +17,18 @@ _MODE = MODE.index
 
 @routine
 def execute(m: Machine, wave: Wave, step: Step) -> None:
+    """Plain arithmetic that follows the step is done with it, while the host has the registers cached.
+
+    No timing depends on such values. A traced run, whose registers are watched, does not look ahead.
+    """
+    if step.index < wave.executed_to:
+        return
+    wave.executed_to = step.index + 1 if m.is_tracing else step.run_end
     m.frame[Space.VECTOR] = wave.vectors
     m.frame[Space.SCALAR] = wave.scalars
     m.frame[Space.CONSTANT] = wave.launch.constants
     chunks = wave.launch.wave_size >> 4
-    for number in range(step.micro_ops):
+    for number in range(step.micro_ops if m.is_tracing else step.run_micro_ops):
         code = step.micro_code[number]
         if code.operation >= 0:
             flushes = as_dwords(wave.scalars)[_MODE] & code.denormal_bits == 0

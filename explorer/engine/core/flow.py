@@ -23,7 +23,7 @@ def act(m: Machine, wave: Wave, step: Step) -> bool:
         if m.is_timed and following is not step + 1:
             stall(m, wave, m.cycle + m.branch_cycles, Cause.BRANCH)
             wave.straight_since = following.index
-        wave.step = following
+        wave.step, wave.executed_to = following, 0
         return True
     if action == Action.INVALIDATE:
         invalidate(wave.simd.cu.vector_cache)

@@ -3,6 +3,7 @@
 from explorer.engine.core.coalescing import touch, touch_atomics, touch_lanes
 from explorer.engine.core.lds import access_lds
 from explorer.engine.core.operands import enabled_lanes, long_scalar, raise_fault, row
+from explorer.engine.core.surfaces import count_blocks
 from explorer.engine.core.transfer import transfer
 from explorer.engine.native.bindings import routine
 from explorer.engine.native.primitives import as_dwords, is_below, lowest_bit, quotient
@@ -114,10 +115,15 @@ def _address_buffer(m: Machine, wave: Wave, code: MicroCode, lanes: int, base: i
 
 @routine
 def _access_global(m: Machine, wave: Wave, code: MicroCode, lanes: int) -> None:
-    if not lanes or not _translate(m, wave, code, lanes):
+    if not lanes:
+        return
+    region = _region(m, m.addresses[lowest_bit(lanes)])
+    if not _translate(m, wave, code, lanes, region):
         return
     transfer(m, wave, code, m.memory, lanes)
     if m.is_timed:
+        if region.surface_width and code.access == Access.STORE:
+            count_blocks(m, wave, region, lanes, code.size)
         if code.access > Access.STORE:
             touch_atomics(m, lanes, code.size, wave.simd.cu.vector_cache.line_shift)
         else:
@@ -132,10 +138,9 @@ def _last_address(region: Region, code: MicroCode) -> int:
 
 
 @routine
-def _translate(m: Machine, wave: Wave, code: MicroCode, lanes: int) -> bool:
-    """Guest addresses to physical ones. Nearly always, all the lanes are in one buffer."""
+def _translate(m: Machine, wave: Wave, code: MicroCode, lanes: int, region: Region) -> bool:
+    """Guest addresses to physical ones. Nearly always, all the lanes are in the first one's region."""
     addresses, size = m.addresses, wave.launch.wave_size
-    region = _region(m, addresses[lowest_bit(lanes)])
     start, last, to_physical = region.start, _last_address(region, code), region.to_physical
     outside = 0
     for lane in range(size):

@@ -1,15 +1,16 @@
 """The local data share: bounds, data, and the passes that its banks need."""
 
+from explorer.engine.core.gds import access_gds
 from explorer.engine.core.lds_check import check_lds
 from explorer.engine.core.operands import enabled_lanes, raise_fault, row
 from explorer.engine.core.transfer import transfer
 from explorer.engine.native.bindings import routine
 from explorer.engine.native.primitives import count_bits, lowest_bit
-from explorer.engine.state.code import MicroCode
+from explorer.engine.state.code import LdsPattern, MicroCode
 from explorer.engine.state.counters import TICK_BITS
 from explorer.engine.state.machine import Fault, Machine
 from explorer.engine.state.waves import Wave
-from explorer.isa.microcode import Access
+from explorer.isa.microcode import Access, Addressing
 
 
 @routine
@@ -17,7 +18,10 @@ def execute_lds(m: Machine, wave: Wave, code: MicroCode) -> None:
     bases, addresses, offset = row(m, code, 3), m.addresses, code.offset
     for lane in range(wave.launch.wave_size):
         addresses[lane] = bases[lane] + offset & 0xFFFF_FFFF
-    access_lds(m, wave, code, enabled_lanes(m, wave, code))
+    if code.addressing == Addressing.GDS:
+        access_gds(m, wave, code)
+    else:
+        access_lds(m, wave, code, enabled_lanes(m, wave, code))
 
 
 @routine
@@ -32,25 +36,82 @@ def access_lds(m: Machine, wave: Wave, code: MicroCode, lanes: int) -> None:
             lanes &= lanes - 1
         raise_fault(m, wave, Fault.OUTSIDE_LDS, lowest_bit(lanes), addresses[lowest_bit(lanes)], code.access)
         return
+    repeats = _repeats_pattern(m, wave, code, lanes)
     if m.checks_lds:
-        check_lds(m, wave, code, lanes)
+        check_lds(
+            m,
+            wave,
+            code,
+            _distinct_lanes(m, code.pattern) if repeats and code.access < Access.STORE else lanes,
+        )
     transfer(m, wave, code, wave.group.lds, lanes)
+    conflicts = 0 if repeats or not m.is_timed else _conflicts(m, wave, code, lanes)
+    if not repeats and not conflicts:
+        _note_pattern(m, wave, code, lanes)
     if m.is_timed:
-        _time_passes(m, wave, code, lanes)
+        _time_passes(m, wave, code, lanes, conflicts)
 
 
 @routine
-def _time_passes(m: Machine, wave: Wave, code: MicroCode, lanes: int) -> None:
+def _repeats_pattern(m: Machine, wave: Wave, code: MicroCode, lanes: int) -> bool:
+    pattern = code.pattern
+    addresses, offsets, first = m.addresses, pattern.offsets, m.addresses[lowest_bit(lanes) & 63]
+    if pattern.lanes != lanes or pattern.alignment != first & (1 << _width_shift(code)) - 1:
+        return False
+    differences = 0
+    for lane in range(wave.launch.wave_size):
+        differences |= (addresses[lane] - first ^ offsets[lane]) & -(lanes >> lane & 1)
+    return differences == 0
+
+
+@routine
+def _note_pattern(m: Machine, wave: Wave, code: MicroCode, lanes: int) -> None:
+    pattern = code.pattern
+    addresses, offsets, first = m.addresses, pattern.offsets, m.addresses[lowest_bit(lanes) & 63]
+    pattern.lanes, pattern.alignment, pattern.distinct_lanes = lanes, first & (1 << _width_shift(code)) - 1, 0
+    for lane in range(wave.launch.wave_size):
+        offsets[lane] = addresses[lane] - first
+
+
+@routine
+def _distinct_lanes(m: Machine, pattern: LdsPattern) -> int:
+    if not pattern.distinct_lanes:
+        seen, count, left = m.bank_owners, 0, pattern.lanes
+        while left:
+            lane = lowest_bit(left)
+            left &= left - 1
+            offset, is_repeated = pattern.offsets[lane], False
+            for earlier in range(count):
+                is_repeated |= seen[earlier] == offset
+            if not is_repeated:
+                seen[count] = offset
+                count += 1
+                pattern.distinct_lanes |= 1 << lane
+    return pattern.distinct_lanes
+
+
+@routine
+def _width_shift(code: MicroCode) -> int:
     """A wide access covers several banks, so fewer lanes share a pass."""
-    width_shift = 2 if code.size <= 4 else 3 if code.size == 8 else 4
-    size, per_pass = wave.launch.wave_size, m.lds_lanes_per_pass >> width_shift - 2
-    per_pass = min(per_pass, size)
-    passes = conflicts = 0
-    for first in range(0, size, per_pass):
-        passes += 1
+    return 2 if code.size <= 4 else 3 if code.size == 8 else 4
+
+
+@routine
+def _conflicts(m: Machine, wave: Wave, code: MicroCode, lanes: int) -> int:
+    width_shift, is_atomic = _width_shift(code), code.access > Access.STORE
+    per_pass = min(m.lds_lanes_per_pass >> width_shift - 2, wave.launch.wave_size)
+    conflicts = 0
+    for first in range(0, wave.launch.wave_size, per_pass):
         together = lanes & (2 << per_pass - 1) - 1 << first
-        if code.access > Access.STORE or _may_conflict(m, together, width_shift):
-            conflicts += _count_conflicts(m, wave, together, width_shift, code.access > Access.STORE)
+        if is_atomic or _may_conflict(m, together, width_shift):
+            conflicts += _count_conflicts(m, wave, together, width_shift, is_atomic)
+    return conflicts
+
+
+@routine
+def _time_passes(m: Machine, wave: Wave, code: MicroCode, lanes: int, conflicts: int) -> None:
+    width_shift = _width_shift(code)
+    passes = max(wave.launch.wave_size << width_shift - 2 >> lowest_bit(m.lds_lanes_per_pass), 1)
     # A write sends its address and then its data over the same bus.
     bus_cycles = passes + (passes >> width_shift - 2) if code.access >= Access.STORE else 0
     unconflicted = passes if m.lds_stalls_alu else max(passes, bus_cycles)

@@ -2,6 +2,7 @@
 
 from explorer.engine.causes import Cause
 from explorer.engine.core.caches import mark_filled, pass_through, read, serve, write
+from explorer.engine.core.links import cross_link
 from explorer.engine.core.requests import answer, new_request, release
 from explorer.engine.core.schedule import post, wake, wake_simd
 from explorer.engine.core.waiting import complete, open_entry, resume, stall
@@ -10,7 +11,7 @@ from explorer.engine.native.primitives import quotient
 from explorer.engine.state.code import Step, Unit
 from explorer.engine.state.counters import TICK_BITS
 from explorer.engine.state.machine import Machine
-from explorer.engine.state.memory import Request, RequestKind, Role, WritePolicy
+from explorer.engine.state.memory import Request, RequestKind, Role, Waiting, WritePolicy
 from explorer.engine.state.waves import NEVER, Cu, Wave
 
 _BATCH_CYCLES = 4  # of the address unit's work, done in one go
@@ -21,7 +22,10 @@ _LDS_QUEUE_CYCLES = 8  # of other waves' work that may lie ahead of an LDS instr
 def start_lds(m: Machine, wave: Wave, step: Step) -> None:
     simd, cu = wave.simd, wave.simd.cu
     step.conflict_cycles += m.lds_conflict_cycles
-    if m.lds_stalls_alu:
+    if m.gds_cycles:
+        m.gds_free_at, m.gds_cycles = max(m.gds_free_at, m.cycle) + m.gds_cycles, 0
+        complete(m, wave, step.tally, open_entry(wave, step.tally, 1), m.gds_free_at + m.gds_latency)
+    elif m.lds_stalls_alu:
         simd.free_at[Unit.VECTOR] += m.lds_conflict_cycles
         stall(m, wave, wave.accounted + m.lds_conflict_cycles, Cause.LDS)
     else:
@@ -179,8 +183,10 @@ def deliver(m: Machine, request: Request) -> None:
     """A request's cycle on the wheel has come."""
     if request.due > m.cycle:
         post(m, request)
-    elif request.is_arriving:
+    elif request.waits_for == Waiting.PORT:
         serve(m, request)
+    elif request.waits_for == Waiting.LINK:
+        cross_link(m, request)
     elif request.role == Role.ACCESS:
         _leave_flight(m, m.waves[request.wave].simd.cu, request)
         _end_access(m, request, m.cycle)

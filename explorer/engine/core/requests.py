@@ -23,7 +23,7 @@ def new_request(m: Machine, address: int, size: int, kind: int, role: int) -> Re
     request.address = request.local_address = address
     request.size, request.kind, request.role = size, kind, role
     request.next = request.related = null_like(request)
-    request.due = request.latency = request.is_arriving = 0
+    request.due = request.latency = request.waits_for = 0
     request.awaited, request.sent_at = 1, m.cycle
     return request
 

@@ -128,7 +128,37 @@ def _combine(access: int, old: int, value: int, compared: int, spare_bits: int) 
         return value if old == 0 or is_below(value, old) else old - 1
     if access == Access.MASKED_OR:
         return old & ~compared | value
+    if access == Access.SUBTRACT_SATURATING:
+        return 0 if is_below(old, value) else old - value
+    if access == Access.WRAP:
+        return old + value if is_below(old, compared) else old - compared
+    if access == Access.ADD_HALVES:
+        return _add_halves(old & 0xFFFF, value & 0xFFFF) | _add_halves(old >> 16, value >> 16) << 16
     a, b = (f32_value(old), f32_value(value)) if spare_bits else (f64_value(old), f64_value(value))
+    if access == Access.COMPARE_SWAP_FLOAT:
+        return value if a == (f32_value(compared) if spare_bits else f64_value(compared)) else old
     if access == Access.ADD_FLOAT:
         return f32_bits(a + b) if spare_bits else f64_bits(a + b)
     return value if a != a or (b < a if access == Access.MIN_FLOAT else b > a) else old
+
+
+@routine
+def _half_steps(bits: int) -> int:
+    """A finite f16 in units of its smallest denormal."""
+    exponent, fraction = bits >> 10 & 31, bits & 1023
+    size = (fraction | 1024) << exponent - 1 if exponent else fraction
+    return -size if bits >> 15 else size
+
+
+@routine
+def _add_halves(a: int, b: int) -> int:
+    if a & 0x7C00 == 0x7C00 or b & 0x7C00 == 0x7C00:
+        is_nan = a & 0x7FFF > 0x7C00 or b & 0x7FFF > 0x7C00 or a ^ b == 0x8000
+        return 0x7E00 if is_nan else a if a & 0x7C00 == 0x7C00 else b
+    total = _half_steps(a) + _half_steps(b)
+    size, dropped = abs(total), 0
+    while size >> dropped >= 2048:
+        dropped += 1
+    if dropped:
+        size = size + (1 << dropped - 1) - 1 + (size >> dropped & 1) >> dropped
+    return min((dropped << 10) + size, 0x7C00) | (0x8000 if total < 0 else a & b & 0x8000)

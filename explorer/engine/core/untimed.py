@@ -1,8 +1,8 @@
 """Functional mode. The resident waves take turns, so that one that spins lets the others go on."""
 
-from explorer.engine.core.dispatcher import dispatch
 from explorer.engine.core.execute import execute
 from explorer.engine.core.flow import act
+from explorer.engine.core.queues import dispatch
 from explorer.engine.core.waiting import count_issue
 from explorer.engine.native.bindings import routine
 from explorer.engine.state.machine import Machine

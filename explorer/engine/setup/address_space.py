@@ -20,6 +20,7 @@ class Allocation:
     physical: int
     address: int = 0  # known once the space is laid out
     regions: range = range(0)
+    surface_width: int = 0
 
 
 class AddressSpace:
@@ -56,7 +57,12 @@ class AddressSpace:
             margin = ((len(each.regions) << self.region_shift) - each.size) // 2
             each.address = (first << self.region_shift) + margin // ALIGNMENT * ALIGNMENT
             first = each.regions.stop
-            bounds = (each.address, each.address + each.size, each.physical - each.address)
+            bounds = (
+                each.address,
+                each.address + each.size,
+                each.physical - each.address,
+                each.surface_width,
+            )
             self.regions[each.regions.start : each.regions.stop] = bounds
 
     def contents(self, allocation: Allocation) -> Table:

@@ -6,10 +6,20 @@ from typing import Any
 import numpy as np
 
 from explorer.engine.activity import CounterLayout
-from explorer.engine.setup.storage import Storage, Table, address, addresses
+from explorer.engine.setup.storage import Storage, Table, address, addresses, assign
 from explorer.engine.state.counters import TICKS_PER_CYCLE
-from explorer.engine.state.machine import MAX_LINES, WHEEL, Machine, Tick
-from explorer.engine.state.memory import Bank, Cache, Channel, ChannelMap, Dram, Queued, Request, WritePolicy
+from explorer.engine.state.machine import GDS_BYTES, MAX_LINES, WHEEL, Machine, Tick
+from explorer.engine.state.memory import (
+    Bank,
+    Cache,
+    Channel,
+    ChannelMap,
+    Dram,
+    Link,
+    Queued,
+    Request,
+    WritePolicy,
+)
 from explorer.engine.state.waves import Contender, Cu, Simd
 from explorer.hardware import Gpu
 from explorer.isa.microcode import TEMPORARY_ROWS, Space
@@ -19,11 +29,6 @@ _MAX_REQUESTS = (1 << 25) - 1  # a tag has 25 bits for one
 
 def ticks(cycles: float) -> int:
     return max(round(cycles * TICKS_PER_CYCLE), 1)
-
-
-def assign(record: Any, **fields: Any) -> None:
-    for name, value in fields.items():
-        record[name] = value
 
 
 class Chip:
@@ -39,6 +44,7 @@ class Chip:
         self._build_compute_units()
         self._build_caches()
         self._build_dram()
+        self._build_links()
         self._set_parameters()
 
     def cycles(self, nanoseconds: float) -> float:
@@ -112,6 +118,8 @@ class Chip:
                 self.cus[field] = address(tables[level], self._owners(level))
         tables[levels[0]]["cu"] = np.arange(len(self.cus))
         tables["l2"]["does_atomics"] = 1
+        if gpu.infinity_cache:
+            tables["infinity_cache"]["is_memory_side"] = 1
 
     def _owners(self, level: str) -> Table:
         """The copy of a cache that each CU uses."""
@@ -170,6 +178,24 @@ class Chip:
         )
         self.machine["dram"] = address(dram)
 
+    def _build_links(self) -> None:
+        """Without a fabric, a peer is reached over PCIe too; `Image` then puts its buffers by the host's."""
+        self.links = self._storage.allocate(Link, 2)
+        for record, (name, link) in zip(self.links, self.gpu.links.items(), strict=False):
+            assign(
+                record,
+                sector_ticks=ticks(32 * self.gpu.clock_hz / (link.bytes_per_second * link.payload_share)),
+                latency=round(self.cycles(link.latency_ns)),
+                counters=self._counters(name)[0],
+            )
+        assign(
+            self.machine,
+            links=address(self.links),
+            gds=address(self._storage.allocate(np.uint8, GDS_BYTES)),
+            gds_latency=self.gpu.lds.gds_latency,
+            gds_counters=self._counters("gds")[0],
+        )
+
     def _set_parameters(self) -> None:
         gpu, port, storage = self.gpu, self.gpu.vector_memory, self._storage
         # Each line in flight may need a fill and a write-back at every level, and more lines may wait for it.
@@ -199,7 +225,7 @@ class Chip:
             atomic_lane_ticks=ticks(1 / port.atomic_lanes_per_cycle),
             prefetch_lines=gpu.instruction_cache.prefetch_lines if gpu.instruction_cache else 0,
             launch_cycles=round(self.cycles(gpu.dispatch.launch_ns)),
-            dispatcher_free_at=round(self.cycles(gpu.dispatch.launch_ns)) * TICKS_PER_CYCLE,
+            packet_cycles=round(self.cycles(gpu.dispatch.packet_ns)),
             group_ticks=ticks(gpu.dispatch.cycles_per_group),
             wave_ticks=ticks(gpu.dispatch.cycles_per_wave),
             wave_start_cycles=gpu.dispatch.wave_start_cycles,

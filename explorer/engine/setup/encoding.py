@@ -5,13 +5,14 @@ from itertools import pairwise
 import numpy as np
 
 from explorer.engine.setup.costs import Cost, costs_of
-from explorer.engine.setup.storage import Storage, Table, address
-from explorer.engine.state.code import DEPENDENCIES, Extra, MicroCode, Step, Unit
+from explorer.engine.setup.storage import Storage, Table, address, addresses
+from explorer.engine.state.code import DEPENDENCIES, Extra, LdsPattern, MicroCode, Step, Unit
 from explorer.engine.state.memory import RequestKind
 from explorer.engine.state.waves import TALLY_RING
 from explorer.hardware import Gpu
 from explorer.isa.kinds import Kind
 from explorer.isa.microcode import (
+    EXEC,
     KEEP_F16_F64_DENORMALS,
     KEEP_F32_DENORMALS,
     MAX_OPERANDS,
@@ -32,10 +33,12 @@ _COST_FIELDS = (
     *("hold", "unit", "unit_cycles", "port", "port_cycles", "pause", "pause_cause", "queue_cause"),
     *("vector_busy", "matrix_busy", "scalar_busy"),
 )
+_TIMED_SPECIALS = (Special.SCALAR_LOAD, Special.LDS, Special.MEMORY, Special.CLOCK)
+_MAX_RUN_MICRO_OPS = 1024
 _LDS_AND_SCALAR_COUNT = 15  # lgkmcnt has four bits
 
 
-def encode_constants(storage: Storage, program: Program, links: Links) -> Table:
+def encode_constants(program: Program, links: Links) -> Table:
     rows = np.zeros((len(program.constants), program.resources.wave_size), np.uint32)
     for row, constant in zip(rows, program.constants, strict=True):
         if not callable(constant[0]):
@@ -44,7 +47,7 @@ def encode_constants(storage: Storage, program: Program, links: Links) -> Table:
             row[:] = constant[0](links) & 0xFFFF_FFFF
         else:
             row.view(np.uint64)[0] = constant[0](links) % (1 << 64)
-    return storage.keep(rows)
+    return rows.ravel()
 
 
 def encode_steps(storage: Storage, gpu: Gpu, program: Program) -> Table:
@@ -52,6 +55,8 @@ def encode_steps(storage: Storage, gpu: Gpu, program: Program) -> Table:
     micro_ops = [_micro_code(each, lanes) for instruction in instructions for each in instruction.micro_ops]
     micro_code = storage.allocate(MicroCode, len(micro_ops))
     micro_code[: len(micro_ops)] = micro_ops
+    banked = np.flatnonzero(np.isin(micro_code["operation"], (-Special.LDS, -Special.MEMORY)))
+    micro_code["pattern"][banked] = addresses(storage.allocate(LdsPattern, len(banked)))[: len(banked)]
     costs = costs_of(gpu, program)
     steps = storage.allocate(Step, len(instructions))
     counts = np.array([len(instruction.micro_ops) for instruction in instructions])
@@ -72,9 +77,43 @@ def encode_steps(storage: Storage, gpu: Gpu, program: Program) -> Table:
     if gpu.instruction_cache:
         steps["code_line"] = steps["address"] // gpu.instruction_cache.line
     _encode_dependencies(steps, costs)
+    _encode_runs(steps, instructions)
     if gpu.issue.waves_in_alu_clauses:
         _encode_alu_clauses(steps, instructions)
     return steps
+
+
+def copy_steps(storage: Storage, original: Table) -> Table:
+    """For another dispatch of the program, with totals of its own."""
+    steps = storage.allocate(Step, len(original))
+    steps[:] = original
+    steps["target"] = original["target"].astype(np.int64) - address(original) + address(steps)
+    return steps
+
+
+def _is_plain(instruction: Instruction) -> bool:
+    """Whether its effect lies only in registers that no timing depends on."""
+    for micro_op in instruction.micro_ops:
+        operation = micro_op.operation
+        results = micro_op.operands[: 1 if isinstance(operation, Special) else len(operation.results)]
+        if (
+            (isinstance(operation, Special) and operation in _TIMED_SPECIALS)
+            or EXEC in results
+            or EXEC + 1 in results
+        ):
+            return False
+    return instruction.action == Action.NONE
+
+
+def _encode_runs(steps: Table, instructions: tuple[Instruction, ...]) -> None:
+    ends, sizes = [0] * len(instructions), [0] * len(instructions)
+    end, following = len(instructions), 0  # of the plain run that starts after `pc`
+    for pc, instruction in reversed(list(enumerate(instructions))):
+        if instruction.action != Action.NONE or following > _MAX_RUN_MICRO_OPS:
+            end, following = pc + 1, 0
+        ends[pc], sizes[pc] = end, len(instruction.micro_ops) + following
+        end, following = (end, sizes[pc]) if _is_plain(instruction) else (pc, 0)
+    steps["run_end"], steps["run_micro_ops"] = ends, sizes
 
 
 def _operand(place: Place, lanes: int) -> int:
@@ -90,7 +129,7 @@ def _micro_code(micro_op: MicroOp, lanes: int) -> tuple[object, ...]:
         number = operation.number
         denormal_bits = KEEP_F32_DENORMALS if str(operation.float_type) == "f32" else KEEP_F16_F64_DENORMALS
     details = (micro_op.access, micro_op.addressing, micro_op.size, micro_op.offset, micro_op.limit)
-    return (operands + [0] * (MAX_OPERANDS - len(operands)), number, denormal_bits, *details)
+    return (operands + [0] * (MAX_OPERANDS - len(operands)), number, denormal_bits, *details, 0)
 
 
 def _request_kind(instruction: Instruction) -> RequestKind:

@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.engine.setup.address_space import AddressSpace, Allocation
 from explorer.engine.setup.storage import Storage
-from explorer.engine.workload import Dispatch, Local, Pointer, Value, Workload
+from explorer.engine.workload import Dispatch, Local, Placement, Pointer, Size3, Value, Workload
 from explorer.errors import InputError
 from explorer.hardware import format_size
 from explorer.isa.microcode import PRIVATE_APERTURE, SHARED_APERTURE
@@ -25,28 +25,36 @@ class Placed:
     """What one dispatch has in memory."""
 
     code: Allocation
-    arguments: Allocation
-    packet: Allocation  # the HSA dispatch packet, then the queue
     table: Allocation  # the global offset table
+    arguments: Allocation
+    packet_offset: int  # in `arguments`, of the HSA dispatch packet, which the queue follows
     copies: dict[int, Allocation]  # of the structs that are passed by address
+
+    @property
+    def packet_address(self) -> int:
+        return self.arguments.address + self.packet_offset
+
+    @property
+    def queue_address(self) -> int:
+        return self.packet_address + _PACKET_BYTES
 
 
 class Image:
     def __init__(self, workload: Workload, storage: Storage) -> None:
         self.workload = workload
         self.space = space = AddressSpace(workload.dispatches[0].program.address_bits)
-        self.buffers = {
-            name: space.allocate(f"buffer '{name}'", array.nbytes, self._element_size(name))
-            for name, array in workload.buffers.items()
-        }
-        if space.size > (capacity := workload.gpu.memory.size):
+        self.buffers: dict[str, Allocation] = {}
+        own_end = self._place_buffers(None)
+        if own_end > (capacity := workload.gpu.memory.size):
             raise InputError(
-                f"The buffers need {format_size(space.size)}, "
+                f"The buffers need {format_size(own_end)}, "
                 f"but the {workload.gpu.short_name} has {format_size(capacity)} of memory."
             )
+        host_end, peer_end = self._place_buffers("host"), self._place_buffers("peer")
+        self.link_bounds = (own_end, host_end if workload.gpu.peer_link else peer_end, peer_end)
         # Listings of one source share its variables, but may give one private name to different tables.
         self._variables: dict[tuple[str, bytes], Allocation] = {}
-        self._code: dict[int, Allocation] = {}
+        self._code: dict[int, tuple[Allocation, Allocation]] = {}
         self.placed = [self._place(dispatch) for dispatch in workload.dispatches]
         signatures = [dispatch.program.signature for dispatch in workload.dispatches]
         prints = any(name in signature.hidden for signature in signatures for name in _PRINTF_ARGUMENTS)
@@ -54,8 +62,27 @@ class Image:
         space.lay_out(storage)
         for name, array in workload.buffers.items():
             space.contents(self.buffers[name])[:] = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
-        for number in range(len(workload.dispatches)):
-            self._fill(number)
+        for number in {id(each.program): number for number, each in enumerate(workload.dispatches)}.values():
+            self._fill_data(number)
+        for number, dispatch in enumerate(workload.dispatches):
+            self.write_launch(number, dispatch)
+
+    def _place_buffers(self, placement: Placement | None) -> int:
+        """Returns where they end."""
+        for name, array in self.workload.buffers.items():
+            if self.workload.placements.get(name) == placement:
+                self.buffers[name] = self.space.allocate(
+                    f"buffer '{name}'", array.nbytes, self._element_size(name)
+                )
+                self.buffers[name].surface_width = self.workload.surfaces.get(name, 0)
+        return self.space.size
+
+    def read_grid(self, pointer: Pointer) -> Size3:
+        """An indirect dispatch's group counts."""
+        x, y, z = struct.unpack_from(
+            "<3I", self.space.contents(self.buffers[pointer.buffer or ""]).data, pointer.offset
+        )
+        return x, y, z
 
     def variable(self, symbol: str) -> Allocation | None:
         return next((place for (name, _), place in self._variables.items() if name == symbol), None)
@@ -95,16 +122,16 @@ class Image:
                 element_size = np.dtype(variable.element).itemsize if variable else 1
                 self._variables[symbol, data.content] = space.allocate(title, len(data.content), element_size)
         if id(program) not in self._code:
-            self._code[id(program)] = space.allocate(
-                "the code", max(each.address for each in program.instructions) + 8
+            code = space.allocate("the code", max(each.address for each in program.instructions) + 8)
+            self._code[id(program)] = (
+                code,
+                space.allocate("the table of addresses", 8 * len(_linked_names(program))),
             )
+        packet_offset = -(-(program.signature.argument_bytes + _ARGUMENT_PADDING) // 64) * 64
         return Placed(
-            code=self._code[id(program)],
-            arguments=space.allocate(
-                "the kernel's arguments", program.signature.argument_bytes + _ARGUMENT_PADDING
-            ),
-            packet=space.allocate("the dispatch packet", 4 * _PACKET_BYTES),
-            table=space.allocate("the table of addresses", 8 * len(_linked_names(program))),
+            *self._code[id(program)],
+            arguments=space.allocate("the kernel's arguments", packet_offset + 4 * _PACKET_BYTES),
+            packet_offset=packet_offset,
             copies={
                 position: space.allocate(f"argument '{argument.name}'", argument.element_size)
                 for position, argument in enumerate(program.signature.arguments)
@@ -112,7 +139,7 @@ class Image:
             },
         )
 
-    def _fill(self, number: int) -> None:
+    def _fill_data(self, number: int) -> None:
         dispatch, placed, links = self.workload.dispatches[number], self.placed[number], self.links(number)
         program, space = dispatch.program, self.space
         for symbol, data in program.data.items():
@@ -124,15 +151,19 @@ class Image:
         space.write(
             placed.table, b"".join(_little(links.address_of(name), 8) for name in _linked_names(program))
         )
+
+    def write_launch(self, number: int, dispatch: Dispatch) -> None:
+        """Everything that depends on the grid."""
+        program, placed, space = dispatch.program, self.placed[number], self.space
         self._write_arguments(dispatch, placed)
         packet = struct.pack(
             "<HH3Hxx3IIIQQ",
             *(0, dispatch.dimensions, *dispatch.local_size, *dispatch.global_size),
             *(program.resources.scratch_bytes, dispatch.lds_offsets[-1], 0, placed.arguments.address),
         )
-        space.write(placed.packet, packet)
+        space.write(placed.arguments, packet, placed.packet_offset)
         apertures = struct.pack("<II", SHARED_APERTURE, PRIVATE_APERTURE)
-        space.write(placed.packet, apertures, _PACKET_BYTES + _QUEUE_APERTURES)
+        space.write(placed.arguments, apertures, placed.packet_offset + _PACKET_BYTES + _QUEUE_APERTURES)
 
     def _write_arguments(self, dispatch: Dispatch, placed: Placed) -> None:
         program, space = dispatch.program, self.space
@@ -165,7 +196,7 @@ class Image:
             "hidden_dynamic_lds_size": dispatch.dynamic_lds,
             "hidden_shared_base": SHARED_APERTURE,
             "hidden_private_base": PRIVATE_APERTURE,
-            "hidden_queue_ptr": queue_address(placed),
+            "hidden_queue_ptr": placed.queue_address,
         }
         for axis, groups, size in zip("xyz", dispatch.grid, dispatch.local_size, strict=True):
             values |= {f"hidden_block_count_{axis}": groups, f"hidden_group_size_{axis}": size}
@@ -179,10 +210,6 @@ class Image:
         for offset, pointer in value.pointers.items():
             data[offset : offset + pointer_size] = _little(self._address(pointer), pointer_size)
         return bytes(data)
-
-
-def queue_address(placed: Placed) -> int:
-    return placed.packet.address + _PACKET_BYTES
 
 
 def _linked_names(program: Program) -> list[str]:

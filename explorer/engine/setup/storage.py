@@ -25,6 +25,11 @@ def addresses(table: Table) -> NDArray[np.int64]:
     return each
 
 
+def assign(record: Any, **fields: Any) -> None:
+    for name, value in fields.items():
+        record[name] = value
+
+
 def index_of(table: Table, pointer: Any) -> int:
     return int(int(pointer) - address(table)) // table.strides[0]
 

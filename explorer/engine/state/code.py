@@ -37,6 +37,15 @@ class Extra(IntEnum):
     USES_SCALAR_MEMORY = 32
 
 
+class LdsPattern(Record):
+    """The last addresses of an LDS access that had no conflict. Most accesses repeat theirs, shifted."""
+
+    lanes: int
+    alignment: int
+    distinct_lanes: int  # the first with each address; 0: not worked out yet
+    offsets: Annotated[Span[I32], Inline(64)]  # from the first active lane's
+
+
 class MicroCode(Record):
     """An operand is a byte offset with its `Space` in the two low bits. The first is the lane mask."""
 
@@ -48,6 +57,7 @@ class MicroCode(Record):
     size: I32
     offset: I32
     limit: I32
+    pattern: LdsPattern
 
 
 class Step(Record):
@@ -55,6 +65,8 @@ class Step(Record):
 
     micro_code: Span[MicroCode]
     micro_ops: I16
+    run_micro_ops: I16  # with those of the plain instructions that follow it
+    run_end: I32
     action: I8
     kind: I8
     unit: I8

@@ -23,6 +23,14 @@ class CuCounters(Record):
     occupied: int  # cycles with at least one wave
     read_latency: int  # of the lines that left the CU, added up
     write_latency: int
+    whole_blocks: int  # of a surface, written by one store
+    partial_blocks: int
+
+
+class PortCounters(Record):
+    read_bytes: int
+    write_bytes: int
+    busy_ticks: int
 
 
 class LdsCounters(Record):

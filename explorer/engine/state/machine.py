@@ -4,14 +4,17 @@ from enum import IntEnum
 from typing import Annotated
 
 from explorer.engine.native.records import I32, U8, U32, Inline, Record, Span
-from explorer.engine.state.memory import Dram, Region, Request
-from explorer.engine.state.waves import Cu, Group, Launch, Simd, Wave
+from explorer.engine.state.counters import PortCounters
+from explorer.engine.state.memory import Dram, Link, Region, Request
+from explorer.engine.state.waves import Cu, Group, Queue, Simd, Wave
 from explorer.isa.microcode import Space
 
 WHEEL = 2048  # cycles that the schedule looks ahead; anything later is looked at again then
 MAX_LANES = 64
 MAX_LINES = 4 * MAX_LANES  # of one instruction
 LINE_TABLE = 2 * MAX_LINES
+MAX_SURFACE_BLOCKS = 5 * MAX_LANES
+GDS_BYTES = 1 << 16
 MAX_MATRIX_OUTPUTS = 2048
 
 
@@ -24,6 +27,7 @@ class Fault(IntEnum):
     BAD_JUMP = 5
     TRAP = 6
     TOO_MANY_REQUESTS = 7
+    OUTSIDE_GDS = 8
 
 
 class Line(Record):
@@ -83,11 +87,21 @@ class Machine(Record):
     atomic_lane_ticks: int
     prefetch_lines: int
     dram: Dram
+    links: Span[Link]  # to the host, and to a peer
+    gds: Span[U8]
+    gds_free_at: int
+    gds_latency: int
+    gds_counters: PortCounters
 
-    launches: Span[Launch]
     launch_count: int
-    current_launch: int
+    running_launches: int
+    ended_launches: int
+    queues: Span[Queue]
+    queue_count: int
+    next_queue: int
+    next_host: int
     launch_cycles: int
+    packet_cycles: int
     group_ticks: int
     wave_ticks: int
     wave_start_cycles: int
@@ -119,6 +133,7 @@ class Machine(Record):
     # What the current instruction's micro-ops leave for its timing.
     lds_cycles: int
     lds_conflict_cycles: int
+    gds_cycles: int
     moved_bytes: int
     is_coalesced: int
     line_count: int
@@ -128,4 +143,6 @@ class Machine(Record):
     bank_owners: Annotated[Span[I32], Inline(MAX_LANES)]
     bank_depths: Annotated[Span[I32], Inline(MAX_LANES)]
     rooms: Annotated[Span[int], Inline(MAX_LANES)]
+    surface_blocks: Annotated[Span[int], Inline(MAX_SURFACE_BLOCKS)]
+    surface_pixels: Annotated[Span[int], Inline(MAX_SURFACE_BLOCKS)]
     matrix_sums: Annotated[Span[U32], Inline(MAX_MATRIX_OUTPUTS)]

@@ -1,9 +1,10 @@
 """Guest memory, and the caches and channels that time it."""
 
 from enum import IntEnum
+from typing import Annotated
 
-from explorer.engine.native.records import I8, I16, I32, Record, Span
-from explorer.engine.state.counters import CacheCounters, ChannelCounters
+from explorer.engine.native.records import I8, I16, I32, Inline, Record, Span
+from explorer.engine.state.counters import CacheCounters, ChannelCounters, PortCounters
 
 REGIONS = 4096
 
@@ -14,6 +15,7 @@ class Region(Record):
     start: int
     end: int
     to_physical: int  # added to a guest address, it gives the offset in the machine's memory
+    surface_width: int  # in pixels; 0: it is no surface
 
 
 class RequestKind(IntEnum):
@@ -30,6 +32,14 @@ class Role(IntEnum):
     WRITE_BACK = 2  # the request that evicted the line
     INSTRUCTIONS = 3  # a wave that cannot fetch
     PREFETCH = 4
+
+
+class Waiting(IntEnum):
+    """What a request on the wheel waits for."""
+
+    ANSWER = 0
+    PORT = 1
+    LINK = 2
 
 
 class WritePolicy(IntEnum):
@@ -59,6 +69,7 @@ class Cache(Record):
     writes: int
     is_first: int  # waves send their requests here
     does_atomics: int
+    is_memory_side: int  # it caches only the GPU's own memory
     cu: int  # whose lines in flight its misses count as; -1: nobody's
     below: Span["Cache"]
     below_slices: int  # 0: memory is next
@@ -88,7 +99,7 @@ class Request(Record):
     tally: I8
     tally_slot: I8
     awaited: I8  # answers still to come
-    is_arriving: I8  # it waits for a port, not to return
+    waits_for: I8
     ends_instruction: I8
     skips_first_cache: I8
     pc: I32
@@ -146,3 +157,12 @@ class Dram(Record):
     row_cycle: int
     activate: int
     turnaround: int
+
+
+class Link(Record):
+    start: int  # the physical addresses behind it
+    end: int
+    sector_ticks: int
+    latency: int
+    free_at: Annotated[Span[int], Inline(2)]  # in ticks, for reads and for writes
+    counters: PortCounters

@@ -88,8 +88,14 @@ class Host(Record):
     next_simd: int
     free_lds: int
     free_groups: int
-    is_full: int
+    full_for: int  # 1 + the last dispatch that found no room, since when no wave has ended
     engine: int
+
+
+class Queue(Record):
+    current: "Launch"  # the dispatch that has groups left to start
+    running: int
+    ready_at: int
 
 
 class Launch(Record):
@@ -106,6 +112,12 @@ class Launch(Record):
     all_lanes: int
     checks_barriers: int  # 1: for waves; 2: also for lanes, and that all are at the same barrier
 
+    queue: Queue
+    following: "Launch"
+    has_barrier: int
+    is_open: int
+    lacks_grid: int
+    sample: Span[int]  # null: all groups
     groups: int
     started_groups: int
     ended_groups: int
@@ -132,6 +144,7 @@ class Launch(Record):
     shadow_shift: int  # log2 of the bytes that one entry of the LDS check covers
     start: int
     end: int
+    end_order: int  # 1 for the first to end
 
 
 class Group(Record):
@@ -170,6 +183,7 @@ class Wave(Record):
     code_line: I32
     straight_since: I32  # the instruction that the last taken branch led to
     last_pc: I32
+    executed_to: I32  # the instructions before this one have had their effect
     issue_end: int
     scalars: Annotated[Span[U8], Inline(4 * SCALAR_DWORDS)]
     group: Group

@@ -1,0 +1,50 @@
+"""Refuses a workload that the chip cannot hold."""
+
+from explorer.engine.workload import Dispatch, Workload
+from explorer.errors import InputError
+from explorer.hardware import Gpu, format_size, occupancy
+
+MAX_DISPATCHES = 2000  # each takes a region of the address space for its arguments
+_GRID_BYTES = 12
+
+
+def check_workload(workload: Workload) -> None:
+    if not 0 < len(workload.dispatches) <= MAX_DISPATCHES:
+        raise InputError(f"A run has from 1 to {MAX_DISPATCHES} dispatches, not {len(workload.dispatches)}.")
+    for name, placement in workload.placements.items():
+        if name not in workload.buffers or placement not in ("host", "peer"):
+            raise InputError(
+                f"Only a buffer can be placed, with the host or a peer: not '{name}' at '{placement}'."
+            )
+    for name, width in workload.surfaces.items():
+        if name not in workload.buffers or width < 1:
+            raise InputError(f"A surface is a buffer with a width of at least 1, which '{name}' is not.")
+    for dispatch in workload.dispatches:
+        _check_fit(workload.gpu, dispatch)
+        if not all(0 <= group < dispatch.groups for group in dispatch.sample):
+            raise InputError(f"A sampled group lies outside the dispatch's {dispatch.groups}.")
+        if counts := dispatch.indirect:
+            buffer = workload.buffers.get(counts.buffer or "")
+            if buffer is None or not 0 <= counts.offset <= buffer.nbytes - _GRID_BYTES or dispatch.sample:
+                raise InputError(
+                    f"An indirect dispatch needs three 32-bit group counts in '{counts.buffer}'."
+                )
+
+
+def _check_fit(gpu: Gpu, dispatch: Dispatch) -> None:
+    name, demand = dispatch.program.signature.name, dispatch.demand
+    if demand.lds_bytes > gpu.lds.max_per_group:
+        raise InputError(
+            f"{name} needs {format_size(demand.lds_bytes)} of LDS for each work-group; "
+            f"the {gpu.short_name} allows {format_size(gpu.lds.max_per_group)}."
+        )
+    if demand.group_size > gpu.cu.max_group_size:
+        raise InputError(
+            f"A work-group on the {gpu.short_name} has at most {gpu.cu.max_group_size} work-items."
+        )
+    if not (fit := occupancy(gpu, demand)).waves_per_cu:
+        raise InputError(
+            f"One work-group of {name}, with {demand.group_size} work-items of {demand.vgprs} registers "
+            f"each, needs more {fit.limiter} than a compute unit of the {gpu.short_name} has. "
+            "Use a smaller work-group."
+        )

@@ -1,0 +1,76 @@
+"""The groups and waves that dispatches run in, with their registers, LDS and scratch."""
+
+import numpy as np
+
+from explorer.engine.setup.address_space import AddressSpace
+from explorer.engine.setup.storage import Storage, address, addresses, assign
+from explorer.engine.state.waves import Group, Wave
+from explorer.engine.workload import Dispatch, Workload
+from explorer.errors import InputError
+from explorer.hardware import format_size, occupancy
+from explorer.isa.microcode import Addressing, Special
+
+MAX_STATE_BYTES = 16 << 30
+
+
+def scratch_bytes(dispatch: Dispatch) -> int:
+    return -(-dispatch.program.resources.scratch_bytes // 4) * 4
+
+
+def shadow_shift(dispatch: Dispatch) -> int:
+    """The LDS check works on dwords, unless the kernel may touch LDS in smaller pieces."""
+    micro_ops = (micro_op for each in dispatch.program.instructions for micro_op in each.micro_ops)
+    sizes = [
+        each.size for each in micro_ops if each.operation == Special.LDS or each.addressing == Addressing.FLAT
+    ]
+    return min([*sizes, 4]).bit_length() - 1
+
+
+def _most_groups_alive(workload: Workload) -> int:
+    """A group keeps its place until its last wave ends, so twice what occupancy allows is kept."""
+    gpu, dispatches = workload.gpu, workload.dispatches
+    demands = {each.demand for each in dispatches}
+    resident = max(
+        int(occupancy(gpu, each).waves_per_cu * gpu.chip.compute_units) // each.waves for each in demands
+    )
+    overlap = len({each.queue for each in dispatches}) > 1 or not all(each.barrier for each in dispatches)
+    return min(
+        2 * resident, (sum if overlap else max)(len(each.sample) or each.groups for each in dispatches)
+    )
+
+
+class Pool:
+    """Every place is as large as the neediest dispatch wants. Only what is used is ever touched."""
+
+    def __init__(self, workload: Workload, space: AddressSpace, storage: Storage, checks: bool) -> None:
+        dispatches = workload.dispatches
+        count, waves_each = _most_groups_alive(workload), max(each.demand.waves for each in dispatches)
+        waves = count * waves_each
+        vector_dwords = max(each.program.vector_rows * each.demand.wave_size for each in dispatches)
+        scratch = max(scratch_bytes(each) * each.demand.wave_size for each in dispatches)
+        lds_bytes = -(-max(each.demand.lds_bytes for each in dispatches) // 64) * 64
+        by_program = {id(each.program): each for each in dispatches}.values()
+        shadow_words = checks * 2 * (lds_bytes >> min(map(shadow_shift, by_program)))
+        if waves * (4 * vector_dwords + scratch) > MAX_STATE_BYTES:
+            raise InputError(
+                f"The waves that are resident together would need more than {format_size(MAX_STATE_BYTES)} "
+                "for their private arrays. Use smaller arrays or fewer work-items."
+            )
+        self.groups, self.waves = storage.allocate(Group, count), storage.allocate(Wave, waves)
+        self.vectors = storage.allocate(np.uint32, waves * vector_dwords)
+        self.lds = storage.allocate(np.uint8, count * lds_bytes)
+        self.groups["next_free"][:-1] = addresses(self.groups)[1:]
+        assign(
+            self.groups,
+            waves=addresses(self.waves)[::waves_each],
+            lds=address(self.lds, np.arange(count) * lds_bytes),
+            shadow=address(storage.allocate(np.int64, count * shadow_words), np.arange(count) * shadow_words),
+        )
+        numbers = np.arange(waves)
+        assign(
+            self.waves,
+            number=numbers,
+            vectors=address(self.vectors, numbers * vector_dwords),
+            scratch=address(storage.allocate(np.uint8, waves * scratch), numbers * scratch),
+            physical_scratch=space.reserve(waves * scratch) + numbers * scratch,
+        )
