@@ -11,7 +11,7 @@ from explorer.isa.lowering import UnreadableError
 from explorer.isa.program import Data, Instruction, Late
 from explorer.isa.symbols import Expression, integer
 
-_CODE = re.compile(r'(?:"(?:\\.|[^"\\])*"|[^;"/]|/(?!/))*')
+_CODE = re.compile(r'(?:"(?:\\.|[^"\\])*"|[^;"/]+|/(?!/))*+')
 _LABEL = re.compile(r'("[^"]+"|[\w.$]+):(?!:)\s*')
 _STRING = re.compile(r'"((?:\\.|[^"\\])*)"')
 _NUMBER_BYTES = {".byte": 1, ".short": 2, ".2byte": 2, ".long": 4, ".4byte": 4, ".quad": 8, ".8byte": 8}
@@ -87,16 +87,18 @@ class Assembly:
         )
 
     def _read(self, text: str, number: int) -> None:
-        while label := _LABEL.match(text):
+        while ":" in text and (label := _LABEL.match(text)):
             self._define(label[1].strip('"'))
             text = text[label.end() :]
         name, *rest = text.split(None, 1) or [""]
-        if name.startswith("."):
+        if name == ".loc":
+            self._source_line = integer(rest[0].split()[1])
+        elif name.startswith("."):
             self._directive(name, "".join(rest))
             if name in _DATA_DIRECTIVES and self._section.startswith(".text") and self._is_amdgcn:
                 # Machine code given as numbers is refused if a wave can reach it.
                 self.statements.append(Statement(text, number, self._source_line))
-        elif assignment := re.fullmatch(r"([\w.$]+)\s*=(.*)", text):
+        elif "=" in text and (assignment := re.fullmatch(r"([\w.$]+)\s*=(.*)", text)):
             self._directive(".set", f"{assignment[1]},{assignment[2]}")
         elif text:
             self.statements.append(Statement(text, number, self._source_line))
@@ -114,8 +116,6 @@ class Assembly:
         words = [word.strip() for word in rest.split(",")]
         if name in _DATA_SECTIONS or name == ".section":
             self._section, self._datum = words[0].strip('"') if name == ".section" else name, ""
-        elif name == ".loc":
-            self._source_line = integer(rest.split()[1])
         elif name == ".set":
             self._assign(words[0].strip('"'), rest.split(",", 1)[1])
         elif name in (".amdhsa_kernel", ".end_amdhsa_kernel"):

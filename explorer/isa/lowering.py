@@ -21,6 +21,7 @@ class Lowering:
         self.constants: list[ConstantRow] = []
         self.instruction = Instruction("", "", 0, 0)
         self._constant_places: dict[tuple[ConstantRow, ...], Place] = {}
+        self._splats: dict[tuple[int, int], Place] = {}
         self._tables: dict[tuple[int, ...], Place] = {}
         self._temporaries = 0
 
@@ -53,7 +54,10 @@ class Lowering:
     def vector_constant(self, value: int | Late, dwords: int = 1) -> Place:
         if not isinstance(value, int):
             return self.rows((value, "splat"))
-        return self.rows(*((value >> 32 * part & DWORD,) * self.wave_size for part in range(dwords)))
+        if (value, dwords) not in self._splats:
+            rows = ((value >> 32 * part & DWORD,) * self.wave_size for part in range(dwords))
+            self._splats[value, dwords] = self.rows(*rows)
+        return self._splats[value, dwords]
 
     def scalar_constant(self, value: int | Late) -> Place:
         return self.rows(

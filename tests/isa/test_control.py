@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+from explorer.compiler import Source, compile_source
 from explorer.errors import KernelFaultError
-from tests.isa.harness import GFX600, GFX908, GFX1100, check, run
+from tests.isa.harness import GFX600, GFX908, GFX1100, check, gpu_named, run, simulate
 from tests.isa.values import U32, U64
 
 
@@ -66,6 +67,19 @@ def test_calls_and_long_jumps(gpu):
       far:""": a,
     }
     check(gpu, cases, v0=a)
+
+
+@pytest.mark.parametrize("gpu", [GFX600, GFX908, GFX1100])
+def test_a_callers_frame_adds_to_its_callees(gpu):
+    """LLVM gives the size of the stack as an expression over the call graph."""
+    text = """__attribute__((noinline)) uint inner(uint i) {
+                  uint own[600]; for (uint j = 0; j < 600; j++) own[j] = j * i; return own[599 - i]; }
+              kernel void k(global uint* data) {
+                  uint i = get_local_id(0), own[900]; for (uint j = 0; j < 900; j++) own[j] = j + data[i];
+                  data[i] = inner(own[i] - 1) + own[899 - i]; }"""
+    listing = compile_source(Source(text, language="opencl"), gpu_named(gpu).chip.processor)
+    i = np.arange(64, dtype=U32)
+    assert (simulate(gpu, listing, [np.ones(64, U32)], 64, 64)[0] == (599 - i) * i + 900 - i).all()
 
 
 def test_tables_in_the_listing():

@@ -99,11 +99,10 @@ def test_a_cayman_store_must_say_how_wide_it_is():
 KERNEL = """constant int table[4] = {3, 1, 4, 1};
 kernel void k(global int* data) {
     local int shared[64];
-    int i = get_local_id(0), own[8] = {0};
-    shared[i] = table[data[i] & 3];
+    int i = get_local_id(0), own[20];
+    own[i & 15] = shared[i] = table[data[i] & 3];
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int j = 0; j < i; j++) own[shared[j] & 7] += j / (float)i;
-    if (i & 1) atomic_add(data, own[i & 7]);
+    for (int j = i; j < 63; j += shared[j]) atomic_add(data, j * 0.3f + own[j & 15]);
 }"""
 SPLINTERS = [
     *',:|-*()[]@."0',

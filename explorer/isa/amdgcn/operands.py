@@ -59,6 +59,12 @@ def _register(text: str, first_accumulator: int) -> tuple[Place, int] | None:
     return place + first, last - first + 1
 
 
+@lru_cache(maxsize=8192)
+def _span(place: Place, dwords: int) -> frozenset[Place]:
+    """Merging a set needs no new hashes, which is most of the time that noting a register takes."""
+    return frozenset(place + part for part in range(dwords))
+
+
 class Context(Lowering):
     """Turns operands into places, and notes which registers the instruction reads and writes."""
 
@@ -87,11 +93,11 @@ class Context(Lowering):
         return found[0]
 
     def reads(self, place: Place, dwords: int = 1) -> Place:
-        self.instruction.reads.update(place + part for part in range(dwords))
+        self.instruction.reads |= _span(place, dwords)
         return place
 
     def writes(self, place: Place, dwords: int = 1) -> Place:
-        self.instruction.writes.update(place + part for part in range(dwords))
+        self.instruction.writes |= _span(place, dwords)
         return place
 
     def constant(self, text: str, type_: Type) -> int | Late:

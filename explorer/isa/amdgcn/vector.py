@@ -47,7 +47,7 @@ def lower_vector(context: Context, line: Line) -> None:
 
 def lower_operation(context: Context, line: Line, operation: Operation) -> None:
     operation = with_modifiers(context, line, operation)
-    writes_exec = bool(re.match(r"v_cmps?x_", line.name))
+    writes_exec = line.name.startswith(("v_cmpx_", "v_cmpsx_"))
     if writes_exec and context.generation >= 10:
         line.operands.insert(0, "exec" if context.wave_size == 64 else "exec_lo")
     result_count = len(operation.results)

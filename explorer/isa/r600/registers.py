@@ -1,6 +1,7 @@
 """Where TeraScale's registers live in the engine's register files."""
 
 import re
+from functools import lru_cache
 
 from explorer.isa.lowering import UnreadableError
 from explorer.isa.microcode import S0, Place, Space
@@ -25,6 +26,7 @@ class VectorFile:
         self.rows = self.unwritten_results.index + len(SLOTS)
 
 
+@lru_cache(maxsize=2048)
 def gpr(text: str) -> tuple[Place, int]:
     """The first row of `T3.X`, `T3.XY` or `T3`, and how many channels it names."""
     match = GPR.fullmatch(text)

@@ -10,6 +10,7 @@ from explorer.isa.r600.table import TRANSCENDENTAL
 
 _HEADING = re.compile(r"(?:ALU|Fetch) clause starting at (\d+):")
 _OPERATION = re.compile(r"(\w+?)(_SAT)?\b\s*(\*)?\s*(.*?)(?:Pred_sel_(zero|one))?\s*(?:BS:\S+)?")
+_CHANNEL = re.compile(r"T.*\.([XYZW])\+?")
 _SCALING = {" * 2.0": 2.0, " * 4.0": 4.0, " / 2.0": 0.5}
 
 
@@ -40,8 +41,10 @@ class Slot:
         if not match:
             raise UnreadableError("it is not an ALU operation")
         name, clamps, last, rest, predicate = match.groups()
-        scale = next((factor for text, factor in _SCALING.items() if text in rest), 1.0)
-        bare = re.sub(r"\(MASKED\)| [*/] [24]\.0", "", rest)
+        scale, bare = 1.0, rest.replace("(MASKED)", "")
+        for text, factor in _SCALING.items():
+            if text in bare:
+                scale, bare = factor, bare.replace(text, "", 1)
         operands = tuple(word.strip() for word in bare.split(",") if word.strip())
         ends = bool(last) or name == "GROUP_BARRIER"
         return cls(statement, name, operands, ends, "(MASKED)" in rest, predicate or "", bool(clamps), scale)
@@ -49,7 +52,7 @@ class Slot:
     @property
     def channel(self) -> int:
         """Of its result. One that goes to no general register takes x."""
-        match = re.fullmatch(r"T.*\.([XYZW])\+?", self.operands[0]) if self.operands else None
+        match = _CHANNEL.fullmatch(self.operands[0]) if self.operands else None
         return CHANNELS.index(match[1]) if match and not self.name.startswith("LDS_") else 0
 
 
@@ -83,4 +86,4 @@ def split_clauses(statements: list[Statement]) -> tuple[list[Statement], dict[in
 
 
 def is_literals(statement: Statement) -> bool:
-    return bool(re.match(r"-?\d|@", statement.text))
+    return statement.text[0] in "-@0123456789"
