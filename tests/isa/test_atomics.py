@@ -5,8 +5,8 @@ import operator
 import numpy as np
 import pytest
 
-from tests.isa.harness import GFX600, GFX908, GFX1030, GFX1100, check
-from tests.isa.values import F32, F64, I32, I64, U32, U64, combinations, exact, integers
+from tests.isa.harness import GFX600, GFX908, GFX1030, GFX1100, check, run
+from tests.isa.values import F16, F32, F64, I32, I64, U32, U64, combinations, exact, floats, halves, integers
 
 # By the name in memory instructions: that in LDS ones, whether it is signed, and the new value.
 UPDATES = {
@@ -124,6 +124,43 @@ def test_float_atomics(dtype):
     for name, new in (("min", np.fmin(old, data)), ("max", np.fmax(old, data))):
         cases |= cells.in_memory("global", f"f{name}{suffix}", new) | cells.in_lds(f"{name}_f", new)
     check(GFX1030, cases, **cells.setup)
+
+
+@pytest.mark.parametrize("dtype", [F32, F64])
+def test_float_compare_and_swap_compares_values(dtype):
+    """So -0 matches +0, and a NaN does not match itself."""
+    cells = float_cells(dtype)
+    old, data, more = cells.old, cells.data, cells.more
+    cases = cells.in_memory(
+        "global", "fcmpswap" + "_x2" * (dtype == F64), np.where(old == more, data, old), 2
+    )
+    check(GFX1030, cases | cells.in_lds("cmpst_f", np.where(old == data, more, old), 2), **cells.setup)
+
+
+def test_subtractions_that_stay_above_zero():
+    cells = integer_cells(U32)
+    old, data = cells.old, cells.data
+    cases = cells.in_memory("global", "csub_u32", old - np.minimum(old, data))
+    cases |= cells.in_lds("wrap_b", np.where(old >= data, old - data, old + cells.more), 2)
+    check(GFX1100, cases, **cells.setup)
+
+
+def test_packed_half_sums():
+    a, b = combinations(floats(F16)[:8], floats(F16)[[1, 3, 4, 5, 6, 7, 10, 14]])
+    cases = {"global_atomic_pk_add_f16 v0, v1, s[88:89]": {}}
+    memory = check(GFX908, cases, v0=4 * np.arange(64, dtype=U32), v1=halves(b, -a), memory=halves(a, b))
+    np.testing.assert_array_equal(memory, halves(a + b, b - a))
+
+
+def test_gds_is_shared_by_every_group():
+    lane = np.arange(128, dtype=U32)
+    cases = {
+        "s_mov_b32 m0, 16\nds_append v8 gds": lane // 64 * 64,
+        "s_mov_b32 m0, 0x1000\nv_mov_b32 v1, 1\nds_add_rtn_u32 v8, v0, v1 offset:32 gds": lane // 64,
+    }
+    found, _ = run(GFX908, dict.fromkeys(cases, ("v8",)), v0=lane % 64 * 4)
+    for registers, expected in zip(found, cases.values(), strict=True):
+        np.testing.assert_array_equal(np.sort(registers["v8"]), expected)
 
 
 def test_float_sums_in_memory():

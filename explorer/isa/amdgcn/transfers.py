@@ -23,6 +23,9 @@ _ATOMICS = {
     **dict.fromkeys(("umax", "max_u"), Access.MAX_UNSIGNED),
     **dict.fromkeys(("fmin", "min_f"), Access.MIN_FLOAT),
     **dict.fromkeys(("fmax", "max_f"), Access.MAX_FLOAT),
+    **dict.fromkeys(("fcmpswap", "cmpswap_f", "cmpst_f", "cmpstore_f"), Access.COMPARE_SWAP_FLOAT),
+    "csub": Access.SUBTRACT_SATURATING,
+    "wrap": Access.WRAP,
     "add": Access.ADD,
     "add_f": Access.ADD_FLOAT,
     "sub": Access.SUBTRACT,
@@ -66,6 +69,8 @@ def plain_transfer(line: Line, loads: bool, suffix: str) -> Transfer:
 
 
 def atomic_transfer(line: Line, suffix: str) -> Transfer:
+    if suffix == "pk_add_f16":
+        return Transfer(Access.ADD_HALVES, 4)
     match = re.fullmatch(r"([a-z]+)(?:_([biuf])(?:32|64)|_x2)?", suffix)
     # Comparing floats as bits would get zeros and NaNs wrong, so a float form needs its own entry.
     names = [f"{match[1]}_{match[2]}", match[1] * (match[2] != "f")] if match else []
