@@ -92,6 +92,8 @@ class Lowering:
         return results[0]
 
     def special(self, special: Special, *operands: Place, **details: Any) -> None:
+        if abs(details.get("offset", 0)) >> 31:
+            raise UnreadableError("its offset is too large")
         self.instruction.micro_ops.append(MicroOp(special, operands, **details))
 
     def splat(self, scalar: Place, dwords: int = 1) -> Place:

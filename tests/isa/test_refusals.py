@@ -52,6 +52,13 @@ def test_modes_in_the_descriptor(field):
         read_program(listing_of(GFX908, "", descriptor={field: 1}))
 
 
+@pytest.mark.parametrize("place", ["offset:", "private_segment_fixed_size "])
+def test_numbers_beyond_the_engines_fields(place):
+    listing = listing_of(GFX908, "ds_read_b32 v0, v0 offset:4")
+    with pytest.raises(UnsupportedInstructionError, match="too large"):
+        read_program(replace(listing, text=listing.text.replace(place, place + "9" * 30)))
+
+
 def test_the_readers_own_steps_are_no_mnemonics():
     names = [
         "v_insert_b32",

@@ -51,6 +51,8 @@ class Descriptor:
         rdna = self._generation >= 10
         frames = sum(size for name, size in self._assigned.items() if name.endswith(".private_seg_size"))
         scratch = self._number("private_segment_fixed_size", frames + DYNAMIC_STACK_BYTES)
+        if scratch >> 31:
+            raise UnreadableError("its private segment is too large")
         extra_sgprs = 2 * self._number("reserve_vcc", 1)
         if self._generation == 9:
             extra_sgprs = 6 if self._number("reserve_flat_scratch", 1) else 4 if extra_sgprs else 0

@@ -28,11 +28,6 @@ def read_amdgcn(assembly: Assembly, signature: Signature) -> Program:
     heading = Statement(signature.symbol, 1, signature.line)
     if signature.symbol not in assembly.descriptors or signature.symbol not in assembly.labels:
         raise assembly.refusal([(heading, "the kernel needs both a label and an .amdhsa_kernel descriptor")])
-    try:
-        descriptor = Descriptor(assembly.descriptors[signature.symbol], assembly.assigned, generation)
-    except UnreadableError as error:
-        raise assembly.refusal([(heading, str(error))]) from None
-
     kept = _reachable(assembly, signature.symbol)
     statements = [assembly.statements[index] for index in kept]
     position = {index: pc for pc, index in enumerate(kept)} | {len(assembly.statements): len(kept)}
@@ -40,7 +35,11 @@ def read_amdgcn(assembly: Assembly, signature: Signature) -> Program:
     parsed = [[Line.parse(half) for half in each.text.split("::", 1) if half.strip()] for each in statements]
     addresses = [0, *accumulate(lines[0].size(generation) if lines else 0 for lines in parsed)]
 
-    resources = descriptor.resources(_highest_registers(statements))
+    try:
+        descriptor = Descriptor(assembly.descriptors[signature.symbol], assembly.assigned, generation)
+        resources = descriptor.resources(_highest_registers(statements))
+    except UnreadableError as error:
+        raise assembly.refusal([(heading, str(error))]) from None
     entry = descriptor.entry(label_pcs[signature.symbol])
     vgprs = max(resources.vgprs, entry.local_id_rows)
     rows = vgprs + resources.accumulation_vgprs
