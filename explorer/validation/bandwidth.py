@@ -19,7 +19,7 @@ _ROW = 1024  # work-items, in a two-dimensional copy
 def _beyond_caches(gpu: Gpu, run_with: Callable[[int], Result], least: int = 0) -> float:
     """The rate at which it gets through a buffer, whose size in bytes `run_with` takes."""
     small = 1 << (max(2 * gpu.caches[gpu.data_levels[-1]].size, 4 << 20, least) - 1).bit_length()
-    return giga_per_second(gpu, 1, cycles_per_unit(run_with, small, 2 * small))
+    return giga_per_second(gpu, 1, cycles_per_unit(run_with, small, 3 * small))
 
 
 def _zeros(size: int, scalar: str = "float") -> np.ndarray:
@@ -70,7 +70,9 @@ def read_sum(gpu: Gpu, width: int, also_across_grid: bool = False) -> float:
             )
 
         # Each CU needs several groups, and a group of wide loads covers much of a small buffer.
-        return _beyond_caches(gpu, run_with, least=2 * gpu.chip.compute_units * _GROUP * 64 * width)
+        return _beyond_caches(
+            gpu, run_with, least=min(4 * gpu.chip.compute_units * _GROUP * 64 * width, 64 << 20)
+        )
 
     return max(map(rate, range(1 + also_across_grid)))
 

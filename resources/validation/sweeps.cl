@@ -52,6 +52,7 @@ __kernel void cycle(__global float *out, __global const T *in, int period)
 }
 #endif
 
+#ifdef WRITES
 // The grid strides over the buffer. In each pass, a group takes the part that its neighbour had.
 __kernel void stride(__global volatile T *data, int count, int passes)
 {
@@ -64,3 +65,4 @@ __kernel void stride(__global volatile T *data, int count, int passes)
             __asm volatile("global_load_dwordx4 v[28:31], %0, off glc" :: "v"(data + i) : "v28", "v29", "v30", "v31");
 #endif
 }
+#endif

@@ -91,7 +91,7 @@ def read(m: Machine, cache: Cache, request: Request) -> bool:
     line = request.address >> cache.line_shift
     fill = new_request(m, line << cache.line_shift, 1 << cache.line_shift, RequestKind.READ, Role.FILL)
     request.next = fill.next
-    fill.home, fill.home_address, fill.related = cache, request.local_address, request
+    fill.home, fill.home_tags, fill.related = cache, tags, request
     if cache.cu >= 0:
         m.cus[cache.cu].in_flight += 1
     evicted = 0 if tag else tags[cache.ways - 1]
@@ -108,8 +108,7 @@ def read(m: Machine, cache: Cache, request: Request) -> bool:
 @routine
 def mark_filled(fill: Request) -> None:
     """The line may have been evicted on its way."""
-    cache = fill.home
-    tags = _set_of(cache, fill.home_address)
+    cache, tags = fill.home, fill.home_tags
     way = _way_of(cache, tags, fill.address)
     if way < cache.ways and (tags[way] & _FILL) >> _FILL_SHIFT == fill.number:
         tags[way] &= ~_FILL

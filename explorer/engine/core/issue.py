@@ -25,7 +25,7 @@ def take_turn(m: Machine, simd: Simd) -> None:
     if now - simd.phase & m.turn_mask:
         wake_simd(m, simd, now)
         return
-    soonest, position = NEVER, 0
+    soonest, likely, position = NEVER, simd.contenders[0], 0
     while position < simd.wave_count:
         contender = simd.contenders[position]
         at = _issues_at(simd, contender)
@@ -37,9 +37,11 @@ def take_turn(m: Machine, simd: Simd) -> None:
             if wave.blocked_on == ENDED:
                 continue
             at = _issues_at(simd, contender)
+        likely = contender if at < soonest else likely
         soonest = min(soonest, at)
         position += 1
     if soonest < NEVER:
+        simd.likely_wave = likely.wave
         wake_simd(m, simd, soonest)
 
 

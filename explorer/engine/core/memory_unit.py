@@ -3,6 +3,7 @@
 from explorer.engine.causes import Cause
 from explorer.engine.core.caches import mark_filled, pass_through, read, serve, write
 from explorer.engine.core.links import cross_link
+from explorer.engine.core.prefetch import prefetch_request
 from explorer.engine.core.requests import answer, new_request, release
 from explorer.engine.core.schedule import post, wake, wake_simd
 from explorer.engine.core.waiting import complete, open_entry, resume, stall
@@ -116,6 +117,7 @@ def serve_port(m: Machine, cu: Cu) -> None:
             return
         request = cu.queue
         cu.queue = request.next
+        prefetch_request(cu.queue)
         start = max(cu.port_free_at, m.cycle << TICK_BITS)
         cu.port_free_at = start + request.ticks
         cu.counters.address_busy += (cu.port_free_at >> TICK_BITS) - (start >> TICK_BITS)
@@ -175,6 +177,7 @@ def _leave_flight(m: Machine, cu: Cu, request: Request) -> None:
     if cu.stalled_since:
         cu.counters.address_stalled += m.cycle - cu.stalled_since
         cu.stalled_since = 0
+        prefetch_request(cu.queue)
         wake(m, cu.actor, m.cycle + 1)
 
 

@@ -43,6 +43,7 @@ def resume(m: Machine, wave: Wave, cycle: int) -> None:
     stall(m, wave, cycle, wave.cause)
     prepare(m, wave)
     if wave.blocked_on == RUNNABLE:
+        wave.simd.likely_wave = wave
         wake_simd(m, wave.simd, wave.accounted)
 
 
@@ -114,10 +115,13 @@ def _wait_for_tallies(m: Machine, wave: Wave, step: Step) -> bool:
                 wave.awaited_entry = entry
                 block(wave, tally, cause)
                 return False
-            stall(
-                m, wave, wave.entries[tally * TALLY_RING + (entry & TALLY_RING - 1)] >> TALLY_LINE_BITS, cause
-            )
+            stall(m, wave, wave.entries[_position(tally, entry)] >> TALLY_LINE_BITS, cause)
     return True
+
+
+@routine
+def _position(tally: int, entry: int) -> int:
+    return (entry & TALLY_RING - 1) * _TALLIES + tally
 
 
 @routine
@@ -126,19 +130,21 @@ def open_entry(wave: Wave, tally: int, lines: int) -> int:
     counter = wave.counters[tally]
     slot = counter.issued & TALLY_RING - 1
     counter.issued += 1
-    wave.entries[tally * TALLY_RING + slot] = lines
+    wave.entries[_position(tally, slot)] = lines
     return slot
 
 
 @routine
 def complete(m: Machine, wave: Wave, tally: int, slot: int, cycle: int) -> None:
     """One line of an operation will be done at `cycle`. An operation ends no sooner than those before it."""
-    counter, entries = wave.counters[tally], wave.entries + tally * TALLY_RING
-    entries[slot] = max(entries[slot], cycle << TALLY_LINE_BITS | entries[slot] & _LINES) - 1
-    while counter.retired < counter.issued and not entries[counter.retired & TALLY_RING - 1] & _LINES:
-        slot = counter.retired & TALLY_RING - 1
+    counter, entries, position = wave.counters[tally], wave.entries, _position(tally, slot)
+    entries[position] = max(entries[position], cycle << TALLY_LINE_BITS | entries[position] & _LINES) - 1
+    if entries[position] & _LINES:
+        return
+    while counter.retired < counter.issued and not entries[_position(tally, counter.retired)] & _LINES:
+        position = _position(tally, counter.retired)
         if counter.retired:
-            entries[slot] = max(entries[slot], entries[slot - 1 & TALLY_RING - 1])
+            entries[position] = max(entries[position], entries[_position(tally, counter.retired - 1)])
         counter.retired += 1
     if wave.blocked_on == tally and counter.retired > wave.awaited_entry:
         resume(m, wave, m.cycle + 1)

@@ -136,3 +136,19 @@ def _move_records(context: Any, builder: Any, signature: Any, arguments: Any) ->
 
 type_calls(move_records, lambda target, source, count: types.void(target, target, types.int64))
 lower_builtin(move_records, types.Any, types.Any, types.Any)(_move_records)
+
+
+def prefetch(pointer: object, offset: int) -> None:
+    """A hint about the bytes at `offset` from any pointer, even a null one."""
+    raise _ONLY_COMPILED
+
+
+def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    prototype = ir.FunctionType(ir.VoidType(), [BYTES, _INT32, _INT32, _INT32])
+    hint = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
+    builder.call(hint, [builder.gep(arguments[0], [arguments[1]]), _INT32(0), _INT32(3), _INT32(1)])
+    return context.get_dummy_value()
+
+
+type_calls(prefetch, lambda pointer, offset: types.void(pointer, types.int64))
+lower_builtin(prefetch, types.Any, types.Any)(_prefetch)

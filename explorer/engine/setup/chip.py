@@ -71,6 +71,7 @@ class Chip:
             wheel=address(wheel),
             actor_bits=address(bits),
             actor_words=words,
+            due_actors=address(self._storage.allocate(np.int32, 64 * words)),
             first_cu_actor=first_cu,
             first_simd_actor=first_simd,
             dispatcher_actor=dispatcher,

@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.engine.setup.costs import Cost, costs_of
 from explorer.engine.setup.storage import Storage, Table, address, addresses
-from explorer.engine.state.code import DEPENDENCIES, Extra, LdsPattern, MicroCode, Step, Unit
+from explorer.engine.state.code import DEPENDENCIES, FIRST_ROWS, Extra, LdsPattern, MicroCode, Step, Unit
 from explorer.engine.state.memory import RequestKind
 from explorer.engine.state.waves import TALLY_RING
 from explorer.hardware import Gpu
@@ -78,6 +78,7 @@ def encode_steps(storage: Storage, gpu: Gpu, program: Program) -> Table:
         steps["code_line"] = steps["address"] // gpu.instruction_cache.line
     _encode_dependencies(steps, costs)
     _encode_runs(steps, instructions)
+    steps["first_rows"] = _first_rows(steps, instructions, lanes)
     if gpu.issue.waves_in_alu_clauses:
         _encode_alu_clauses(steps, instructions)
     return steps
@@ -114,6 +115,23 @@ def _encode_runs(steps: Table, instructions: tuple[Instruction, ...]) -> None:
         ends[pc], sizes[pc] = end, len(instruction.micro_ops) + following
         end, following = (end, sizes[pc]) if _is_plain(instruction) else (pc, 0)
     steps["run_end"], steps["run_micro_ops"] = ends, sizes
+
+
+def _first_rows(steps: Table, instructions: tuple[Instruction, ...], lanes: int) -> list[list[int]]:
+    own = [
+        [
+            4 * lanes * place.index
+            for each in instruction.micro_ops
+            for place in each.operands
+            if place.space == Space.VECTOR
+        ]
+        for instruction in instructions
+    ]
+    rows = []
+    for pc, end in enumerate(steps["run_end"].tolist()):
+        used = dict.fromkeys(row for later in own[pc : min(end, pc + 2 * FIRST_ROWS)] for row in later)
+        rows.append([*used, *[-1] * FIRST_ROWS][:FIRST_ROWS])
+    return rows
 
 
 def _operand(place: Place, lanes: int) -> int:

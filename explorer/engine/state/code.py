@@ -10,6 +10,7 @@ from explorer.isa.program import Tally
 
 DEPENDENCY_WINDOW = 32  # instructions
 DEPENDENCIES = 2
+FIRST_ROWS = 4
 
 
 class Unit(IntEnum):
@@ -92,6 +93,9 @@ class Step(Record):
     scalar_busy: I32
     code_line: I32
     index: I32
+    first_rows: Annotated[
+        Span[I32], Inline(FIRST_ROWS)
+    ]  # byte offsets of registers that its run uses; -1: none
     condition: I32
     address: I32
     target: "Step"

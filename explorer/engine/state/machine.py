@@ -65,6 +65,7 @@ class Machine(Record):
     wheel: Span[Tick]
     actor_bits: Span[int]
     actor_words: int
+    due_actors: Span[I32]  # of this cycle, counted from the first SIMD
     first_cu_actor: int
     first_simd_actor: int
     dispatcher_actor: int

@@ -85,7 +85,7 @@ class Request(Record):
     home: Cache  # the cache that a fill is for
     address: int
     local_address: int  # within the slice that it is at
-    home_address: int  # within the slice that a fill is for
+    home_tags: Span[int]  # the set that a fill is for
     due: int
     sent_at: int
     number: I32
@@ -103,6 +103,7 @@ class Request(Record):
     ends_instruction: I8
     skips_first_cache: I8
     pc: I32
+    padding: Annotated[Span[int], Inline(2)]  # to whole lines of the host's cache
 
 
 class Bank(Record):

@@ -66,10 +66,11 @@ class Contender(Record):
 class Simd(Record):
     contenders: Span[Contender]  # oldest first
     wave_count: int
+    likely_wave: "Wave"  # to issue next
     cu: Cu
     counters: SimdCounters
-    actor: int
-    phase: int  # the cycle of its first turn
+    actor: I32
+    phase: I32  # the cycle of its first turn
     free_at: Annotated[Span[int], Inline(len(Unit))]
     queued_accesses: int
     waves_in_alu: int
@@ -78,6 +79,7 @@ class Simd(Record):
     free_vgprs: int
     free_sgprs: int
     counted_to: int
+    padding: Annotated[Span[int], Inline(2)]  # to whole lines of the host's cache
 
 
 class Host(Record):
@@ -170,6 +172,8 @@ class Counter(Record):
 
 
 class Wave(Record):
+    """What every instruction needs comes first, and the whole is a multiple of 64 bytes."""
+
     step: Step
     vectors: Span[U8]
     launch: Launch
@@ -182,17 +186,18 @@ class Wave(Record):
     number_in_group: I8
     code_line: I32
     straight_since: I32  # the instruction that the last taken branch led to
-    last_pc: I32
     executed_to: I32  # the instructions before this one have had their effect
     issue_end: int
-    scalars: Annotated[Span[U8], Inline(4 * SCALAR_DWORDS)]
+    last_pc: I32
+    number: I32  # in the machine's table
     group: Group
-    number: int  # in the machine's table
+    scalars: Annotated[Span[U8], Inline(4 * SCALAR_DWORDS)]
     serial: int
     lanes: int  # those that hold a work-item
-    awaited_entry: int
     scratch: Span[U8]
     physical_scratch: int
+    awaited_entry: int
     counters: Annotated[Span[Counter], Inline(len(Tally))]
+    entries: Annotated[Span[int], Inline(len(Tally) * TALLY_RING)]  # the tallies' rings, interleaved
     issued_at: Annotated[Span[int], Inline(DEPENDENCY_WINDOW)]
-    entries: Annotated[Span[int], Inline(len(Tally) * TALLY_RING)]
+    padding: Annotated[Span[int], Inline(4)]
