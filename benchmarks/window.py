@@ -1,8 +1,10 @@
 """Times the window: starting, staying responsive during a run, stopping, seeking back and idling.
 
-    python benchmarks/window.py [--gpu mi100]
+    python benchmarks/window.py [--gpu mi100] [--cpu-time]
 
 It uses the display if there is one (`xvfb-run` will do), and draws off screen otherwise.
+On a busy machine, --cpu-time leaves out the time that other programs take: it counts the CPU time
+of all the app's threads, and for blocks of the GUI thread, that thread's own.
 The exit status is 1 if a figure misses its target.
 """
 
@@ -25,14 +27,21 @@ if TYPE_CHECKING:
 
 ENDLESS = "__kernel void spin(__global volatile int *flag) { while (flag[0] != -1) flag[1]++; }"
 FIRST_PAINT = """
-import os
+import os, time
 from explorer import gui
 from explorer.gui.diagram.view import DiagramView
 from PySide6.QtCore import QTimer
-DiagramView.paintEvent = lambda view, event: QTimer.singleShot(0, lambda: os._exit(0))
+def report():
+    print(time.process_time(), flush=True)
+    os._exit(0)
+DiagramView.paintEvent = lambda view, event: QTimer.singleShot(0, report)
 gui.main(None)
 """
 Figure = tuple[str, float, float, str]  # what, the measurement, its target, their unit
+
+
+class Clocks:
+    whole = gui_thread = time.perf_counter
 
 
 def start_up(folder: Path) -> Figure:
@@ -45,8 +54,8 @@ def start_up(folder: Path) -> Figure:
     }
     for _ in range(6):
         began = time.perf_counter()
-        subprocess.run([sys.executable, "-c", FIRST_PAINT], check=True, env=environment)
-        times.append(time.perf_counter() - began)
+        cpu_time = float(subprocess.check_output([sys.executable, "-c", FIRST_PAINT], env=environment))
+        times.append(cpu_time if Clocks.whole is time.process_time else time.perf_counter() - began)
     return "window up, median of 5", statistics.median(times[1:]), 2, "s"
 
 
@@ -54,10 +63,11 @@ def wait(condition: Callable[[], object]) -> tuple[float, float]:
     """Runs Qt's loop until the condition holds. Returns the time taken, and the longest gap in the loop."""
     from PySide6.QtCore import QEventLoop, Qt, QTimer
 
-    loop, timer, ticks = QEventLoop(), QTimer(interval=2), [time.perf_counter()]
+    loop, timer, ticks = QEventLoop(), QTimer(interval=2), [Clocks.gui_thread()]
+    began = Clocks.whole()
 
     def tick() -> None:
-        ticks.append(time.perf_counter())
+        ticks.append(Clocks.gui_thread())
         if condition():
             loop.quit()
 
@@ -66,7 +76,7 @@ def wait(condition: Callable[[], object]) -> tuple[float, float]:
     timer.start()
     loop.exec()
     timer.stop()
-    return ticks[-1] - ticks[0], max(later - earlier for earlier, later in pairwise(ticks))
+    return Clocks.whole() - began, max(later - earlier for earlier, later in pairwise(ticks))
 
 
 def settle(window: "MainWindow") -> float:
@@ -124,7 +134,10 @@ def rest(seconds: float) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--gpu", default="hd7970")
-    gpu = parser.parse_args().gpu
+    parser.add_argument("--cpu-time", action="store_true")
+    options = parser.parse_args()
+    if options.cpu_time:
+        Clocks.whole, Clocks.gui_thread = time.process_time, time.thread_time
     if display_problem():
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     from explorer import engine
@@ -139,7 +152,7 @@ def main() -> int:
         application = new_application()
         window = open_window(None)
         window.tour.hide()
-        window.session.choose_gpu(gpu)
+        window.session.choose_gpu(options.gpu)
         print(
             f"{window.session.gpu.name}, {window.width()}x{window.height()} on {application.platformName()}"
         )
