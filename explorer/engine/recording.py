@@ -42,11 +42,13 @@ class Recording:
         first = max(min(bisect_right(samples, start, key=_cycle) - 1, last - 1), 0)
         return samples[last] - samples[first]
 
-    def series(self) -> tuple[NDArray[np.int64], Activity]:
-        """The buckets' edges in cycles, and their activity along a time axis."""
+    def series(self, most_buckets: int | None = None) -> tuple[NDArray[np.int64], Activity]:
+        """The buckets' edges in cycles, and their activity along a time axis. Merged if too many."""
         samples = self._samples
+        if most_buckets and len(samples) > most_buckets:
+            samples = (*samples[: -1 : -(-len(samples) // most_buckets)], samples[-1])
         edges = np.array([sample.cycles for sample in samples], np.int64)
-        values = np.diff(np.stack([sample.values for sample in samples]), axis=0).view(np.int64)
+        values = np.diff(np.array([sample.values for sample in samples]), axis=0).view(np.int64)
         return edges, Activity(self.layout, np.diff(edges), values)
 
 
