@@ -16,7 +16,7 @@ def new_application() -> QApplication:
     application = QApplication(sys.argv[:1])
     application.setApplicationName("GPU Explorer")
     # A simulation takes the GIL back thousands of times. By default it would wait 5 ms for it each time.
-    sys.setswitchinterval(0.0002)
+    sys.setswitchinterval(0.0005)
     return application
 
 

@@ -17,8 +17,6 @@ from explorer.gui.widgets.legend import Key, Legend
 from explorer.gui.widgets.parts import column, empty, label, row
 from explorer.hardware import LEVEL_TITLES, Gpu
 
-MOST_POINTS = 200
-
 
 @dataclass
 class LevelCard:
@@ -79,12 +77,12 @@ class LevelPlots(View):
 
     def _show_run(self) -> None:
         run = self.timed_run()
-        if not run or not run.latest.recording:
+        if not run or not run.latest.series:
             return
         if list(self.cards) != list(self.levels(run.gpu)):
             self._lay_out(self.levels(run.gpu))
         self._legend.set_keys(self.keys())
-        edges, series = _coarsened(*run.latest.recording.series())
+        edges, series = run.latest.series
         for level, card in self.cards.items():
             card.plot.wipe()
             top = self.draw(level, card.plot, edges, series)
@@ -103,12 +101,3 @@ class LevelPlots(View):
             self._when.setText(f"Cycles run along each plot. Figures are {when}.")
             for level, card in self.cards.items():
                 card.reading.setText(self.read(level, moment.activity))
-
-
-def _coarsened(edges: NDArray[np.int64], series: Activity) -> tuple[NDArray[np.int64], Activity]:
-    """A bucket a pixel would only be noise."""
-    if len(edges) <= MOST_POINTS:
-        return edges, series
-    starts = np.arange(0, len(edges) - 1, -(-len(edges) // MOST_POINTS))
-    edges = np.append(edges[starts], edges[-1])
-    return edges, Activity(series.layout, np.diff(edges), np.add.reduceat(series.values, starts))

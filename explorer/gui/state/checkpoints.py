@@ -7,7 +7,7 @@ from explorer.engine import Checkpoint, Simulation
 
 BUDGET_BYTES = 512 << 20
 SECONDS_APART = 0.1  # of simulating: what a seek costs at most, until the budget thins them
-MOST_OVERHEAD = 0.15  # of the run's own time
+MOST_OVERHEAD = 0.3  # of the run's own time
 
 
 class Checkpoints:

@@ -94,4 +94,4 @@ class Follower:
     def _skips_an_interval(self, cycle: int, saved_cycle: int) -> bool:
         """Restoring costs more than simulating a little way."""
         previous = self._checkpoints.before(saved_cycle - 1)
-        return previous is not None and cycle < (previous.cycle + saved_cycle) // 2
+        return previous is not None and cycle <= previous.cycle

@@ -21,6 +21,8 @@ from explorer.gui.state.workers import Task, Workers
 from explorer.hardware import Gpu
 from explorer.isa.program import Program
 
+PLOTTED_STEPS = 160  # a step a pixel would only be noise
+
 
 @dataclass(frozen=True)
 class RunOptions:
@@ -37,6 +39,7 @@ class Progress:
     totals: Activity | None = None
     profiles: Sequence[NDArray[np.void]] = ()  # by dispatch
     trace: Trace | None = None
+    series: tuple[NDArray[np.int64], Activity] | None = None  # the recording, in steps to plot
     warnings: Sequence[Diagnostic] = ()
     # Only once it has ended:
     buffers: Mapping[str, NDArray[Any]] = field(default_factory=dict)
@@ -142,6 +145,7 @@ class Run(QObject):
             simulation.activity() if timed else None,
             [simulation.profile(dispatch).copy() for dispatch in dispatches],
             tracer.trace if tracer else None,
+            simulation.recording.series(PLOTTED_STEPS) if tracer and simulation.recording.end else None,
             tuple(simulation.warnings),
         )
 

@@ -14,7 +14,7 @@ from explorer.errors import ExplorerError
 
 T = TypeVar("T")
 THREAD_PREFIX = "explorer: "
-REPORT_SECONDS = 0.2
+REPORT_SECONDS = 0.25
 OnError = Callable[[ExplorerError], None]
 
 
@@ -32,7 +32,8 @@ class Task:
     def __init__(self, deliver: Callable[[Callable[[], None]], None]) -> None:
         self._deliver = deliver
         self._cancelled = threading.Event()
-        self._reported = time.monotonic()
+        self._reporting_since: float | None = None
+        self._due = time.monotonic() + REPORT_SECONDS
 
     def cancel(self) -> None:
         self._cancelled.set()
@@ -44,10 +45,11 @@ class Task:
     def is_due(self) -> bool:
         """Like `check`, and true a few times a second: when progress is worth posting."""
         self.check()
-        if time.monotonic() < self._reported + REPORT_SECONDS:
-            return False
-        self._reported = time.monotonic()
-        return True
+        now = time.monotonic()
+        if self._reporting_since is not None:  # on a slow machine, reports must not crowd out the work
+            self._due = now + max(REPORT_SECONDS, 5 * (now - self._reporting_since))
+        self._reporting_since = now if now >= self._due else None
+        return now >= self._due
 
     def post(self, callback: Callable[..., object], *arguments: Any) -> None:
         def unless_cancelled() -> None:

@@ -74,10 +74,10 @@ class WavesView(View):
 
     def _show_run(self) -> None:
         run, scene = self.timed_run(), self.timeline.scene
-        if not run or not run.latest.recording:
+        if not run or not run.latest.series:
             return
         gpu = run.gpu
-        scene.edges, series = run.latest.recording.series()
+        scene.edges, series = run.latest.series
         scene.occupancy = series.per_cycle("simd", "wave_cycles").mean(axis=-1) / gpu.usable_wave_slots
         self.timeline.length = self.session.playback.length
         if self.timeline.zoom:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
@@ -88,7 +89,8 @@ class Table(QTableView):
         model, reshaped = self._model, shape != self._model.shape
         if reshaped:
             model.beginResetModel()
-        model.shape, model.cell, model.headers = shape, cell, (rows, columns)
+        # Qt asks for each cell once for each of its aspects.
+        model.shape, model.cell, model.headers = shape, lru_cache(maxsize=1024)(cell), (rows, columns)
         if reshaped:
             model.endResetModel()
         for widget in (self, self.horizontalHeader(), self.verticalHeader()):
