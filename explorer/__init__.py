@@ -9,9 +9,21 @@ if TYPE_CHECKING:
     from explorer.compiler import Source
     from explorer.engine.workload import Local
     from explorer.experiment import Result, WrongResultError, run
+    from explorer.notebook import compare, diagram, specs, sweep
 
 __version__ = "0.1.0"
-__all__ = ["ExplorerError", "Local", "Result", "Source", "WrongResultError", "run"]
+__all__ = [
+    "ExplorerError",
+    "Local",
+    "Result",
+    "Source",
+    "WrongResultError",
+    "compare",
+    "diagram",
+    "run",
+    "specs",
+    "sweep",
+]
 
 # Imported on first use, so that importing the package or any one part of it stays quick.
 _HOMES = {
@@ -20,6 +32,7 @@ _HOMES = {
     "Source": "explorer.compiler",
     "WrongResultError": "explorer.experiment",
     "run": "explorer.experiment",
+    **dict.fromkeys(("compare", "diagram", "specs", "sweep"), "explorer.notebook"),
 }
 
 

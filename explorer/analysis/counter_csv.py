@@ -4,7 +4,7 @@ import csv
 import io
 
 from explorer.analysis.counters import rocprof_counters
-from explorer.engine import Simulation
+from explorer.engine.totals import Totals
 from explorer.hardware.occupancy import footprint
 
 COLUMNS = (
@@ -14,7 +14,7 @@ COLUMNS = (
 )
 
 
-def counter_csv(simulation: Simulation) -> str:
+def counter_csv(simulation: Totals) -> str:
     """Timestamps are simulated nanoseconds. There is one agent, queue, process and thread."""
     gpu, text = simulation.workload.gpu, io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")

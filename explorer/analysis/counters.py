@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from explorer.analysis.tallies import Tallies
-from explorer.engine import Simulation
 from explorer.engine.causes import Cause
 from explorer.engine.state.counters import TICKS_PER_CYCLE
+from explorer.engine.totals import Totals
 from explorer.isa import Kind
 from explorer.isa.microcode import Addressing
 
@@ -267,7 +267,7 @@ COUNTERS: dict[str, Counter] = {
 }
 
 
-def rocprof_counters(simulation: Simulation, dispatch: int | None = None) -> dict[str, float]:
+def rocprof_counters(simulation: Totals, dispatch: int | None = None) -> dict[str, float]:
     """Of the whole run, or of one dispatch. A counter that has no sense on the chip is absent."""
     tallies = Tallies(simulation, dispatch)
     family = tallies.gpu.chip.family

@@ -3,20 +3,20 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.engine import Simulation
 from explorer.engine.causes import Cause
+from explorer.engine.totals import Totals
 
 
 def _by_label(cycles: NDArray[np.int64]) -> dict[str, int]:
     return {cause.label: int(cycles[cause]) for cause in Cause if cycles[cause]}
 
 
-def stall_totals(simulation: Simulation) -> dict[str, int]:
+def stall_totals(simulation: Totals) -> dict[str, int]:
     """Wave-cycles by cause, "issued" among them. They sum to the waves' lifetimes."""
     return _by_label(simulation.activity().count("cause", "wave_cycles"))
 
 
-def stalls_by_line(simulation: Simulation) -> dict[int, dict[str, int]]:
+def stalls_by_line(simulation: Totals) -> dict[int, dict[str, int]]:
     """The same for each source line. Line 0 holds the instructions that belong to none."""
     totals: dict[int, NDArray[np.int64]] = {}
     for number, dispatch in enumerate(simulation.workload.dispatches):

@@ -4,16 +4,16 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from explorer.engine import Simulation
 from explorer.engine.activity import Activity
 from explorer.engine.causes import Cause
+from explorer.engine.totals import Totals
 from explorer.isa import Instruction, Kind
 
 
 class Tallies:
     """Of the whole run, or of one dispatch."""
 
-    def __init__(self, simulation: Simulation, dispatch: int | None = None) -> None:
+    def __init__(self, simulation: Totals, dispatch: int | None = None) -> None:
         dispatches = simulation.workload.dispatches
         numbers: Sequence[int] = range(len(dispatches)) if dispatch is None else [dispatch]
         self.gpu = simulation.workload.gpu

@@ -10,7 +10,7 @@ from typing import NoReturn
 from explorer.errors import ExplorerError, InputError, did_you_mean
 
 # Each is a typer function in the module of its name here, which is imported only when it is needed.
-COMMANDS = ("run", "compare", "examples", "specs", "export", "validate")
+COMMANDS = ("run", "compare", "sweep", "examples", "specs", "export", "validate")
 
 _HELP = """Run your own kernel on a simulated AMD GPU.
 

@@ -1,18 +1,12 @@
 """`gpu-explorer compare`."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from explorer.cli import options
 from explorer.cli.terminal import print_json, progress_bar, show
-from explorer.errors import CompileError
-
-if TYPE_CHECKING:
-    from explorer.experiment import Experiment
 
 
 def compare(
@@ -27,6 +21,7 @@ def compare(
     defines: options.Defines = None,
     compiler_options: options.CompilerOptions = None,
     mode: options.Mode = "timed",
+    estimate: options.Estimate = False,
     max_cycles: options.MaxCycles = None,
     lds_check: options.LdsCheck = True,
     as_json: options.Json = False,
@@ -35,10 +30,11 @@ def compare(
     # Imported here, so that --help and a mistyped option answer at once.
     from explorer.cli.comparison_table import comparison_table
     from explorer.cli.settings import configure
-    from explorer.experiment.comparing import compare_gpus
+    from explorer.experiment.comparing import compare_gpus, on_first_that_builds
     from explorer.experiment.running import check_mode
     from explorer.hardware import MAIN_GPUS
 
+    mode = "estimate" if estimate else mode
     check_mode(mode)
     chosen = gpus or list(MAIN_GPUS)
     configured = partial(
@@ -51,7 +47,7 @@ def compare(
         options=compiler_options,
     )
     with progress_bar() as on_progress:
-        experiment = _on_first_that_builds(configured, chosen)
+        experiment = on_first_that_builds(configured, chosen)
         comparison = compare_gpus(
             experiment, chosen, mode=mode, max_cycles=max_cycles, check_lds=lds_check, on_progress=on_progress
         )
@@ -60,11 +56,3 @@ def compare(
     else:
         show(comparison_table(comparison))
     raise typer.Exit(0 if comparison.is_right else 1)
-
-
-def _on_first_that_builds(configured: Callable[[str], "Experiment"], gpus: Sequence[str]) -> "Experiment":
-    """Every GPU runs the same launch, so it is guessed once. That takes a GPU that can build the kernel."""
-    for gpu in gpus[:-1]:
-        with suppress(CompileError):
-            return configured(gpu)
-    return configured(gpus[-1])

@@ -8,7 +8,6 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from explorer.analysis.findings import format_seconds
 from explorer.analysis.findings.bound import busy_shares, working_activity
 from explorer.cli.terminal import plain
 from explorer.experiment import Result
@@ -35,7 +34,10 @@ def comparison_table(comparison: Comparison) -> RenderableType:
 def _rows(results: list[Result]) -> Iterator[Row]:
     first = results[0]
     if first.timed:
-        yield "Time", lambda result: Text(format_seconds(result.seconds), "bold cyan")
+        yield (
+            "Estimated time" if first.estimate else "Time",
+            lambda result: Text(result.time_text, "bold cyan"),
+        )
         yield "Speed-up", lambda result: f"{first.seconds / result.seconds:.2f}×"
         yield "Bound", lambda result: result.headline.bound.removesuffix("-bound")
         yield "Cycles", lambda result: f"{result.cycles:,}"
@@ -90,5 +92,5 @@ def _notes(comparison: Comparison) -> Iterator[Text]:
     if comparison.disagreements:
         yield Text("The outputs differ.", "bold yellow")
         yield from (plain(f"  {sentence}") for sentence in comparison.disagreements)
-    elif len(comparison.results) > 1:
+    elif len(comparison.results) > 1 and not comparison.results[0].estimate:
         yield Text(f"The outputs of the {len(comparison.results)} runs agree.", "green")

@@ -36,7 +36,8 @@ CompilerOptions = Annotated[
     list[str] | None,
     Option("--option", metavar="OPTION", help="Another option for the compiler, as in --option=-O1."),
 ]
-Mode = Annotated[str, Option(metavar="NAME", help="timed, or functional for the outputs alone.")]
+Mode = Annotated[str, Option(metavar="NAME", help="timed, estimate, or functional for the outputs alone.")]
+Estimate = Annotated[bool, Option("--estimate", help="Time part of a large launch, and extrapolate.")]
 MaxCycles = Annotated[int | None, Option(metavar="N", help="The budget that stops an endless kernel.")]
 LdsCheck = Annotated[bool, Option(help="Report LDS races and reads of unwritten LDS.")]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of the report.")]

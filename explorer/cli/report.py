@@ -46,7 +46,7 @@ def report(result: Result) -> RenderableType:
     parts += _section("Findings", *_findings(result))
     parts += _section("Warnings", *(plain(each, "yellow") for each in result.prepared.warnings))
     parts += _section("Printed", *([plain(result.printed.removesuffix("\n"))] if result.printed else []))
-    parts += _section("Outputs", *_outputs(result))
+    parts += _section("Outputs", *(["An estimate has none."] if result.estimate else _outputs(result)))
     verdicts = {True: ("right  ", "bold green"), False: ("WRONG  ", "bold red")}
     parts += _section(
         "Checks", *(Text.assemble(verdicts[each.passed], plain(each.text)) for each in result.checks)
@@ -77,9 +77,10 @@ def _summary(result: Result) -> RenderableType:
         return Text(f"A functional run, not timed: {work}")
     headline = result.headline
     return Text.assemble(
-        (f"{format_seconds(result.seconds)}, {headline.bound}", "bold cyan"),
+        (f"{'An estimated ' * bool(result.estimate)}{result.time_text}, {headline.bound}", "bold cyan"),
         f": {headline.detail}\n",
         (f"{result.cycles:,} cycles at {result.gpu.chip.clock_mhz:g} MHz, {work}", "dim"),
+        (f"\n{result.estimate.basis}" if result.estimate else "", "yellow"),
     )
 
 

@@ -21,6 +21,7 @@ def run(
     defines: options.Defines = None,
     compiler_options: options.CompilerOptions = None,
     mode: options.Mode = "timed",
+    estimate: options.Estimate = False,
     max_cycles: options.MaxCycles = None,
     lds_check: options.LdsCheck = True,
     as_json: options.Json = False,
@@ -42,7 +43,10 @@ def run(
     from explorer.experiment.datafiles import npy_bytes
     from explorer.experiment.running import check_mode
 
+    mode = "estimate" if estimate else mode
     check_mode(mode)
+    if outputs and mode == "estimate":
+        raise InputError("An estimate has no outputs to write.")
     if csv and mode != "timed":
         raise InputError("--csv needs a timed run.")
     with progress_bar() as on_progress:

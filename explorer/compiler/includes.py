@@ -52,15 +52,17 @@ def _prerequisites(rule: str) -> list[str]:
     return [re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in words]
 
 
-def _check_allowed(path: Path, source: Source) -> None:
+def may_include(path: Path, source_folder: Path | None) -> bool:
     """Messages quote what they read, so someone else's kernel must not reach the user's private files."""
     real = path.resolve()
     if real.suffix.lower() in _CODE_EXTENSIONS:
+        return True
+    return source_folder is not None and real.parent == source_folder.resolve() and real.name[:1] != "."
+
+
+def _check_allowed(path: Path, source: Source) -> None:
+    if may_include(path, source.folder):
         return
-    if source.folder and real.is_relative_to(source.folder.resolve()):
-        parts = real.relative_to(source.folder.resolve()).parts
-        if len(parts) == 1 and not parts[0].startswith("."):
-            return
     message = (
         f"'{path.name}' may not be included: a file that is not beside the source needs "
         "a source extension, such as .h, .inc, .cl or .cuh"

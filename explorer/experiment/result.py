@@ -1,35 +1,55 @@
 """What a finished run found. Each figure is worked out when it is first asked for."""
 
 import math
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from explorer.analysis.counters import rocprof_counters
-from explorer.analysis.findings import Finding, Headline, find, headline
+from explorer.analysis.findings import Finding, Headline, find, format_seconds, headline
 from explorer.analysis.stalls import stall_totals
 from explorer.compiler import decode_printf
+from explorer.engine import Simulation
+from explorer.engine.recording import Recording
+from explorer.engine.totals import Totals
 from explorer.errors import Diagnostic, InputError, KernelError
+from explorer.estimating import Estimate
+from explorer.experiment.arrays import by_line, over_time
 from explorer.experiment.expectations import Check, check_expectations
 from explorer.experiment.outputs import Outputs
+from explorer.experiment.pages import result_page
 from explorer.experiment.preparation import Prepared
+from explorer.experiment.simulating import run_to_end
 from explorer.hardware import Gpu, Occupancy, occupancy
-
-if TYPE_CHECKING:
-    from explorer.engine import Simulation
 
 
 class Result:
-    def __init__(self, prepared: Prepared, simulation: "Simulation") -> None:
+    def __init__(self, prepared: Prepared, simulation: Simulation | Estimate) -> None:
         self.prepared = prepared
         self.simulation = simulation
-        self.outputs = Outputs(prepared, simulation)
 
     def __repr__(self) -> str:
         summary = self.headline.text if self.timed else f"{self.instructions:,} wave-instructions, not timed"
         return f"<Result on the {self.gpu.short_name}: {summary}>"
+
+    def _repr_html_(self) -> str:
+        return str(result_page(self))
+
+    @cached_property
+    def outputs(self) -> Outputs:
+        return Outputs(self.prepared, self._whole("outputs"))
+
+    @property
+    def estimate(self) -> Estimate | None:
+        """None unless this is one. It has `.uncertainty`, `.timed_share` and `.basis`."""
+        return self.simulation if isinstance(self.simulation, Estimate) else None
+
+    @property
+    def mode(self) -> str:
+        return "estimate" if self.estimate else "timed" if self.timed else "functional"
 
     @property
     def gpu(self) -> Gpu:
@@ -50,6 +70,12 @@ class Result:
     @property
     def seconds(self) -> float:
         return self.cycles / self.gpu.clock_hz
+
+    @property
+    def time_text(self) -> str:
+        """An estimate's says how uncertain it is."""
+        text = format_seconds(self.seconds)
+        return f"{text} ± {self.estimate.uncertainty:.0%}" if self.estimate else text
 
     @cached_property
     def hit_rates(self) -> dict[str, float]:
@@ -75,7 +101,40 @@ class Result:
 
     @cached_property
     def headline(self) -> Headline:
-        return headline(self._timed("time"))
+        found = headline(self._timed("time"))
+        if self.estimate:
+            return replace(found, text=f"an estimated {self.time_text}, {found.bound}: {found.detail}")
+        return found
+
+    @property
+    def listing(self) -> str:
+        """The assembly text that ran."""
+        listings = (dispatch.program.listing.text for dispatch in self.prepared.workload.dispatches)
+        return "\n".join(dict.fromkeys(listings))
+
+    @cached_property
+    def lines(self) -> NDArray[np.void]:
+        """Totals for each source line."""
+        return by_line(self.simulation, self.prepared.experiment.source.text)
+
+    @cached_property
+    def series(self) -> NDArray[np.void]:
+        """The chip's activity over time."""
+        return over_time(self.recording)
+
+    @cached_property
+    def recording(self) -> Recording:
+        """Recording slows a run, so it is repeated for this. Runs are deterministic."""
+        self._timed("time series")
+        first = self._whole("time series")
+        if first.recording.end:
+            return first.recording
+        again = run_to_end(
+            first.workload, timed=True, max_cycles=first.max_cycles, check_lds=False, record=True
+        )
+        if (again.cycle, again.instructions) != (first.cycle, first.instructions):
+            raise InputError("An array has changed since the run, so it cannot be repeated. Run it again.")
+        return again.recording
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -84,8 +143,9 @@ class Result:
 
     @cached_property
     def printed(self) -> str:
+        """Empty for an estimate, which runs only some of the groups."""
         listing = self.prepared.workload.dispatches[0].program.listing
-        return decode_printf(listing, self.simulation.printf_buffer)
+        return "" if self.estimate else decode_printf(listing, self._whole("text").printf_buffer)
 
     @cached_property
     def symbols(self) -> dict[str, NDArray[Any]]:
@@ -99,17 +159,23 @@ class Result:
 
     @cached_property
     def checks(self) -> list[Check]:
-        """One for each entry of the experiment's `[expect]`."""
+        """One for each entry of the experiment's `[expect]`. An estimate is not checked."""
+        if self.estimate:
+            return []
         return check_expectations(self.prepared, self.outputs, self._measures() if self.timed else None)
 
     def as_dict(self) -> dict[str, Any]:
         """The fields as plain data for JSON. Buffers are described, not listed."""
-        fields: dict[str, Any] = {"gpu": self.gpu.key, "mode": "timed" if self.timed else "functional"}
+        fields: dict[str, Any] = {"gpu": self.gpu.key, "mode": self.mode}
         fields |= {"parameters": self.prepared.parameters, "instructions": self.instructions}
         if self.timed:
             fields |= {"cycles": self.cycles, "seconds": self.seconds, "headline": asdict(self.headline)}
             fields |= {"hit_rates": self.hit_rates, "counters": self.counters, "stalls": self.stalls}
-        buffers = self.prepared.workload.buffers
+        if found := self.estimate:
+            fields["estimate"] = {
+                name: getattr(found, name) for name in ("uncertainty", "timed_share", "basis")
+            }
+        buffers = {} if self.estimate else self.prepared.workload.buffers
         return fields | {
             "occupancy": asdict(self.occupancy),
             "findings": [asdict(finding) for finding in self.findings],
@@ -130,7 +196,14 @@ class Result:
             "waves_per_cu": self.occupancy.waves_per_cu,
         }
 
-    def _timed(self, what: str) -> "Simulation":
+    def _whole(self, what: str) -> Simulation:
+        if isinstance(self.simulation, Estimate):
+            raise InputError(
+                f'An estimate runs only part of a launch, so it has no {what}. Use mode="timed".'
+            )
+        return self.simulation
+
+    def _timed(self, what: str) -> Totals:
         if not self.timed:
             raise InputError(f'A functional run has no {what}. Run it with mode="timed".')
         return self.simulation

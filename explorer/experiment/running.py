@@ -4,22 +4,24 @@ import shlex
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from explorer.errors import Diagnostic, InputError, KernelFaultError, did_you_mean
+from explorer.estimating import estimate
 from explorer.experiment.arguments import arguments_by_name
 from explorer.experiment.expressions import evaluate_integer, resolve_parameters
 from explorer.experiment.filling import fill_launch
-from explorer.experiment.messages import describe, located
+from explorer.experiment.messages import describe, located, require_known
 from explorer.experiment.model import Buffer, Experiment, Launch
 from explorer.experiment.opening import Target, open_experiment
 from explorer.experiment.preparation import GpuChoice, Prepared, first_signature, prepare
 from explorer.experiment.result import Result, WrongResultError
-from explorer.experiment.simulating import OnProgress, run_to_end
+from explorer.experiment.simulating import OnProgress, ensure_engine, run_to_end
 
-MODES = ("timed", "functional")
+MODES = ("timed", "functional", "estimate")
 
 
 def run(
@@ -49,27 +51,19 @@ def run(
     launch. Every error that the caller can cause is an `explorer.ExplorerError`.
     """
     check_mode(mode)
-    for name, table in (("overrides", overrides), ("symbols", symbols), ("parameters", parameters)):
-        if not isinstance(table, Mapping | None):
-            raise InputError(f"{name} must be a dict, not {describe(table)}.")
-    if not isinstance(kernel, str | None):
-        raise InputError(f"kernel must be a name, not {describe(kernel)}.")
-    experiment = open_experiment(target)
-    with located(experiment.origin):
-        resolve_parameters(experiment.parameters, parameters or {})
-    experiment = replace(
-        experiment,
-        parameters={**experiment.parameters, **(parameters or {})},
-        overrides={**experiment.overrides, **(overrides or {})},
-        options=(*experiment.options, *_option_list(options)),
-        symbols={**experiment.symbols, **{name: _symbol(each) for name, each in (symbols or {}).items()}},
+    experiment = set_up(
+        target,
+        gpu,
+        kernel=kernel,
+        global_size=global_size,
+        local_size=local_size,
+        args=args,
+        options=options,
+        overrides=overrides,
+        dynamic_lds=dynamic_lds,
+        symbols=symbols,
+        parameters=parameters,
     )
-    is_guessed = not experiment.dispatches and all(each is None for each in (global_size, local_size, args))
-    changes = {"kernel": kernel, "global_size": global_size, "local_size": local_size, "args": args}
-    experiment = change_launch(experiment, gpu, **changes, dynamic_lds=dynamic_lds)
-    if is_guessed:
-        experiment = fill_launch(experiment, first_signature(experiment, gpu))
-        warnings.warn("No launch was given, so its sizes and arguments are guesses.", stacklevel=2)
     prepared = prepare(experiment, gpu)
     result = simulate(
         prepared, mode=mode, max_cycles=max_cycles, check_lds=check_lds, on_progress=on_progress
@@ -85,6 +79,44 @@ def run(
     return result
 
 
+def set_up(
+    target: Target,
+    gpu: GpuChoice,
+    *,
+    kernel: str | None = None,
+    options: Sequence[str] | str | None = None,
+    overrides: Mapping[str, object] | None = None,
+    symbols: Mapping[str, Any] | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    **launch: Any,
+) -> Experiment:
+    """The experiment that these arguments of `run` describe. `launch` holds the sizes and `args`."""
+    require_known(launch, ("global_size", "local_size", "args", "dynamic_lds"), "argument")
+    for name, table in (("overrides", overrides), ("symbols", symbols), ("parameters", parameters)):
+        if not isinstance(table, Mapping | None):
+            raise InputError(f"{name} must be a dict, not {describe(table)}.")
+    if not isinstance(kernel, str | None):
+        raise InputError(f"kernel must be a name, not {describe(kernel)}.")
+    experiment = open_experiment(target)
+    with located(experiment.origin):
+        resolve_parameters(experiment.parameters, parameters or {})
+    experiment = replace(
+        experiment,
+        parameters={**experiment.parameters, **(parameters or {})},
+        overrides={**experiment.overrides, **(overrides or {})},
+        options=(*experiment.options, *_option_list(options)),
+        symbols={**experiment.symbols, **{name: _symbol(each) for name, each in (symbols or {}).items()}},
+    )
+    is_guessed = not experiment.dispatches and all(
+        launch.get(key) is None for key in ("global_size", "local_size", "args")
+    )
+    experiment = change_launch(experiment, gpu, kernel=kernel, **launch)
+    if is_guessed:
+        experiment = fill_launch(experiment, first_signature(experiment, gpu))
+        warnings.warn("No launch was given, so its sizes and arguments are guesses.", stacklevel=3)
+    return experiment
+
+
 def simulate(
     prepared: Prepared,
     *,
@@ -97,13 +129,11 @@ def simulate(
     if max_cycles is not None:
         with located("max_cycles"):
             max_cycles = min(evaluate_integer(max_cycles, {}, least=1), 1 << 50)
+    ensure_engine(on_progress)
+    perform = estimate if mode == "estimate" else partial(run_to_end, timed=mode == "timed")
     try:
-        simulation = run_to_end(
-            prepared.workload,
-            timed=mode == "timed",
-            max_cycles=max_cycles,
-            check_lds=check_lds,
-            on_progress=on_progress,
+        simulation = perform(
+            prepared.workload, max_cycles=max_cycles, check_lds=check_lds, on_progress=on_progress
         )
     except KernelFaultError as fault:
         guessed = sorted({key for launch in prepared.experiment.dispatches for key in launch.guessed})
@@ -116,10 +146,10 @@ def simulate(
 
 
 def check_mode(mode: str) -> None:
-    if mode == "estimate":
-        raise InputError('The mode "estimate" is not available in this version. Use "timed" or "functional".')
     if mode not in MODES:
-        raise InputError(f"The mode is {' or '.join(MODES)}, not {mode!r}.{did_you_mean(str(mode), MODES)}")
+        raise InputError(
+            f"The mode is timed, functional or estimate, not {mode!r}.{did_you_mean(str(mode), MODES)}"
+        )
 
 
 def change_launch(experiment: Experiment, gpu: GpuChoice, **changes: Any) -> Experiment:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from explorer import markup
 from explorer.hardware.gpu import Gpu
 from explorer.hardware.units import format_size
 
@@ -60,7 +61,7 @@ class Spec:
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class SpecTable:
     sections: dict[str, Sequence[Spec]]
     gpus: tuple[Gpu, ...]
@@ -107,6 +108,17 @@ class SpecTable:
             }
             for gpu in self.gpus
         }
+
+    def __repr__(self) -> str:
+        return self.to_markdown()
+
+    def _repr_html_(self) -> str:
+        rows: list[list[str]] = []
+        for section, specs in self.shown.items():
+            rows.append([markup.heading(section)])
+            rows += [[spec.title, *(self.cell(spec, gpu) for gpu in self.gpus)] for spec in specs]
+        table = markup.table(["", *(gpu.short_name for gpu in self.gpus)], rows)
+        return str(markup.page(table, markup.faint("* rests on an estimate")))
 
     def to_markdown(self) -> str:
         rows = [["", *(gpu.short_name for gpu in self.gpus)], ["---", *("---:" for _ in self.gpus)]]

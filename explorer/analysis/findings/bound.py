@@ -8,7 +8,7 @@ from explorer.engine.activity import Activity
 from explorer.hardware import LEVEL_TITLES, Gpu
 
 if TYPE_CHECKING:
-    from explorer.engine import Simulation
+    from explorer.engine.totals import Totals
 
 SATURATED = 0.5  # below this share of its time, the busiest unit is not what the waves wait for
 BOTTLENECK = 0.7  # unless one of its instances, such as a channel, is this busy
@@ -42,7 +42,7 @@ def launch_cycles(gpu: Gpu) -> float:
     return gpu.dispatch.launch_ns * 1e-9 * gpu.clock_hz
 
 
-def working_activity(simulation: "Simulation") -> Activity:
+def working_activity(simulation: "Totals") -> Activity:
     """The run's totals, over its time without the launches' overhead."""
     workload = simulation.workload
     totals = simulation.activity()
@@ -56,7 +56,7 @@ def busy_shares(activity: Activity) -> dict[str, float]:
     return {unit: float(activity.utilisation(unit).mean()) for unit in units}
 
 
-def headline(simulation: "Simulation") -> Headline:
+def headline(simulation: "Totals") -> Headline:
     gpu = simulation.workload.gpu
     working = working_activity(simulation)
     shares = busy_shares(working)

@@ -8,7 +8,7 @@ from explorer.analysis.findings.bound import busy_shares, launch_cycles, working
 from explorer.analysis.findings.evidence import Evidence, Finding
 
 if TYPE_CHECKING:
-    from explorer.engine import Simulation
+    from explorer.engine.totals import Totals
 
 RULES = (
     memory_rules.uncoalesced_access,
@@ -26,13 +26,13 @@ LEAST_SHARE_OF_RUN = 0.3  # of all of a kernel's dispatches together
 MAX_FINDINGS = 8
 
 
-def find(simulation: "Simulation") -> list[Finding]:
+def find(simulation: "Totals") -> list[Finding]:
     """What the engine saw go wrong, such as LDS races; then what costs time, most costly first."""
     hazards = [Finding("hazard", each.message, each.line or None, 1.0) for each in simulation.warnings]
     return hazards + (_costs(simulation) if simulation.timed else [])
 
 
-def _costs(simulation: "Simulation") -> list[Finding]:
+def _costs(simulation: "Totals") -> list[Finding]:
     workload = simulation.workload
     activity = working_activity(simulation)
     busy = busy_shares(activity)

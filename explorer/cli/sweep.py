@@ -1,0 +1,123 @@
+"""`gpu-explorer sweep`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich import box
+from rich.table import Table
+
+from explorer.cli import options
+from explorer.cli.terminal import console, plain, print_json, progress_bar, show
+from explorer.errors import InputError
+
+if TYPE_CHECKING:
+    from explorer.sweeping import Sweep
+
+_MOST_SHOWN = 100
+
+
+def sweep(
+    file: options.File,
+    vary: Annotated[
+        list[str],
+        typer.Option(
+            metavar="KEY=A,B,C",
+            help="A parameter, an argument, local_size, gpu, a model key or -DNAME. Repeat it for a grid.",
+        ),
+    ],
+    gpu: options.GpuName = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE.csv", help="The plot goes beside it. By default, NAME-sweep.csv."
+        ),
+    ] = None,
+    plot: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="What to plot. By default, seconds.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    jobs: Annotated[
+        int | None,
+        typer.Option("--jobs", "-j", min=1, metavar="N", help="Points at once. By default, one a core."),
+    ] = None,
+    settings: options.Settings = None,
+    source: options.SourceFile = None,
+    kernel: options.Kernel = None,
+    defines: options.Defines = None,
+    compiler_options: options.CompilerOptions = None,
+    mode: options.Mode = "timed",
+    estimate: options.Estimate = False,
+    max_cycles: options.MaxCycles = None,
+    lds_check: options.LdsCheck = True,
+    as_json: options.Json = False,
+) -> None:
+    """Run every combination of some settings, into a CSV and a plot. A stopped sweep resumes."""
+    # Imported here, so that --help and a mistyped option answer at once.
+    from explorer.cli.settings import configure
+    from explorer.sweeping import make_plan, run_sweep, split_values
+
+    output = output or Path(f"{Path(file).stem.replace(':', '-').replace('.', '-')}-sweep.csv")
+    if output.suffix.lower() not in (".csv", ".svg"):
+        raise InputError(f"--output names a .csv file, with its .svg beside it, not {output.name}.")
+    axes = {key: split_values(values) for key, values in _keyed(vary).items()}
+    # A kernel may not build without its macros, so the launch is guessed with their first values.
+    firsts = [f"{key[2:]}={values[0]}" for key, values in axes.items() if key.startswith("-D") and values]
+    so_far: list[Callable[[], Sweep]] = []
+    try:
+        with progress_bar() as on_progress:
+            defines = [*(defines or ()), *firsts]
+            experiment = configure(
+                file, gpu, settings, source=source, kernel=kernel, defines=defines, options=compiler_options
+            )
+            mode = "estimate" if estimate else mode
+            plan = make_plan(experiment, gpu, axes, mode=mode, max_cycles=max_cycles, check_lds=lds_check)
+            table = run_sweep(
+                plan, scheduler=scheduler, jobs=jobs, on_progress=on_progress, on_table=so_far.append
+            )
+    except KeyboardInterrupt:
+        if so_far:
+            kept = f"Stopped after {len(so_far[-1]())} of {len(plan.points)} points."
+            console(stderr=True).print(f"{kept} The same command resumes.")
+        raise
+    if as_json:
+        print_json(table.rows)
+    else:
+        _show(table)
+    paths = table.save(output, plot)
+    console(stderr=as_json).print(plain(f"Wrote {paths[0]} and {paths[1]}"), soft_wrap=True)
+    raise typer.Exit(int(len(table.failures) == len(table)))
+
+
+def _keyed(vary: list[str]) -> dict[str, str]:
+    axes = {}
+    for each in vary:
+        key, _, values = (part.strip() for part in each.partition("="))
+        if not (key and values):
+            raise InputError(f"--vary takes KEY=A,B,C, as in --vary n=256,512, not '{each}'.")
+        if key in axes:
+            raise InputError(f"--vary names {key} twice. List all of its values at once.")
+        axes[key] = values
+    return axes
+
+
+def _show(table: "Sweep") -> None:
+    head, rows = table.brief()
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for number, title in enumerate(head):
+        grid.add_column(
+            plain(title), justify="left" if number < len(table.plan.axes) else "right", overflow="fold"
+        )
+    for cells, row in zip(rows[:_MOST_SHOWN], table.rows, strict=False):
+        grid.add_row(*map(plain, cells), style="red" if row["error"] else "")
+    show(grid)
+    notes = [plain(each, "red") for each in table.complaints()[:_MOST_SHOWN]]
+    notes += [plain(f"The CSV has all {len(rows):,} points.")] * (len(rows) > _MOST_SHOWN)
+    notes += [plain(f"Resumed: {table.resumed} of {len(rows)} points were done already.")] * bool(
+        table.resumed
+    )
+    for note in (plain(""), *notes):
+        console().print(note, soft_wrap=True)

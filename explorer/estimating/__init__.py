@@ -1,0 +1,5 @@
+"""Estimates for launches too large to run whole: time a part on the whole chip, and extrapolate."""
+
+from explorer.estimating.estimate import Estimate, estimate
+
+__all__ = ["Estimate", "estimate"]

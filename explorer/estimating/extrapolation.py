@@ -1,0 +1,156 @@
+"""One dispatch's time and totals, from a timed part of it."""
+
+import math
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.engine import Simulation
+from explorer.engine.activity import Activity
+from explorer.engine.workload import Workload
+from explorer.errors import Diagnostic
+from explorer.estimating.survey import Start, Step, Survey, scattered
+from explorer.estimating.window import Window, instructions_in, time_window
+from explorer.hardware import occupancy
+
+LEAST_UNCERTAINTY = 0.03  # slow changes, such as groups drifting out of step, never show in a window
+_IRREGULAR, _CACHE_FILLING = 0.10, 0.30
+_LEAST_ROUNDS = 3  # a round is as many groups as the chip holds at once
+_SATURATED = 0.7
+
+
+@dataclass(frozen=True)
+class Part:
+    """A dispatch, as if it had run whole."""
+
+    activity: Activity
+    profile: NDArray[np.void]
+    simulated: int  # wave-instructions that were timed
+    warnings: list[Diagnostic]
+    doubts: dict[str, float] = field(
+        default_factory=dict
+    )  # a reason: the share of the time that it puts in doubt
+    unsettled: float = 0.0  # the part of that doubt which a longer window would lessen
+
+    @property
+    def uncertainty(self) -> float:
+        return sum(self.doubts.values())
+
+
+def whole(simulation: Simulation, dispatch: int = 0) -> Part:
+    activity = simulation.dispatch_activity(dispatch)
+    return Part(activity, simulation.profile(dispatch), instructions_in(activity), simulation.warnings)
+
+
+class Extrapolator:
+    def __init__(self, workload: Workload, survey: Survey, start: Start, step: Step) -> None:
+        (self._dispatch,) = workload.dispatches
+        self._workload, self._survey, self._start, self._step = workload, survey, start, step
+        gpu, demand = workload.gpu, self._dispatch.demand
+        waves = occupancy(gpu, demand).waves_per_cu * gpu.chip.compute_units
+        self._groups = self._dispatch.groups
+        self._round = min(max(int(waves) // demand.waves, 1), self._groups)
+
+    def within(self, budget: int) -> Part:
+        """Times about `budget` wave-instructions, which must be under half of the dispatch."""
+        rounds = int(budget / (self._round * self._survey.length))
+        return self._from_rounds(rounds) if rounds >= _LEAST_ROUNDS else self._from_a_window(budget)
+
+    def _launch(self, groups: int) -> Simulation:
+        """The first groups; or, if they differ, groups from all over the grid, in their order."""
+        chosen = islice(range(self._groups) if self._survey.is_regular else scattered(self._groups), groups)
+        dispatch = replace(self._dispatch, sample=tuple(sorted(chosen)))
+        return self._start(replace(self._workload, dispatches=(dispatch,)), True)
+
+    def _from_rounds(self, rounds: int) -> Part:
+        """Short groups: a smaller launch runs from start to tail, and its middle is stretched."""
+        groups = rounds * self._round + self._groups % self._round
+        simulation, each_round = self._launch(groups), self._round * self._survey.length
+        first = (rounds - 1) - 2 * max((rounds - 1) // 4, 1) if self._survey.is_regular else 0.5
+        window = time_window(simulation, max(first, 0.5) * each_round, (rounds - 1) * each_round, self._step)
+        while not simulation.finished:
+            self._step(simulation)
+        executions = simulation.profile()["executions"] / groups
+        if self._survey.is_regular:
+            executions = self._survey.executions
+        skipped = executions.sum() * self._groups - simulation.instructions
+        cycles = simulation.cycle + skipped * window.pace
+        return self._part(simulation, window, cycles, executions, groups, {})
+
+    def _from_a_window(self, budget: int) -> Part:
+        """Long groups: the pace within the first ones holds for all, but the last round may not be full."""
+        length, rest = self._survey.length, self._groups % self._round
+        simulation = self._launch(min(self._groups, _LEAST_ROUNDS * self._round))
+        window = time_window(simulation, budget / 3, budget, self._step)
+        cycles = window.before.cycles + (self._groups * length - instructions_in(window.before)) * window.pace
+        last, last_groups = window, self._round if self._groups == self._round else rest
+        if rest:
+            work = min(budget, rest * length) / 2
+            last = time_window(self._launch(rest), work / 3, work, self._step)
+        evenly = last_groups * length * last.pace
+        unevenly = evenly * _imbalance(last) if last_groups else 0.0
+        # When memory sets the pace, the CUs that have more to do speed up as the others finish.
+        is_shared = last.activity.utilisation("memory").mean() > _SATURATED
+        cycles += (evenly if is_shared else unevenly) - last_groups * length * window.pace
+        seen = simulation.profile()["executions"]
+        unlike = np.abs(seen / seen.sum() - self._survey.executions / length).sum() / 2
+        doubts = {
+            "the timed window runs another mix of instructions than whole groups do": float(unlike),
+            "the last groups load the CUs unevenly": abs(unevenly - evenly) / cycles / 4,
+        }
+        part = self._part(simulation, window, cycles, self._survey.executions, self._survey.groups, doubts)
+        return replace(part, unsettled=part.unsettled + float(unlike))
+
+    def _part(
+        self,
+        simulation: Simulation,
+        window: Window,
+        cycles: float,
+        executions: NDArray[np.float64],
+        groups_seen: int,
+        doubts: dict[str, float],
+    ) -> Part:
+        """`executions` are the mean group's, among `groups_seen`."""
+        survey, totals = self._survey, simulation.activity()
+        profile = self._scaled(simulation.profile(), executions * self._groups)
+        skipped = int(profile["executions"].sum()) - simulation.instructions
+        stretch = skipped / max(instructions_in(window.activity), 1)
+        values = totals.values + np.rint(window.activity.values * stretch).astype(np.int64)
+        activity = Activity(totals.layout, round(cycles), values)
+        for counter, total in (
+            ("groups", self._groups),
+            ("waves", self._groups * self._dispatch.demand.waves),
+        ):
+            counts = activity.count("cu", counter)
+            counts[:] = (total + np.arange(len(counts))[::-1]) // len(counts)
+        unsettled = {"the pace had not settled": window.drift}
+        if window.is_cache_filling:
+            unsettled["the last cache was still filling"] = _CACHE_FILLING
+        doubts = {"": LEAST_UNCERTAINTY, **doubts, **unsettled}
+        if not survey.is_regular:
+            reason = f"the work-groups' lengths vary by about {survey.spread:.0%}"
+            doubts[reason] = _IRREGULAR + 2 * survey.spread / math.sqrt(groups_seen)
+        return Part(
+            activity, profile, simulation.instructions, simulation.warnings, doubts, sum(unsettled.values())
+        )
+
+    def _scaled(self, timed: NDArray[np.void], executions: NDArray[np.float64]) -> NDArray[np.void]:
+        """Each instruction keeps its means. One that was never timed costs nothing, with all lanes active."""
+        profile, seen = timed.copy(), timed["executions"]
+        for name in set(timed.dtype.names or ()) - {"vector_busy"}:
+            profile[name] = np.rint(timed[name].T * (executions / np.maximum(seen, 1))).T
+        profile["executions"] = np.rint(executions)
+        profile["active_lanes"][seen == 0] = (
+            profile["executions"][seen == 0] * self._dispatch.demand.wave_size
+        )
+        return profile
+
+
+def _imbalance(window: Window) -> float:
+    """How much longer than the whole chip's pace suggests it takes the fullest CUs to finish their waves."""
+    waves = window.before.count("cu", "waves") + window.activity.count("cu", "waves")
+    issued = window.activity.count("simd", "instructions").reshape(len(waves), -1).sum(axis=1)
+    fullest = waves == waves.max()
+    return max(float(waves[fullest].sum() / waves.sum() * issued.sum() / max(issued[fullest].sum(), 1)), 1.0)

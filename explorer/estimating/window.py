@@ -1,0 +1,63 @@
+"""A stretch of a timed run in which the chip is full, and how far its pace can be trusted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.engine import Simulation
+from explorer.engine.activity import Activity
+from explorer.estimating.survey import Step
+
+_MATTERS = 0.3  # the share of memory's bandwidth above which its traffic can set the pace
+
+
+@dataclass(frozen=True)
+class Window:
+    before: Activity  # from the launch to the window
+    halves: tuple[Activity, Activity]
+
+    @property
+    def activity(self) -> Activity:
+        first, second = self.halves
+        return Activity(first.layout, first.cycles + second.cycles, first.values + second.values)
+
+    @property
+    def pace(self) -> float:
+        """Cycles for each wave-instruction."""
+        return _pace(self.activity)
+
+    @property
+    def drift(self) -> float:
+        """How much the pace differs between the halves."""
+        return abs(_pace(self.halves[0]) - _pace(self.halves[1])) / self.pace
+
+    @property
+    def is_cache_filling(self) -> bool:
+        """Until the last cache is full it writes nothing back, so memory seems faster than it will be."""
+        gpu = self.before.layout.gpu
+        level = gpu.data_levels[-1]
+        cache = gpu.caches[level]
+        misses_a_cycle = self.activity.per_cycle(level, "misses").sum()
+        filled = self.before.count(level, "misses").sum() * cache.line
+        return bool(
+            filled < cache.size
+            and misses_a_cycle * cache.line > _MATTERS * gpu.peak_bytes_per_cycle("memory")
+        )
+
+
+def instructions_in(activity: Activity) -> int:
+    return int(activity.count("kind", "instructions").sum())
+
+
+def _pace(activity: Activity) -> float:
+    return float(max(activity.cycles, 1) / max(instructions_in(activity), 1))
+
+
+def time_window(simulation: Simulation, first: float, last: float, step: Step) -> Window:
+    """Runs until `last` wave-instructions have issued. The window opens at `first`."""
+    marks = []
+    for instructions in np.linspace(first, last, 3):
+        while simulation.instructions < instructions and not simulation.finished:
+            step(simulation)
+        marks.append(simulation.activity())
+    return Window(marks[0], (marks[1] - marks[0], marks[2] - marks[1]))

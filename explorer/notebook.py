@@ -1,0 +1,130 @@
+"""`explorer.compare`, `sweep`, `specs` and `diagram`. What each returns shows itself in a notebook."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from explorer.diagram.palette import PALETTES
+from explorer.diagram.place import parse_place
+from explorer.diagram.poster import Poster
+from explorer.diagram.replay import still
+from explorer.diagram.svg import to_svg
+from explorer.errors import InputError
+from explorer.experiment import DEFAULT_GPU, Result
+from explorer.experiment.comparing import Comparison, compare_gpus, on_first_that_builds
+from explorer.experiment.messages import require_known
+from explorer.experiment.opening import Target
+from explorer.experiment.preparation import GpuChoice
+from explorer.experiment.running import check_mode, set_up
+from explorer.experiment.simulating import OnProgress
+from explorer.hardware import MAIN_GPUS, Gpu, load_gpu, load_specs
+from explorer.hardware.specs import SpecTable
+from explorer.hardware.specs_rows import SECTIONS
+from explorer.paths import write_atomically
+from explorer.sweeping import Sweep, make_plan, run_sweep
+
+GpuName = str | PathLike[str] | Gpu
+
+
+def compare(
+    target: Target,
+    /,
+    gpus: Sequence[GpuName] | str = MAIN_GPUS,
+    *,
+    mode: str = "timed",
+    max_cycles: int | None = None,
+    check_lds: bool = True,
+    on_progress: OnProgress | None = None,
+    **launch: Any,
+) -> Comparison:
+    """Run on several GPUs at once. It takes `explorer.run`'s arguments. `comparison["mi100"]` is a result."""
+    check_mode(mode)
+    chosen = [gpus] if isinstance(gpus, str) else list(gpus)
+    if not chosen:
+        raise InputError("Name at least one GPU to compare.")
+    experiment = on_first_that_builds(partial(set_up, target, **launch), chosen)
+    return compare_gpus(
+        experiment, chosen, on_progress, mode=mode, max_cycles=max_cycles, check_lds=check_lds
+    )
+
+
+def sweep(
+    target: Target,
+    /,
+    vary: Mapping[str, Iterable[Any]],
+    gpu: GpuChoice = None,
+    *,
+    mode: str = "timed",
+    max_cycles: int | None = None,
+    check_lds: bool = True,
+    scheduler: str | None = None,
+    jobs: int | None = None,
+    on_progress: OnProgress | None = None,
+    **launch: Any,
+) -> Sweep:
+    """Run every combination of the values in `vary`, such as `{"n": [256, 512], "gpu": ["mi100"]}`.
+
+    A key is a parameter, an argument, `local_size`, `gpu`, a model key or `-DNAME`. `scheduler` is a Dask
+    cluster's address. The rest are `explorer.run`'s arguments. Called again after an interrupt, it resumes.
+    """
+    experiment = set_up(target, gpu, **launch)
+    plan = make_plan(experiment, gpu, vary, mode=mode, max_cycles=max_cycles, check_lds=check_lds)
+    return run_sweep(plan, scheduler=scheduler, jobs=jobs, on_progress=on_progress)
+
+
+def specs(*gpus: GpuName | Sequence[GpuName], baseline: GpuName | None = None) -> SpecTable:
+    """GPUs' specifications side by side: by default, the four main ones."""
+    names = [
+        name
+        for each in gpus
+        for name in (each if isinstance(each, Sequence) and not isinstance(each, str) else [each])
+    ]
+    cards = [load_specs(name) for name in names or MAIN_GPUS]
+    base = load_specs(baseline) if baseline else None
+    return SpecTable(SECTIONS, (base, *cards) if base and base not in cards else tuple(cards), base)
+
+
+@dataclass(frozen=True)
+class Drawing:
+    title: str
+    svg: str = field(repr=False)
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+    def save(self, path: str | PathLike[str]) -> None:
+        if Path(path).suffix.lower() != ".svg":
+            raise InputError("A drawing is saved as .svg. `gpu-explorer export` writes the other formats.")
+        try:
+            write_atomically(Path(path), self.svg.encode())
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def diagram(
+    gpu: GpuName | Result = DEFAULT_GPU,
+    zoom: str = "chip",
+    *,
+    cycle: int | None = None,
+    theme: str = "light",
+    size: tuple[int, int] = (1120, 630),
+) -> Drawing:
+    """A GPU's block diagram, or a result's run at `cycle`. `zoom` is `chip`, `cu5` or `cu5/simd2`."""
+    require_known([theme], PALETTES, "theme")
+    if not (len(size) == 2 and 640 <= size[0] < 10_000 and 360 <= size[1] < 10_000):
+        raise InputError(f"size is a width and a height from (640, 360) to (9999, 9999), not {size}.")
+    if cycle is not None and (not isinstance(gpu, Result) or cycle < 0):
+        raise InputError("cycle counts from 0, in a run: give a result in place of the GPU.")
+    model = gpu.gpu if isinstance(gpu, Result) else load_gpu(gpu)
+    place = parse_place(zoom, model)
+    poster = Poster(model, place, PALETTES[theme], size)
+    if isinstance(gpu, Result):
+        workload = gpu.prepared.workload
+        moment = still(workload, gpu.recording, place.cus(model), cycle)
+        picture = poster.picture(moment, workload.dispatches[0].program.signature.name)
+    else:
+        picture = poster.picture()
+    return Drawing(picture.title, to_svg(picture))

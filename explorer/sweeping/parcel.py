@@ -1,0 +1,128 @@
+"""A plan with every file that it reads, so that it can run on a computer that has none of them."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, fields, is_dataclass, replace
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+
+from explorer.compiler import Source
+from explorer.compiler.includes import may_include
+from explorer.sweeping.plan import Plan
+
+_INCLUDE = re.compile(rb'(?m)^[ \t]*#[ \t]*include[ \t]*["<]([^">\n\0]+)[">]')
+_CODE = (".cl", ".ocl", ".hip", ".cu", ".cpp", ".cc", ".cxx")
+
+
+@dataclass(frozen=True)
+class _Text:
+    """A `Source`, whose own folder would be a path of the sender's system."""
+
+    text: str
+    language: str
+    name: str
+    folder: PurePosixPath | None
+
+
+class Parcel:
+    def __init__(self, plan: Plan) -> None:
+        self.files: dict[PurePosixPath, bytes] = {}
+        experiment = plan.experiment
+        self._home = str(experiment.source.folder or "")
+        base, options = experiment.source.folder or Path.cwd(), " ".join(experiment.options)
+        names = [name.strip() for name in re.findall(r"(?:^|\s)-I\s*(.+?)(?=\s+-|$)", options)]
+        self._include_folders = [_portable(base / name) for name in names]
+        self._plan = _mapped(plan, lambda value: self._pack(value, [base / name for name in names]))
+
+    @property
+    def fingerprint(self) -> str:
+        """It changes with anything that could change a point's figures, but for the simulator itself."""
+        digest = hashlib.sha256()
+        for piece in _pieces((self._plan, self.files)):
+            digest.update(hashlib.sha256(piece).digest())
+        return digest.hexdigest()
+
+    def unpack(self, root: Path) -> Plan:
+        for name, content in self.files.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_bytes(content)
+
+        def placed(value: Any) -> Any:
+            if isinstance(value, _Text):
+                if folder := root / value.folder if value.folder else None:
+                    folder.mkdir(parents=True, exist_ok=True)
+                return Source(value.text, value.language, value.name, folder)
+            return root / value if isinstance(value, PurePosixPath) else value
+
+        plan: Plan = _mapped(self._plan, placed)
+        options = (*plan.experiment.options, *(f"-I{root / folder}" for folder in self._include_folders))
+        return replace(plan, experiment=replace(plan.experiment, options=options))
+
+    def _pack(self, value: Any, search: list[Path]) -> Any:
+        if isinstance(value, Source):
+            # With no folder, a worker's cache of listings serves every point.
+            has_headers = value.folder and self._add_headers(value.text.encode(), [value.folder, *search])
+            folder = _portable(value.folder) if value.folder and has_headers else None
+            return _Text(value.text, value.language, value.name, folder)
+        if isinstance(value, Path):
+            self._add(value, search if value.suffix.lower() in _CODE else None)
+            return _portable(value)
+        return value
+
+    def _add(self, path: Path, search: list[Path] | None) -> None:
+        """A file that cannot be read is left for the point that needs it to report."""
+        if (name := _portable(path)) in self.files or not path.is_file():
+            return
+        try:
+            self.files[name] = path.read_bytes()
+        except OSError:
+            return
+        if search is not None:
+            self._add_headers(self.files[name], [path.parent, *search])
+
+    def _add_headers(self, text: bytes, search: list[Path]) -> bool:
+        names = [name.decode(errors="replace") for name in _INCLUDE.findall(text)]
+        found = [folder / name for name in names for folder in search if self._may_send(folder / name)]
+        for path in found:
+            self._add(path, search)
+        return bool(found)
+
+    def _may_send(self, header: Path) -> bool:
+        """Someone else's kernel must not get the user's private files sent to a cluster."""
+        return header.is_file() and may_include(header, Path(self._home) if self._home else None)
+
+
+def _portable(path: Path) -> PurePosixPath:
+    return PurePosixPath(*path.parent.resolve().parts[1:], path.name)
+
+
+def _mapped(value: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy of nested data, with `change` applied to each path, source and other leaf."""
+    if is_dataclass(value) and not isinstance(value, type | Source | _Text):
+        return replace(
+            value, **{each.name: _mapped(getattr(value, each.name), change) for each in fields(value)}
+        )
+    if isinstance(value, Mapping):
+        return {key: _mapped(each, change) for key, each in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(_mapped(each, change) for each in value)
+    return change(value)
+
+
+def _pieces(value: Any) -> Iterator[bytes]:
+    """The same in every process, which a pickle is not."""
+    if is_dataclass(value):
+        value = [getattr(value, each.name) for each in fields(value)]
+    elif isinstance(value, Mapping | frozenset):
+        value = list(value.items()) if isinstance(value, Mapping) else sorted(value)
+    elif isinstance(value, np.ndarray):
+        value = [str(value.dtype), value.shape, value.tobytes()]
+    if isinstance(value, list | tuple):
+        yield b"%d items" % len(value)
+        for each in value:
+            yield from _pieces(each)
+    else:
+        yield value if isinstance(value, bytes) else ascii(value).encode()

@@ -1,0 +1,141 @@
+"""What a sweep varies, checked before anything runs, and the experiment at each of its points."""
+
+import itertools
+import math
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from explorer.errors import CompileError, InputError, did_you_mean
+from explorer.experiment import Experiment, compile_experiment
+from explorer.experiment.filling import SIZE_KEYS
+from explorer.experiment.preparation import GpuChoice, choose_gpu, first_signature
+from explorer.experiment.running import check_mode
+from explorer.experiment.settings import parse_value, with_settings
+from explorer.hardware import Gpu, load_gpu, model_keys
+
+GPU = "gpu"
+MOST_POINTS = 100_000
+Point = tuple[int, ...]  # a position along each axis
+
+
+@dataclass(frozen=True)
+class Axis:
+    key: str
+    labels: tuple[int | float | str, ...]  # for the table
+    values: tuple[Any, ...]
+
+    def text(self, position: int) -> str:
+        value, label = self.values[position], self.labels[position]
+        if isinstance(value, Gpu):
+            return value.short_name if value.key == label else Path(str(label)).stem
+        return f"{label:,}" if isinstance(label, int) and label >= 10_000 else str(label)
+
+
+@dataclass(frozen=True)
+class Plan:
+    experiment: Experiment
+    gpu: Gpu  # unless an axis varies it
+    axes: tuple[Axis, ...]
+    mode: str = "timed"
+    max_cycles: int | None = None
+    check_lds: bool = True
+
+    @property
+    def points(self) -> list[Point]:
+        return list(itertools.product(*(range(len(axis.values)) for axis in self.axes)))
+
+    def labels(self, point: Point) -> dict[str, Any]:
+        return {axis.key: axis.labels[at] for axis, at in zip(self.axes, point, strict=True)}
+
+    def at(self, point: Point) -> tuple[Experiment, Gpu]:
+        values = {axis.key: axis.values[at] for axis, at in zip(self.axes, point, strict=True)}
+        gpu = values.pop(GPU, self.gpu)
+        defines = [f"{key}={values.pop(key)}" for key in list(values) if key.startswith("-D")]
+        experiment = replace(self.experiment, options=(*self.experiment.options, *defines))
+        guess = bool(defines) and any(launch.guessed for launch in experiment.dispatches)
+        return with_settings(experiment, gpu, values, guess), gpu
+
+
+def split_values(text: str) -> list[Any]:
+    """From `1,2,4`. Commas in brackets stay."""
+    words = (word.strip() for word in re.findall(r"(?:\[[^\]]*\]|[^,])+", text))
+    return [parse_value(word) for word in words if word]
+
+
+def own_keys(experiment: Experiment, gpu: GpuChoice) -> list[str]:
+    """What can be varied, besides the GPU, its model keys and macros."""
+    keys = [*experiment.parameters, *experiment.buffers]
+    with suppress(CompileError):  # it may build only with a macro or a GPU that the sweep gives
+        keys += [variable.name for variable in compile_experiment(experiment, gpu).variables]
+        if len(experiment.dispatches) == 1:
+            keys += [argument.name for argument in first_signature(experiment, gpu).arguments]
+    return list(dict.fromkeys([*keys, *SIZE_KEYS * (len(experiment.dispatches) == 1)]))
+
+
+def macros(experiment: Experiment) -> list[str]:
+    """Those that the source leaves to `-D`, or that the options define."""
+    tested = re.findall(
+        r"(?m)^\s*#\s*(?:ifn?def|(?:el)?if\s+!?\s*(?:defined)?)\W*(\w+)", experiment.source.text
+    )
+    given = re.findall(r"-D\s*(\w+)", " ".join(experiment.options))
+    return [name for name in dict.fromkeys([*tested, *given]) if name[0].isalpha()]
+
+
+def make_plan(
+    experiment: Experiment, gpu: GpuChoice, vary: Mapping[str, Iterable[Any]], **settings: Any
+) -> Plan:
+    """`settings` are a plan's `mode`, `max_cycles` and `check_lds`."""
+    if not isinstance(vary, Mapping) or not vary:
+        raise InputError("A sweep needs something to vary: a key, and a list of its values.")
+    check_mode(settings.get("mode", "timed"))
+    stock = choose_gpu(replace(experiment, overrides={}), gpu)
+    axes = tuple(_axis(_known_key(str(key), experiment, stock), values) for key, values in vary.items())
+    if (count := math.prod(len(axis.values) for axis in axes)) > MOST_POINTS:
+        raise InputError(f"That is {count:,} points; a sweep has at most {MOST_POINTS:,}.")
+    return Plan(experiment, stock, axes, **settings)
+
+
+def _known_key(key: str, experiment: Experiment, gpu: Gpu) -> str:
+    if re.fullmatch(r"-D[A-Za-z_]\w*", key) or key in (GPU, *experiment.parameters, *model_keys()):
+        return key
+    if key in (own := own_keys(experiment, gpu)):
+        return key
+    if key in macros(experiment):
+        return f"-D{key}"
+    hint = did_you_mean(key, [GPU, *own, *macros(experiment), *model_keys()])
+    hint = hint or f" Try {', '.join([GPU, *own])}, a model key such as l2.size, or -D{key} for a macro."
+    raise InputError(f"'{key}' is not something that a sweep can vary.{hint}")
+
+
+def _axis(key: str, given: Iterable[Any]) -> Axis:
+    if isinstance(given, str):
+        given = split_values(given)
+    if not isinstance(given, Iterable) or not (values := list(given)):
+        raise InputError(f"Give {key} a list of values to take.")
+    values = [each.tolist() if isinstance(each, np.generic | np.ndarray) else each for each in values]
+    by_label = {_label(each): _value(key, each) for each in values}
+    return Axis(key, tuple(by_label), tuple(by_label.values()))
+
+
+def _label(value: Any) -> int | float | str:
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        return "x".join(map(str, value))
+    return value.key if isinstance(value, Gpu) else value if isinstance(value, int | float) else str(value)
+
+
+def _value(key: str, value: Any) -> Any:
+    if key == GPU:
+        return load_gpu(value)
+    if key.startswith("-D"):
+        return int(value) if isinstance(value, bool) else value
+    if key in SIZE_KEYS and isinstance(value, str) and re.fullmatch(r"\d+(x\d+)+", value):
+        return [int(size) for size in value.split("x")]
+    is_file = isinstance(value, str | Path) and Path(value).suffix and os.path.isfile(value)  # noqa: PTH113
+    return Path(value).absolute() if is_file else value

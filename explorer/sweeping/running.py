@@ -1,0 +1,55 @@
+"""A sweep from its plan to its table, on this computer's cores or on a cluster."""
+
+from collections.abc import Callable
+from functools import partial
+
+from explorer.experiment.parallel import in_threads
+from explorer.experiment.simulating import OnProgress, ensure_engine
+from explorer.sweeping.cluster import on_cluster
+from explorer.sweeping.journal import Journal
+from explorer.sweeping.measuring import Row, measure
+from explorer.sweeping.parcel import Parcel
+from explorer.sweeping.plan import Plan
+from explorer.sweeping.table import Sweep
+
+
+def run_sweep(
+    plan: Plan,
+    *,
+    scheduler: str | None = None,
+    jobs: int | None = None,
+    on_progress: OnProgress | None = None,
+    on_table: Callable[[Callable[[], Sweep]], None] | None = None,
+) -> Sweep:
+    """After each point `on_table` gets a function that makes the table so far.
+
+    Either callback may raise to stop. The same sweep, run again, keeps the points that had ended.
+    """
+    parcel, points = Parcel(plan), plan.points
+    journal = Journal(parcel.fingerprint)
+    rows = journal.read()
+    waiting = [point for point in points if point not in rows]
+    resumed = len(points) - len(waiting)
+
+    def table() -> Sweep:
+        return Sweep.of(plan, rows, resumed)
+
+    def on_end(number: int, row: Row) -> None:
+        rows[waiting[number]] = row
+        journal.add(waiting[number], row)
+        if on_table:
+            on_table(table)
+
+    def report(share: float) -> None:
+        if on_progress:
+            on_progress(
+                (resumed + share * len(waiting)) / len(points), f"{len(rows)} of {len(points)} points"
+            )
+
+    if waiting and scheduler:
+        on_cluster(scheduler, parcel, waiting, on_end, report)
+    elif waiting:
+        ensure_engine(on_progress)
+        in_threads([partial(measure, plan, point) for point in waiting], on_end, report, jobs)
+    journal.discard()
+    return table()

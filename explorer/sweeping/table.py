@@ -1,0 +1,131 @@
+"""A sweep's outcome."""
+
+import csv
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer import markup
+from explorer.diagram.palette import LIGHT, Palette
+from explorer.errors import InputError
+from explorer.experiment.messages import require_known
+from explorer.paths import write_atomically
+from explorer.sweeping import columns
+from explorer.sweeping.measuring import ERROR, Row
+from explorer.sweeping.plan import Plan, Point
+from explorer.sweeping.plot import plot
+
+_MOST_SHOWN = 60
+
+
+@dataclass(frozen=True, repr=False)
+class Sweep:
+    plan: Plan
+    figures: Mapping[Point, Row]  # of the points that have ended, in the plan's order
+    resumed: int = 0  # how many of them an earlier, stopped run had done
+
+    @classmethod
+    def of(cls, plan: Plan, rows: Mapping[Point, Row], resumed: int) -> Self:
+        return cls(plan, {point: rows[point] for point in plan.points if point in rows}, resumed)
+
+    def __repr__(self) -> str:
+        keys = ", ".join(axis.key for axis in self.plan.axes)
+        return f"<Sweep of {keys}: {len(self)} points, {len(self.failures)} failed>"
+
+    def __len__(self) -> int:
+        return len(self.figures)
+
+    def __getitem__(self, column: str) -> NDArray[Any]:
+        """One column. Where a point has no such figure, it is NaN."""
+        require_known([column], self.columns, "column")
+        values = [row.get(column) for row in self.rows]
+        missing = "" if any(isinstance(value, str) for value in values) else np.nan
+        return np.array([missing if value is None else value for value in values])
+
+    @property
+    def rows(self) -> list[Row]:
+        """A dict for each point: its settings, its figures and its `error`, which is empty if it had none."""
+        return [
+            {**(labels := self.plan.labels(point)), **row, **labels} for point, row in self.figures.items()
+        ]
+
+    @property
+    def failures(self) -> list[Row]:
+        return [row for row in self.rows if row[ERROR]]
+
+    @property
+    def columns(self) -> list[str]:
+        """rocprof's counters, whose names have capitals, come last."""
+        keys = [axis.key for axis in self.plan.axes]
+        found = dict.fromkeys(name for row in self.figures.values() for name in row if name not in keys)
+        return [*keys, *sorted(found, key=lambda name: (not name.islower(), name == ERROR))]
+
+    @property
+    def measures(self) -> list[str]:
+        """The columns that can be plotted."""
+        rows = self.figures.values()
+        return [name for name in self.columns if any(isinstance(row.get(name), int | float) for row in rows)]
+
+    def brief(self) -> tuple[list[str], list[list[str]]]:
+        """The titles and the rows of a table for reading."""
+        names = [name for name in columns.BRIEF if name in self.measures or name == "bound"]
+        names = ["instructions", "waves_per_cu"] if self.plan.mode == "functional" else names
+        rows = []
+        for point, row in self.figures.items():
+            figures = [columns.text(name, row.get(name)) for name in names]
+            if row[ERROR]:
+                figures[0] = f"{figures[0]}, wrong" if figures[0] else "failed"
+            rows.append([*self.settings(point).values(), *figures])
+        return [columns.title(name) for name in (*(axis.key for axis in self.plan.axes), *names)], rows
+
+    def settings(self, point: Point) -> dict[str, str]:
+        return {axis.key: axis.text(at) for axis, at in zip(self.plan.axes, point, strict=True)}
+
+    def complaints(self) -> list[str]:
+        """A line or more for each point that failed."""
+        return [
+            f"{', '.join(f'{key} = {text}' for key, text in self.settings(point).items())}: {row[ERROR]}"
+            for point, row in self.figures.items()
+            if row[ERROR]
+        ]
+
+    def to_csv(self) -> str:
+        text = io.StringIO()
+        writer = csv.DictWriter(text, self.columns, lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(self.rows)
+        return text.getvalue()
+
+    def to_svg(
+        self, column: str | None = None, palette: Palette = LIGHT, size: tuple[int, int] = (840, 480)
+    ) -> str:
+        """A plot of one column: by default, the time."""
+        if column and self.measures:
+            require_known([column], self.measures, "column")
+        return plot(self.plan, self.figures, column or next(iter(self.measures), "seconds"), palette, size)
+
+    def save(self, path: str | PathLike[str], column: str | None = None) -> tuple[Path, Path]:
+        """Writes the CSV, and the plot beside it. Returns both paths."""
+        paths = Path(path).with_suffix(".csv"), Path(path).with_suffix(".svg")
+        try:
+            write_atomically(paths[0], self.to_csv().encode())
+            write_atomically(paths[1], self.to_svg(column).encode())
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+        return paths
+
+    def _repr_html_(self) -> str:
+        head, rows = self.brief()
+        parts = [markup.Html(self.to_svg()), markup.table(head, rows[:_MOST_SHOWN], len(self.plan.axes))]
+        if len(rows) > _MOST_SHOWN:
+            parts.append(markup.faint(f"… and {len(rows) - _MOST_SHOWN:,} more"))
+        notes = self.complaints()[:_MOST_SHOWN]
+        return str(
+            markup.page(*parts, *(markup.paragraph(each, style=f"color:{markup.BAD}") for each in notes))
+        )
