@@ -90,6 +90,11 @@ def estimate(
     on_progress: Callable[[float, str], None] | None = None,
 ) -> Estimate:
     """`max_cycles` limits each simulation that it makes, not the estimated time."""
+    if any(each.queue or each.indirect or not each.barrier for each in workload.dispatches):
+        raise InputError(
+            "An estimate times one dispatch after another, each of a known size. "
+            "Run dispatches that overlap, or whose size an earlier one sets, timed."
+        )
     parts: list[Part] = []
     spent = 0
 

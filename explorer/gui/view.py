@@ -74,7 +74,7 @@ class View(QWidget):
     def timed_run(self, finished: bool = False) -> Run | None:
         """The run, if it has timing to show. Otherwise the view is covered with the reason."""
         run = self.session.run
-        if run and run.options.timed and (run.result if finished else run.latest.cycle):
+        if run and ((run.result and run.result.timed) if finished else run.latest.cycle):
             self.explain("")
             return run
         self.explain(f"{self.purpose}\n{self.why_no_run()}")
@@ -88,6 +88,8 @@ class View(QWidget):
             return "Press Run (F5) to see it."
         if run.active:
             return "Simulating…"
+        if run.options.estimate:
+            return "An estimate has no timeline: switch it off in the Run menu, and run again."
         if not run.options.timed:
             return "A functional run has no timing: switch it off under Launch, and run again."
         return "The run was stopped before its end." if run.stopped else "The run failed before its end."

@@ -20,6 +20,7 @@ class RunCommands(Menu):
         command("Run &again", session.start, "Ctrl+R", tip="Compile and simulate afresh")
         self.stop = command("&Stop", session.stop, "Shift+F5", "stop", "Stop simulating")
         command("&Compare the four GPUs", session.compare, "F6")
+        command("S&weep…", self._open_sweep, "Shift+F6", tip="Vary settings, and plot the times")
         self.pin = command(
             "&Pin as the baseline",
             self._toggle_pin,
@@ -60,9 +61,15 @@ class RunCommands(Menu):
         self.addSeparator()
         self.functional = command(
             "&Functional only",
-            lambda: session.set_options(timed=not session.options.timed),
+            lambda: session.set_mode("functional" if self.functional.isChecked() else "timed"),
             tip="Skip timing",
         )
+        self.estimate = command(
+            "Es&timate only",
+            lambda: session.set_mode("estimate" if self.estimate.isChecked() else "timed"),
+            tip="Time part of a large launch, and extrapolate",
+        )
+        self.estimate.setCheckable(True)
         self.check_lds = command(
             "Check &LDS accesses", lambda: session.set_options(check_lds=not session.options.check_lds)
         )
@@ -91,6 +98,12 @@ class RunCommands(Menu):
     def _run_or_pause(self) -> None:
         playback = self.session.playback
         {"Run": self.session.start, "Pause": playback.pause}.get(self._caption, playback.play)()
+
+    def _open_sweep(self) -> None:
+        from explorer.gui.sweep.dialog import SweepDialog  # the window starts sooner without it
+
+        window = self.parentWidget()
+        ((window and window.findChild(SweepDialog)) or SweepDialog(self.session, window)).present()
 
     def _toggle_pin(self) -> None:
         baseline, run = self.session.baseline, self.session.run
@@ -130,5 +143,6 @@ class RunCommands(Menu):
         self.stop.setEnabled(busy or bool(run and run.active))
         self.pin.setEnabled(bool(session.baseline.name or (run and run.result and run.options.timed)))
         self.pin.setChecked(bool(session.baseline.name))
-        self.functional.setChecked(not session.options.timed)
+        self.functional.setChecked(not (session.options.timed or session.options.estimate))
+        self.estimate.setChecked(session.options.estimate)
         self.check_lds.setChecked(session.options.check_lds)

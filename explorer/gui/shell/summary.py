@@ -12,7 +12,7 @@ from explorer.gui.state.baseline import Figures
 from explorer.gui.state.run import Run
 from explorer.gui.state.session import Session
 from explorer.gui.widgets.bars import Bar, Bars
-from explorer.gui.widgets.parts import column, label, row, set_role
+from explorer.gui.widgets.parts import button, column, label, row, set_role
 from explorer.gui.widgets.progress import ProgressLine
 from explorer.gui.widgets.theming import on_theme_change
 from explorer.hardware import LEVEL_TITLES
@@ -32,7 +32,13 @@ class Summary(QFrame):
         self._progress = ProgressLine()
         self._pin = QToolButton()
         self._pin.setProperty("role", "small")
-        parts = (self.bound, self.detail, self._progress, self.against, self.verdict, self.bars)
+        self.offer = button(
+            "This may take minutes. Estimate",
+            self._estimate,
+            "Time part of the launch, and extrapolate",
+            "small",
+        )
+        parts = (self.bound, self.detail, self._progress, self.offer, self.against, self.verdict, self.bars)
         self.setLayout(column(row((self.figure, 1), self._pin), *parts, margins=(12, 6, 10, 8), spacing=2))
         for signal in (session.status_changed, session.baseline.changed, session.engine.changed):
             signal.connect(self._update)
@@ -42,6 +48,10 @@ class Summary(QFrame):
     def offer_pin(self, action: QAction) -> None:
         self._pin.setDefaultAction(action)
 
+    def _estimate(self) -> None:
+        self._session.set_mode("estimate")
+        self._session.start()
+
     def _update(self) -> None:
         session, run = self._session, self._session.run
         result = run.result if run else None
@@ -49,6 +59,7 @@ class Summary(QFrame):
             run.latest.share if run and run.active else session.engine.share if session.wants_run else None
         )
         self._progress.set_share(share)
+        self.offer.setVisible(bool(run and run.is_long))
         timed = result if result and result.timed else None
         heading, detail = self._words(run)
         self.figure.setText(heading)
@@ -62,7 +73,7 @@ class Summary(QFrame):
         self._judge(result)
         self.bars.set_bars(_bars(timed) if timed else [])
         self.bars.setVisible(timed is not None)
-        self._pin.setVisible(timed is not None)
+        self._pin.setVisible(timed is not None and not timed.estimate)
         for text in (self.bound, self.detail, self.against, self.verdict):
             text.setVisible(bool(text.text()))
 
@@ -80,17 +91,17 @@ class Summary(QFrame):
             )
         reached = f"{run.latest.cycle:,} cycles" if run.options.timed else percent(run.latest.share)
         if run.active:
-            return "Simulating…", f"{reached} so far"
+            return "Estimating…" if run.options.estimate else "Simulating…", f"{reached} so far"
         if not run.result:
             return (
                 ("Stopped", f"You stopped the run after {reached}.")
                 if run.stopped
                 else ("Failed", "The problem is shown under the editor.")
             )
-        if not run.options.timed:
+        if not run.result.timed:
             return "Functional run", f"{counted(run.result.instructions, 'wave-instruction')}, not timed"
         detail = run.result.headline.detail
-        return format_seconds(run.result.seconds), detail[0].upper() + detail[1:]
+        return run.result.time_text, detail[0].upper() + detail[1:]
 
     def _compare(self, result: Result | None) -> None:
         baseline, text, role = self._session.baseline, "", "muted"
@@ -113,6 +124,8 @@ class Summary(QFrame):
         text, role = "", ""
         if self._session.is_stale:
             text, role = "From before your edit: run again.", "warning"
+        elif result and result.estimate:
+            text, role = result.estimate.basis, "warning"
         elif checks:
             right = all(check.passed for check in checks)
             text, role = (

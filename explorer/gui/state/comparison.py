@@ -55,7 +55,7 @@ class Comparison(QObject):
     def start(self, document: Document, current: Gpu, options: RunOptions) -> None:
         """Only the current GPU keeps its what-if changes."""
         self.clear()
-        self.active, self._options = True, replace(options, timed=True)
+        self.active, self._options = True, replace(options, timed=True, estimate=False)
         for name in MAIN_GPUS:
             draft = document.draft(load_gpu(name))
             if name != current.key:

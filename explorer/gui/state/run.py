@@ -1,7 +1,9 @@
 """One simulation, flat out on a worker, and what is known of it so far."""
 
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,14 +16,16 @@ from explorer.engine import Simulation
 from explorer.engine.activity import Activity
 from explorer.engine.recording import Recording
 from explorer.errors import Diagnostic, ExplorerError, KernelFaultError
-from explorer.experiment import Prepared, Result
+from explorer.experiment import Prepared, Result, simulate
 from explorer.gui.state.checkpoints import Checkpoints
 from explorer.gui.state.trace import Trace, Tracer
 from explorer.gui.state.workers import Task, Workers
-from explorer.hardware import Gpu
+from explorer.hardware import Gpu, occupancy
 from explorer.isa.program import Program
 
 PLOTTED_STEPS = 160  # a step a pixel would only be noise
+LONG_SECONDS = 120
+_SECONDS_TO_JUDGE = 3
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class RunOptions:
     timed: bool = True
     max_cycles: int | None = None  # None: the engine's default
     check_lds: bool = True
+    estimate: bool = False  # then `timed` is off, since there is no run to play back
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,10 @@ class Run(QObject):
         self.live_registers: list[list[int]] = []  # by dispatch, then by instruction
         self.active = True
         self._watched_cu = watched_cu if options.timed else None
-        self._task = workers.start("run", self._simulate, self._end, self._fail)
+        self._started = time.monotonic()
+        self._task = workers.start(
+            "run", self._estimate if options.estimate else self._simulate, self._end, self._fail
+        )
 
     @property
     def gpu(self) -> Gpu:
@@ -88,6 +96,21 @@ class Run(QObject):
     def expected_cycles(self) -> int:
         cycle, share = self.latest.cycle, self.latest.share
         return round(cycle / share) if self.active and share > 0 else cycle
+
+    @property
+    def is_long(self) -> bool:
+        """Whether minutes of it seem to be left. Until a wave has ended, only the first waves' wait tells."""
+        waited = time.monotonic() - self._started
+        if not (self.active and self.options.timed) or waited < _SECONDS_TO_JUDGE:
+            return False
+        return waited * (1 - self.latest.share) > LONG_SECONDS * (self.latest.share or self._first_share)
+
+    @cached_property
+    def _first_share(self) -> float:
+        """Of all waves, those that fit on the chip at once."""
+        dispatches = self.prepared.workload.dispatches
+        resident = occupancy(self.gpu, dispatches[0].demand).waves_per_cu * self.gpu.chip.compute_units
+        return min(resident / sum(each.groups * each.demand.waves for each in dispatches), 0.1)
 
     def new_simulation(self, record: bool = False) -> Simulation:
         return Simulation(
@@ -134,6 +157,27 @@ class Run(QObject):
             result.checks = []
             return replace(final, error=error)
         return final
+
+    def _estimate(self, task: Task) -> Progress:
+        def report(share: float, activity: str) -> None:
+            if task.is_due():
+                task.post(self._report, Progress(share=share))
+
+        self.live_registers = [live_registers(program) for program in self.programs]
+        limits: dict[str, Any] = {"max_cycles": self.options.max_cycles, "check_lds": self.options.check_lds}
+        result = simulate(self.prepared, mode="estimate", on_progress=report, **limits)
+        totals = result.simulation
+        for name in ("findings", "headline", "counters"):  # not on the GUI thread
+            getattr(result, name)
+        profiles = [totals.profile(dispatch) for dispatch in range(len(self.programs))]
+        return Progress(
+            share=1.0,
+            totals=totals.activity(),
+            profiles=profiles,
+            warnings=totals.warnings,
+            result=result,
+            roofline=roofline_point(totals),
+        )
 
     def _progress(self, simulation: Simulation, tracer: Tracer | None) -> Progress:
         dispatches = range(len(self.prepared.workload.dispatches))

@@ -133,6 +133,9 @@ class Session(QObject):
             self.options_changed.emit()
             self.status_changed.emit()
 
+    def set_mode(self, mode: str) -> None:
+        self.set_options(timed=mode == "timed", estimate=mode == "estimate")
+
     def rebuild(self) -> None:
         self._pause.stop()
         draft = self.document.draft(self.stock_gpu)
