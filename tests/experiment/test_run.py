@@ -97,7 +97,7 @@ def test_a_functional_run_has_outputs_but_no_time():
         ({"overrides": {"l2.sise": 1}}, "Did you mean 'l2.size'"),
         ({"symbols": {"w": X}}, "no variable 'w'"),
         ({"parameters": {"n": 1}}, "no parameter 'n'"),
-        ({"mode": "estimate"}, "not available"),
+        ({"mode": "estimated"}, "Did you mean 'estimate'"),
         ({"mode": "time"}, "Did you mean 'timed'"),
         ({"max_cycles": 0}, "max_cycles"),
         ({"options": [3]}, "list of texts"),

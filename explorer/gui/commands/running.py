@@ -103,7 +103,8 @@ class RunCommands(Menu):
         from explorer.gui.sweep.dialog import SweepDialog  # the window starts sooner without it
 
         window = self.parentWidget()
-        ((window and window.findChild(SweepDialog)) or SweepDialog(self.session, window)).present()
+        existing = window.findChild(SweepDialog) if window else None
+        (existing or SweepDialog(self.session, window)).present()
 
     def _toggle_pin(self) -> None:
         baseline, run = self.session.baseline, self.session.run

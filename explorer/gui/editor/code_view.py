@@ -62,7 +62,11 @@ class CodeView(View):
         if run is not self._profiled:
             self.editor.forget_heat()
         metric = self.measure.currentText()
-        if run and not (run.options.timed or run.options.estimate) and metric in ("Stall cycles", "Cache hits"):
+        if (
+            run
+            and not (run.options.timed or run.options.estimate)
+            and metric in ("Stall cycles", "Cache hits")
+        ):
             metric = "Executions"
         if profiled or run is not self._profiled:
             self.editor.set_heat(heat(costs_by_line(profiled, self.line_of), metric))
