@@ -21,7 +21,8 @@ def folder(tmp_path):
     (folder / "own.h").write_text('#include "factor.h"\n')
     (folder / "k.cl").write_text(
         '#include "own.h"\n'
-        "__kernel void k(__global int *x) { int i = get_global_id(0); for (int n = x[i]; n--;) x[i] += FACTOR; }"
+        "__kernel void k(__global int *x) { int i = get_global_id(0);"
+        "for (int n = x[i]; n--;) x[i] += FACTOR; }"
     )
     np.save(folder / "x.npy", np.arange(4096, dtype=np.int32) % 50)
     np.save(folder / "right.npy", np.arange(4096, dtype=np.int32) % 50 * 4)
