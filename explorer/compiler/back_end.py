@@ -8,6 +8,7 @@ from explorer.compiler.diagnostics import errors_in, parse_messages
 from explorer.compiler.front_end import Job
 from explorer.compiler.ir import Module, unescape
 from explorer.compiler.limits import CALL, explain_crash, kernel_limits
+from explorer.compiler.miscompiles import r600_copy_flags, r600_precautions, without_r600_miscompiles
 from explorer.compiler.retarget import (
     has_dynamic_lds,
     to_r600,
@@ -60,6 +61,8 @@ def _attempt(
     job: Job, ir: str, flags: tuple[str, ...], left_out: set[str], refuse_doubles: bool
 ) -> Generated:
     target, is_hip = job.target, job.source.language == "hip"
+    if target.is_r600 and not flags:  # every retry includes them
+        flags = r600_precautions(ir)
     module = _optimise(job, ir, flags)
     kernels = [kernel for kernel in module.kernels if kernel.symbol not in left_out]
     unbuilt = {}
@@ -73,6 +76,8 @@ def _attempt(
     ir = with_global_pointers(module.text) if is_hip and not target.has_flat_addresses else module.text
     if flags:
         ir = with_widening_hidden(ir)
+    if target.is_r600:
+        ir, flags = without_r600_miscompiles(ir), flags + r600_copy_flags(ir)
     if is_hip and target.is_r600:
         ir = to_r600(ir)
         if has_dynamic_lds(ir):  # a first pass tells how much static LDS it must follow

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from explorer.compiler.ir import SYMBOL, Function, Module, unescape
+from explorer.compiler.miscompiles import has_loop_with_two_entries
 from explorer.compiler.target import Target
 from explorer.errors import Diagnostic
 
@@ -86,6 +87,8 @@ def _obstacles(module: Module, kernel: Function, target: Target) -> Iterator[tup
     for what, pattern in _R600_LIMITS:
         if match := re.search(pattern, kernel.body, re.M):
             yield what, match[0]
+    if has_loop_with_two_entries(kernel.body):  # LLVM would accept it, and build something else
+        yield "a jump into the middle of a loop", ""
     for atomic in _ATOMIC.finditer(kernel.body):
         if len(re.findall(rf"{re.escape(atomic[1])}(?![\w.])", kernel.body)) > 1:
             yield "a global atomic operation whose result is used", atomic[0]

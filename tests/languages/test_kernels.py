@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import explorer
+from explorer.errors import CompilerLimitError
 from tests.languages.devices import GPUS, Launch
 
 FOLDER = Path(__file__).parent / "kernels"
@@ -40,6 +41,11 @@ KERNELS = {
     "negative_offsets": ("language.cl", []),
     "wide_integers": ("language.cl", []),
     "two_entries": ("language.cl", []),
+    "private_bytes": ("narrow.cl", []),
+    "private_shorts": ("narrow.cl", []),
+    "private_byte_vectors": ("narrow.cl", []),
+    "initialised_bytes": ("narrow.cl", []),
+    "local_short_vectors": ("narrow.cl", []),
     "work_items": ("cooperation.cl", []),
     "global_atomics": ("cooperation.cl", []),
     "local_atomics": ("cooperation.cl", []),
@@ -74,3 +80,8 @@ def test_agrees_with_pocl(kernel, gpu):
 @pytest.mark.parametrize("kernel", ["calls", "by_value", "structs_in_memory"])
 def test_options_change_no_result(kernel, gpu, option):
     launch_of(kernel).assert_agrees(gpu, option)
+
+
+def test_a_loop_with_two_entries_is_refused_on_r600():
+    with pytest.raises(CompilerLimitError, match="middle of a loop"):
+        launch_of("two_entries").on("hd5870")

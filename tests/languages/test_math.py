@@ -108,6 +108,12 @@ def test_doubles_are_within_the_limits(gpu):
     assert beyond_limits(gpu, "double", FUNCTIONS, denormals=True) == []
 
 
+def test_floats_are_within_the_limits_on_a_chip_without_fma():
+    names = ("sin", "exp", "log1p", "pow", "sqrt", "cbrt", "fmod")
+    functions = [function for function in FUNCTIONS if function.expression.partition("(")[0] in names]
+    assert beyond_limits("hd5770", "float", functions, denormals=False) == []
+
+
 @pytest.mark.parametrize("gpu", ["hd5870", "mi100"])
 def test_half_precision_functions_are_within_the_limits(gpu):
     assert beyond_limits(gpu, "float", HALF_PRECISION, denormals=False) == []
@@ -136,7 +142,7 @@ def test_results_that_people_take_for_granted_are_exact(gpu):
     assert batch.differences(batch.on(gpu), expected.values()) == []
 
 
-@pytest.mark.parametrize("gpu", GPUS)
+@pytest.mark.parametrize("gpu", [*GPUS, "hd5770"])
 def test_fma_rounds_once(gpu):
     rng = np.random.default_rng(3)
     x, y, z = (rng.uniform(-2, 2, (3, 512)) * 2.0 ** rng.integers(-20, 20, (3, 512))).astype("f4")

@@ -1,0 +1,34 @@
+// Bytes and shorts in private and local memory, which LLVM's r600 back end gets wrong unless it is steered.
+
+#define PRIVATE_ARRAY(name, T, last)                              \
+    kernel void name(global int *out, global const int *in) {     \
+        uint i = get_global_id(0), k = in[i];                     \
+        T cells[5];                                               \
+        for (int j = 0; j < 5; j++) cells[j] = (T)(k >> j & 127); \
+        cells[k % 5] last ^= 3;                                   \
+        cells[(k >> 4) % 5] = cells[(k >> 8) % 5];                \
+        out[i] = cells[(k >> 12) % 5] last * 256 + cells[2] last; \
+    }
+PRIVATE_ARRAY(private_bytes, uchar, )
+PRIVATE_ARRAY(private_shorts, short, )
+PRIVATE_ARRAY(private_byte_vectors, uchar4, .w)
+
+kernel void initialised_bytes(global int *out, global const int *in) {
+    uint i = get_global_id(0), k = in[i];
+    uchar cells[] = {1, 200, 3, 40, 5, 6, 7, 8, 9, 10, 11};
+    cells[k % 11] += k;
+    out[i] = cells[(k >> 8) % 11] + cells[0];
+}
+
+kernel void local_short_vectors(global ushort2 *out, global const ushort2 *in) {
+    local ushort2 cells[64];
+    uint i = get_local_id(0);
+    cells[i] = in[get_global_id(0)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    ushort2 mirrored = cells[63 - i];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    cells[i] = mirrored;
+    cells[i].y += 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = cells[i ^ 5];
+}
