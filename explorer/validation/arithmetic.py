@@ -22,7 +22,7 @@ def multiply_add(gpu: Gpu, scalar: str, width: int, step: str = "mad(a,b,c)", gr
     def run_with(rounds: int) -> Result:
         return launch(gpu, "multiply_add.multiply_add", items, _GROUP, [out, seeds, rounds], defines)
 
-    return giga_per_second(gpu, items * 4 * pairs * width, cycles_per_unit(run_with, 1, 3))
+    return giga_per_second(gpu, items * 4 * pairs * width, cycles_per_unit(run_with, 2, 5))
 
 
 def operations_per_cycle(gpu: Gpu, scalar: str) -> float:
