@@ -76,6 +76,13 @@ def _bandwidth(meters: Meters, block: Block) -> Reading:
     )
 
 
+def _outside_link(meters: Meters, block: Block) -> Reading:
+    """Its two directions are independent, so the busier one lights it."""
+    read, written, peak = meters.traffic(block.gauge, block.span)
+    rate = f"{_rounded((read + written) * meters.gpu.clock_hz / 1e9)} GB/s"
+    return Reading(level_of(max(read, written) / peak), (rate,) if block.lettering.note else ())
+
+
 def _link(meters: Meters, block: Block) -> Reading:
     measure = meters.traffic if block.gauge == "traffic" else meters.traffic_below
     read, written, peak = measure(block.level, block.span)
@@ -112,7 +119,7 @@ def _scheduler(meters: Meters, block: Block) -> Reading:
 
 
 GAUGES: dict[str, Callable[[Meters, Block], Reading]] = {
-    **dict.fromkeys(("vector", "matrix", "scalar", "address"), _busy),
+    **dict.fromkeys(("vector", "matrix", "scalar", "address", "gds"), _busy),
     **dict.fromkeys(CACHE_LEVELS, _cache),
     "first_cache": _first_cache,
     "lds": _lds,
@@ -120,6 +127,8 @@ GAUGES: dict[str, Callable[[Meters, Block], Reading]] = {
     "memory": _channel,
     "dram": _bandwidth,
     "bus": _bandwidth,
+    "host_link": _outside_link,
+    "peer_link": _outside_link,
     "traffic": _link,
     "traffic_below": _link,
     "waves": _waves,

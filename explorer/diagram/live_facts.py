@@ -32,6 +32,10 @@ def _counters(meters: Meters, block: Block) -> Iterator[Fact]:
         yield from _traffic(gpu, *meters.traffic_below(block.level, span)[:2])
     elif block.level:
         yield from _traffic(gpu, *meters.traffic(block.level, span))
+    elif block.gauge in gpu.links:
+        yield from _traffic(gpu, *meters.traffic(block.gauge, span))
+    elif topic == "gds":
+        yield _share("Busy", meters.busy(topic, span), "it served a wave")
     elif topic in gpu.caches:
         yield from _cache(meters, topic, span)
     elif topic in ("memory", "controller", "dram"):

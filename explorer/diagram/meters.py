@@ -73,7 +73,8 @@ class Meters:
     def _peaks(self) -> dict[str, float]:
         gpu = self.gpu
         levels = ("lds", "memory", *gpu.caches)
-        return {level: gpu.peak_bytes_per_cycle(level) / gpu.instances(level) for level in levels}
+        peaks = {level: gpu.peak_bytes_per_cycle(level) / gpu.instances(level) for level in levels}
+        return peaks | {link: gpu.peak_bytes_per_cycle(link) for link in gpu.links}
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from explorer.diagram.live_facts import live_facts
 from explorer.diagram.moment import Moment
 from explorer.diagram.place import Place
 from explorer.diagram.reading import DARK, FULL
+from explorer.engine import Simulation
 from explorer.hardware import MAIN_GPUS, bundled_gpus, load_gpu
 
 KERNELS = explorer.Source(
@@ -170,6 +171,27 @@ def test_a_stream_floods_the_memory_and_its_beads_move_only_with_time():
     later = dict(animator.read(replace(moment, cycle=moment.cycle + 1)))
     assert {block for block in first if first[block] != later[block]} == set(animator.scene.links)
     assert dict(animator.read(moment)) == first
+
+
+@pytest.mark.parametrize(("placement", "lit"), [("host", "host_link"), ("peer", "peer_link")])
+def test_a_buffer_outside_the_card_lights_the_link_that_it_crosses(placement, lit):
+    workload = explorer.run("saxpy", "mi100", parameters={"n": 65536}).simulation.workload
+    simulation = Simulation(replace(workload, placements={"x": placement})).run()
+    found = readings(Moment(simulation.activity()))
+    levels = {gauge: of(found, gauge)[0].level for gauge in ("host_link", "peer_link", "gds")}
+    assert levels.pop(lit) > FULL / 2
+    assert not any(levels.values())
+
+
+def test_an_append_counter_lights_the_gds():
+    text = """kernel void append(global int *out) {
+        int place;
+        __asm volatile("s_mov_b32 m0, 16\\nds_append %0 gds\\ns_waitcnt lgkmcnt(0)" : "=v"(place) :: "m0");
+        out[get_global_id(0)] = place;
+    }"""
+    source, out = explorer.Source(text, language="opencl"), np.zeros(256, np.int32)
+    result = explorer.run(source, "hd7970", global_size=256, local_size=64, args=[out])
+    assert of(readings(whole(result)), "gds")[0].level > 0
 
 
 def test_a_moment_of_another_gpu_lights_nothing():

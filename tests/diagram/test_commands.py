@@ -39,12 +39,12 @@ def test_a_chosen_cycle_shows_that_cycles_waves(tmp_path):
 
 
 @pytest.mark.parametrize(("theme", "page"), [("light", (255, 255, 255)), ("dark", (18, 21, 28))])
-def test_a_png_has_the_size_and_theme_asked_for(qapp, tmp_path, theme, page):
+def test_a_png_has_the_size_and_theme_asked_for(tmp_path, theme, page):
     image = Image.open(export(tmp_path / "a.PNG", "--size", "800x450", "--scale", "1.5", "--theme", theme))
     assert (image.size, image.getpixel((1, 1))) == ((1200, 675), page)
 
 
-def test_a_gif_moves(qapp, tmp_path):
+def test_a_gif_moves(tmp_path):
     path = export(tmp_path / "run.gif", "saxpy", "--set", "n=65536", "--frames", "5", "--size", "640x360")
     frames = [np.array(frame.convert("RGB"))[60:] for frame in ImageSequence.Iterator(Image.open(path))]
     assert len(frames) == 5

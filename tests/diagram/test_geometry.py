@@ -176,6 +176,9 @@ def test_the_smallest_window_still_shows_the_blocks_of_the_vendors_picture(name)
     expected = dict(zip(words[::2], map(int, words[1::2]), strict=True))
     assert {topic: units[topic] or frames[topic] for topic in expected} == expected
     assert not [block for block in scene.blocks if block.style is Style.QUIET and not block.lettering.lines]
+    assert all(
+        block.lettering.lines for block in scene.blocks if block.topic in ("gds", "host", "fabric_link")
+    )
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from explorer.diagram.geometry import Rect, share_out
 from explorer.diagram.layout import uncore
 from explorer.diagram.layout.shaders import engine_frame, link_down, shader_array
 from explorer.diagram.layout.sketch import Sketch
+from explorer.hardware import Gpu
 
 
 def chip(sketch: Sketch) -> None:
@@ -23,21 +24,23 @@ def chip(sketch: Sketch) -> None:
 
     links, *others = uncore.periphery(gpu, 1.3)
     outside, missing = foot.columns([3.4, 1], sketch.gap(3))
-    dma, outside = outside.columns([1 if gpu.product.dma_engines else 0, 7], sketch.gap(3))
-    if gpu.product.dma_engines:
-        count = gpu.product.dma_engines
-        die.quiet("dma", dma, f"{count} DMA engines|{count} × DMA|DMA", range(count))
     uncore.fixed_blocks(die, outside, [uncore.host_interface(gpu, 1.3), links, *others])
     die.add("no_graphics", Style.ABSENT, missing, "No graphics pipeline|No graphics")
 
 
+def _dma_engines(gpu: Gpu) -> uncore.Fixed:
+    """As one block, since there are many."""
+    count = gpu.product.dma_engines
+    return uncore.Fixed("dma", f"{count} DMA engines|{count} × DMA|DMA", bool(count))
+
+
 def _front_end(die: Sketch, rect: Rect) -> None:
-    left, processor, launcher, right = rect.columns([5, 4, 4, 5], die.gap(3))
+    left, processor, launcher, right = rect.columns([5.5, 4, 4, 5.5], die.gap(3))
     uncore.command_processor(die, processor)
     uncore.dispatcher(die, launcher)
     first, last = share_out(range(die.gpu.product.compute_engines), 2)
-    uncore.fixed_blocks(die, left, [uncore.compute_engines(first)])
-    uncore.fixed_blocks(die, right, [uncore.compute_engines(last), uncore.global_data_share(die.gpu)])
+    uncore.fixed_blocks(die, left, [uncore.compute_engines(first), _dma_engines(die.gpu)])
+    uncore.fixed_blocks(die, right, [uncore.global_data_share(die.gpu), uncore.compute_engines(last)])
 
 
 def _wall(package: Sketch, die: Sketch, rect: Rect, stacks: Rect, side: int) -> Rect:

@@ -19,9 +19,7 @@ def chip(sketch: Sketch) -> None:
     sides = share_out(range(len(gpu.topology.engines)), 2)
     left, centre, right = middle.columns([272, 78, 272 if sides[1] else 0], sketch.gap(12))
     levels = uncore.chip_levels(gpu)
-    share, *caches = centre.rows(
-        [1 if gpu.product.gds_size else 0, *(6.5 / len(levels) for _ in levels)], gap
-    )
+    share, *caches = centre.rows([1, *(6.5 / len(levels) for _ in levels)], gap)
     uncore.fixed_blocks(die, share, [uncore.global_data_share(gpu)])
     for level, rect in zip(levels, caches, strict=True):
         uncore.cache_slices(die, rect, level, range(gpu.instances(level)))

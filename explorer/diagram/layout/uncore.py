@@ -10,7 +10,7 @@ from explorer.hardware import Gpu, format_size
 
 
 class Fixed(NamedTuple):
-    """Some copies of a block that is not simulated."""
+    """Some copies of a block with one job. If it has a gauge, the first copy is simulated."""
 
     topic: str
     titles: str
@@ -18,18 +18,22 @@ class Fixed(NamedTuple):
     weight: float = 1
     details: str = ""
     first: int = 0
+    gauge: str = ""
 
 
 def fixed_blocks(sketch: Sketch, rect: Rect, kinds: Sequence[Fixed], side_by_side: bool = True) -> list[Rect]:
     each = [(kind, kind.first + copy) for kind in kinds for copy in range(kind.copies)]
     parts = rect.split([kind.weight for kind, _ in each], sketch.gap(3), side_by_side)
     for (kind, number), part in zip(each, parts, strict=True):
-        sketch.quiet(kind.topic, part, kind.titles, number, kind.details)
+        if kind.gauge and not number:
+            sketch.unit(kind.topic, part, number, kind.titles, kind.details, kind.gauge)
+        else:
+            sketch.quiet(kind.topic, part, kind.titles, number, kind.details)
     return parts
 
 
 def host_interface(gpu: Gpu, weight: float = 1) -> Fixed:
-    return Fixed("host", f"{gpu.product.host_interface}|PCIe", weight=weight)
+    return Fixed("host", f"{gpu.product.host_interface}|PCIe", weight=weight, gauge="host_link")
 
 
 def compute_engines(numbers: range, weight: float = 1) -> Fixed:
@@ -54,7 +58,9 @@ def back_ends(numbers: range, weight: float = 1) -> Fixed:
 
 def global_data_share(gpu: Gpu, weight: float = 1) -> Fixed:
     size = gpu.product.gds_size
-    return Fixed("gds", "Global data share|GDS", bool(size), weight, format_size(size or 0))
+    gauge = "" if gpu.is_vliw else "gds"  # LLVM has no way to reach it on TeraScale
+    details = format_size(size) if size else ""
+    return Fixed("gds", "Global data share|GDS", bool(size or gauge), weight, details, gauge=gauge)
 
 
 def periphery(gpu: Gpu, weight: float = 1) -> list[Fixed]:
@@ -68,6 +74,7 @@ def periphery(gpu: Gpu, weight: float = 1) -> list[Fixed]:
         ("power", "Power management|Power", product.power_management),
     )
     links = Fixed("fabric_link", "Infinity Fabric link|IF link|IF", product.fabric_links, weight)
+    links = links._replace(gauge="peer_link" if gpu.peer_link else "")
     return [links, *(Fixed(topic, titles, 1, weight, name) for topic, titles, name in named if name)]
 
 
