@@ -22,6 +22,7 @@ from explorer.compiler.target import Target
 from explorer.errors import CompileError, Diagnostic
 
 _NO_PASSES = ("-Xclang", "-disable-llvm-passes")
+_SHOW_STORES = ("-mllvm", "-print-after=r600cf")
 _FIXED_LDS = ("-mllvm", "-disable-promote-alloca-to-lds")
 _R600_LDS_DWORDS = re.compile(r"\.long\t166120\n\t\.long\t(\d+)\n.*?\.type\t([^,]+),@function", re.S)
 # LLVM's r600 back end crashes on some vectors, and its scheduler on some long blocks. Each retry costs speed.
@@ -108,16 +109,26 @@ def _emit(job: Job, module: Module, ir: str, flags: tuple[str, ...]) -> str:
     def is_unfinished(outcome: Outcome) -> bool:
         return job.target.is_r600 and outcome.output.count("\tCF_END") < len(module.kernels)
 
+    flags += _SHOW_STORES * (job.target.processor == "cayman")
     outcome = _clang(job, job.target, ir, (*_NO_PASSES, *flags))
     if outcome.succeeded and is_unfinished(outcome):
         # LLVM does not finish an r600 kernel that ends in a barrier, unless something follows it.
         ir = re.sub(r"(?m)^(?=  ret void)", '  call void asm sideeffect "", ""()\n', ir)
         outcome = _clang(job, job.target, ir, (*_NO_PASSES, *flags))
     if outcome.succeeded and not is_unfinished(outcome):
-        return outcome.output
+        return _with_store_widths(outcome)
     if job.target.is_r600 or re.search(r"Cannot select|command failed", outcome.messages):
         raise _Crash(_culprits(job, module, ir, flags, outcome))
     raise _refusal(job, outcome)
+
+
+def _with_store_widths(outcome: Outcome) -> str:
+    """Cayman's 64-bit and 128-bit stores print alike; the machine code that LLVM logged tells them apart."""
+    widths = iter(re.findall(r"RAT_STORE_DWORD(64|128)", outcome.messages))
+    suffixes = {"64": ".XY", "128": ".XYZW", None: ""}
+    return re.sub(
+        r"STORE_DWORD T\d+(?=,)", lambda store: store[0] + suffixes[next(widths, None)], outcome.output
+    )
 
 
 def _culprits(

@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
-from tests.isa.r600_harness import check
+from explorer.compiler import Source, compile_source
+from tests.isa.harness import simulate
+from tests.isa.r600_harness import CAYMAN, check
 from tests.isa.values import I16, I32, U32, random_bits
 
 LANE = np.arange(64, dtype=U32)
@@ -130,3 +132,12 @@ def test_lds_compare_and_swap_whether_or_not_its_result_is_read():
               MOV * T3.Y, OQAP,"""
     old = LANE % 3
     check(code, [old, np.choose(old, [4 * LANE, LANE, old])], [4 * LANE, old])
+
+
+def test_compiled_cayman_stores_keep_their_widths():
+    text = """kernel void k(global uint2* pairs, global uint4* quads) {
+                  uint i = get_local_id(0); pairs[2 * i] = i; if (i & 1) quads[i] = i; }"""
+    listing = compile_source(Source(text, language="opencl"), "cayman")
+    pairs, quads = simulate(CAYMAN, listing, [WORDS, WORDS], 64, 64)
+    np.testing.assert_array_equal(pairs.T, [LANE, LANE, *WORDS.T[2:]])
+    np.testing.assert_array_equal(quads.T, np.where(LANE % 2, LANE, WORDS.T))
