@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any, get_args
@@ -51,12 +52,20 @@ def load_specs(gpu: str | PathLike[str] | Gpu, overrides: Mapping[str, object] |
         figures = {key: (value, gpu.provenance.get(key, "")) for key, value in _flatten(values)}
     else:
         path = _locate(gpu, Path())
-        origin = str(path) if not path.is_relative_to(MODELS) else path.stem
-        figures = _read_figures(path, (), {}) | {"key": (path.stem, "")}
+        is_bundled = path.is_relative_to(MODELS)
+        origin = path.stem if is_bundled else str(path)
+        figures = (_bundled_figures(path) if is_bundled else _read_figures(path, (), {})) | {
+            "key": (path.stem, "")
+        }
     if overrides:
         figures |= {key: (value, "changed by you") for key, value in overrides.items()}
         origin += " as changed"
     return _validate(figures, origin)
+
+
+@cache
+def _bundled_figures(path: Path) -> Figures:
+    return _read_figures(path, (), {})
 
 
 def model_keys(section: type[BaseModel] = Gpu) -> list[str]:
@@ -148,11 +157,13 @@ def _cite(source: str, citations: Mapping[str, object]) -> str:
 
 
 def _validate(figures: Figures, origin: str) -> Gpu:
-    known = model_keys()
+    known = set(model_keys())
     tree: dict[str, Any] = {"provenance": {key: source for key, (_, source) in figures.items() if source}}
     for key, (value, _) in figures.items():
         if key not in known:
-            raise InputError(f"{origin}: there is no model key '{key}'.{did_you_mean(str(key), known)}")
+            raise InputError(
+                f"{origin}: there is no model key '{key}'.{did_you_mean(str(key), sorted(known))}"
+            )
         *sections, leaf = key.split(".")
         table = tree
         for section in sections:

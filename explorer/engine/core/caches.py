@@ -16,6 +16,7 @@ from explorer.engine.state.memory import Cache, Request, RequestKind, Role, Wait
 
 # A tag is 1 + the line's number, then the number of the request that is filling it, then two flags.
 _LINE_SHIFT, _FILL_SHIFT = 27, 2
+_LINE_BITS = (1 << 64 - _LINE_SHIFT) - 1
 _FILL = (1 << _LINE_SHIFT) - (1 << _FILL_SHIFT)
 _PAGE_LINES_SHIFT = 6
 _DIRTY, _PARTIAL = 1, 2  # a partial line holds only the bytes that were written
@@ -35,10 +36,13 @@ def _set_of(cache: Cache, local_address: int) -> Span[int]:
 def _way_of(cache: Cache, tags: Span[int], address: int) -> int:
     """`cache.ways` if the line is absent."""
     wanted = (address >> cache.line_shift) + 1
-    way = 0
-    while way < cache.ways and tags[way] >> _LINE_SHIFT != wanted:
-        way += 1
-    return way
+    if tags[0] >> _LINE_SHIFT == wanted:
+        return 0
+    # A line is in one way at most, and a sum with no branch in it becomes vector code.
+    found = 0
+    for way in range(cache.ways):
+        found += way if tags[way] >> _LINE_SHIFT & _LINE_BITS == wanted else 0
+    return found or cache.ways
 
 
 @routine
@@ -94,6 +98,7 @@ def read(m: Machine, cache: Cache, request: Request) -> bool:
     fill.home, fill.home_tags, fill.related = cache, tags, request
     if cache.cu >= 0:
         m.cus[cache.cu].in_flight += 1
+        fill.wave = request.wave  # only as a hint of whom it will wake
     evicted = 0 if tag else tags[cache.ways - 1]
     _put_first(
         tags,

@@ -31,6 +31,11 @@ def advance(m: Machine, until: int, work: int) -> None:
     while m.cycle < until and m.work > 0 and not m.is_finished and not m.fault:
         number = m.cycle & WHEEL - 1
         tick = m.wheel[number]
+        soon = m.wheel[m.cycle + 1 & WHEEL - 1].first
+        if soon:
+            prefetch_request(m.wheel[m.cycle + 2 & WHEEL - 1].first)
+            prefetch_request(soon.next)
+            prefetch_waiter(m, soon)
         if tick.first:
             _deliver_all(m, tick)
         if tick.has_actors:
@@ -46,7 +51,6 @@ def _deliver_all(m: Machine, tick: Tick) -> None:
     request = tick.first
     tick.first = null_like(request)
     following = request.next
-    prefetch_request(m.wheel[m.cycle + 1 & WHEEL - 1].first)
     while request and not m.fault:
         after_that = following.next if following else following
         if following:

@@ -1,5 +1,6 @@
 """Memory channels: banks with one open row each, and a queue that prefers what can start soonest."""
 
+from explorer.engine.core.prefetch import prefetch_request
 from explorer.engine.core.requests import answer, route, scramble
 from explorer.engine.core.schedule import wake
 from explorer.engine.native.bindings import routine
@@ -104,7 +105,10 @@ def _remove(m: Machine, channel: Channel, position: int) -> None:
     channel.oldest_passed = channel.oldest_passed + 1 if position else 0
     channel.queued -= 1
     move_records(channel.window[position], channel.window[position + 1], channel.queued - position)
+    for soon in (position, 0):
+        prefetch_request(channel.window[soon].request)
     request = channel.backlog
     if request:
         channel.backlog = request.next
+        prefetch_request(channel.backlog)
         _admit(m, channel, request)

@@ -24,9 +24,13 @@ def prefetch_waiter(m: Machine, request: Request) -> None:
     """What delivering a request, itself already fetched, will touch."""
     if request.role == Role.FILL:
         prefetch(request.home_tags, 0)
+        prefetch(request.home_tags, _LINE)
         prefetch_request(request.related)
-    elif request.role == Role.ACCESS:
+    if request.role == Role.WRITE_BACK:
+        prefetch_request(request.related)
+    elif request.wave >= 0:
         prefetch(m.waves[request.wave], 0)
+        prefetch(m.waves[request.wave].counters, 0)
         prefetch(m.waves[request.wave].entries, 0)
 
 

@@ -24,7 +24,7 @@ def new_request(m: Machine, address: int, size: int, kind: int, role: int) -> Re
     request.size, request.kind, request.role = size, kind, role
     request.next = request.related = null_like(request)
     request.due = request.latency = request.waits_for = 0
-    request.awaited, request.sent_at = 1, m.cycle
+    request.awaited, request.sent_at, request.wave = 1, m.cycle, -1
     return request
 
 

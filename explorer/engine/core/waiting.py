@@ -116,6 +116,8 @@ def _wait_for_tallies(m: Machine, wave: Wave, step: Step) -> bool:
                 block(wave, tally, cause)
                 return False
             stall(m, wave, wave.entries[_position(tally, entry)] >> TALLY_LINE_BITS, cause)
+            if not step.waits[tally]:  # start the ring again, on memory that the host has cached
+                counter.issued = counter.retired = 0
     return True
 
 
