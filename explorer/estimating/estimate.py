@@ -15,8 +15,8 @@ from explorer.estimating.extrapolation import Extrapolator, Part, whole
 from explorer.estimating.survey import survey
 
 # Wave-instructions to time for each dispatch: the next is tried if the pace has not settled.
-BUDGETS = (2_000_000, 8_000_000, 32_000_000)
-_SETTLED = 0.02
+BUDGETS = (3_000_000, 9_000_000, 27_000_000)
+_SETTLED = 0.03
 _WORTH_SAYING = 0.02
 
 
@@ -141,7 +141,8 @@ def _extrapolate(
     (dispatch,) = workload.dispatches
     found = survey(workload, BUDGETS[0], start, step)
     extrapolator, part = Extrapolator(workload, found, start, step), None
-    for budget in BUDGETS if found.is_regular else BUDGETS[1:2]:
+    budgets = [each for each in BUDGETS if each >= extrapolator.least_budget] or [BUDGETS[-1]]
+    for budget in budgets if found.is_regular else budgets[:2][-1:]:
         if found.length * dispatch.groups <= 2 * budget:
             return None
         if not found.is_regular and (pc := steered_by_data(dispatch.program, atomics_only=True)) is not None:

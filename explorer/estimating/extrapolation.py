@@ -18,6 +18,7 @@ from explorer.hardware import occupancy
 LEAST_UNCERTAINTY = 0.03  # slow changes, such as groups drifting out of step, never show in a window
 _IRREGULAR, _CACHE_FILLING = 0.10, 0.30
 _LEAST_ROUNDS = 3  # a round is as many groups as the chip holds at once
+_LEAST_PER_WAVE = 1500  # instructions; waves start in step, so fewer would show one phase of a loop
 _SATURATED = 0.7
 
 
@@ -53,6 +54,11 @@ class Extrapolator:
         self._groups = self._dispatch.groups
         self._round = min(max(int(waves) // demand.waves, 1), self._groups)
 
+    @property
+    def least_budget(self) -> float:
+        long_enough = _LEAST_PER_WAVE * self._dispatch.demand.waves
+        return self._round * min(_LEAST_ROUNDS * self._survey.length, long_enough)
+
     def within(self, budget: int) -> Part:
         """Times about `budget` wave-instructions, which must be under half of the dispatch."""
         rounds = int(budget / (self._round * self._survey.length))
@@ -87,7 +93,7 @@ class Extrapolator:
         cycles = window.before.cycles + (self._groups * length - instructions_in(window.before)) * window.pace
         last, last_groups = window, self._round if self._groups == self._round else rest
         if rest:
-            work = min(budget, rest * length) / 2
+            work = min(budget / 2, rest * length * 0.8)
             last = time_window(self._launch(rest), work / 3, work, self._step)
         evenly = last_groups * length * last.pace
         unevenly = evenly * _imbalance(last) if last_groups else 0.0

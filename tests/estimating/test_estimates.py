@@ -21,7 +21,7 @@ __kernel void second(__global int *out, __global const int *counts) { int i = ge
 
 @pytest.fixture(autouse=True)
 def small_budgets(monkeypatch):
-    monkeypatch.setattr(import_module("explorer.estimating.estimate"), "BUDGETS", (100_000, 200_000))
+    monkeypatch.setattr(import_module("explorer.estimating.estimate"), "BUDGETS", (300_000, 400_000))
 
 
 def both(target, gpu="hd7970", **settings):
@@ -40,9 +40,9 @@ def two_steps(body, first_size):
     ("example", "gpu", "settings"),
     [
         ("saxpy", "hd5870", {"parameters": {"n": 1 << 21}}),
-        ("transpose", "hd7970", {"parameters": {"n": 1024}}),
-        ("sgemm", "hd7970", {"parameters": {"n": 208}, "overrides": SMALL_CHIP}),
-        ("reduction", "hd7970", {"parameters": {"n": 1 << 21}, "overrides": SMALL_CHIP}),
+        ("stencil", "hd7970", {"parameters": {"n": 1536}}),
+        ("sgemm", "hd7970", {"parameters": {"n": 304}, "overrides": SMALL_CHIP}),
+        ("reduction", "hd7970", {"parameters": {"n": 1 << 23}, "overrides": SMALL_CHIP}),
     ],
 )
 def test_a_regular_launch_is_estimated_from_a_part(example, gpu, settings):
@@ -62,7 +62,7 @@ def test_long_groups_are_timed_in_a_window_and_the_last_round_may_be_uneven(grou
         x[get_global_id(0)] = v;
     }"""
     launch = {"global_size": 256 * groups, "local_size": 256, "overrides": SMALL_CHIP}
-    args = [np.zeros(256 * groups, np.float32), 200_000 // groups]
+    args = [np.zeros(256 * groups, np.float32), 400_000 // groups]
     estimate, full = both(explorer.Source(text), args=args, **launch)
     assert estimate.estimate.timed_share < 0.3
     assert estimate.cycles == pytest.approx(full.cycles, rel=0.05)

@@ -1,0 +1,133 @@
+"""How time and memory grow with the work, how good estimates are, and how soon a small run answers.
+
+Name parts to run only those: growth, memory, accuracy, large, response. Exits with 1 if a target is missed.
+"""
+
+import subprocess
+import sys
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+import explorer
+from explorer.experiment import Prepared, open_experiment, prepare, simulate
+from explorer.experiment.parallel import cores
+from explorer.hardware import MAIN_GPUS
+
+Line = tuple[str, bool]  # what was measured, and whether it meets its target
+REGISTER_SGEMM = Path(__file__).with_name("register_sgemm.toml")
+MB = 1e6
+GROWTH = [("saxpy", "n", 1 << 20), ("mandelbrot", "max_steps", 64), ("histogram", "n", 1 << 21)]
+# Each is several times what an estimate times, and the full run still takes only seconds.
+REGULAR = [
+    (REGISTER_SGEMM, "hd7970", 1280),
+    ("sgemm", "rx7900xtx", 768),
+    ("sgemm", "hd5870", 512),
+    ("saxpy", "hd5870", 1 << 25),
+    ("saxpy", "mi100", 3 << 23),
+    ("stencil", "hd7970", 4096),
+    ("transpose", "hd7970", 4096),
+    ("reduction", "hd5870", 1 << 26),
+]
+IRREGULAR = [("mandelbrot", "hd7970", 2560), ("histogram", "hd7970", 1 << 26)]
+PEAK_MEMORY = """
+import resource, sys, explorer
+result = explorer.run(sys.argv[1], sys.argv[2], parameters={"n": int(sys.argv[3])})
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(peak, sum(each.nbytes for each in result.prepared.workload.buffers.values()), result.instructions)
+"""
+
+
+def seconds(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def prepared(target: str | Path, gpu: str, **parameters: int) -> Prepared:
+    return prepare(open_experiment(target), gpu, parameters=parameters)
+
+
+def growth() -> Iterator[Line]:
+    for name, key, size in GROWTH:
+        runs = [prepared(name, "hd7970", **{key: each}) for each in (size, 10 * size)]
+        small, large = (
+            min(seconds(lambda run=run: simulate(run)) for _ in range(repeats))
+            for run, repeats in zip(runs, (3, 1), strict=True)
+        )
+        text = (
+            f"{name}, ten times {key}: {small:.2f} s to {large:.2f} s, {large / small:.1f} times (at most 12)"
+        )
+        yield text, large <= 12 * small
+
+
+def memory() -> Iterator[Line]:
+    for name, gpu, n in (("sgemm", "mi100", 128), ("sgemm", "mi100", 768), ("saxpy", "hd7970", 1 << 25)):
+        printed = subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, name, gpu, str(n)])
+        peak, buffers, instructions = map(int, printed.split())
+        limit = 600 * MB + 2 * buffers
+        text = (
+            f"{name} on the {gpu}, {instructions / 1e6:.1f} M instructions, {buffers / MB:.0f} MB of buffers"
+        )
+        yield f"{text}: {peak / MB:.0f} MB (at most {limit / MB:.0f})", peak < limit
+
+
+def accuracy() -> Iterator[Line]:
+    def check(case: tuple[str | Path, str, int]) -> Line:
+        name, gpu, n = case
+        run = prepared(name, gpu, n=n)
+        guess, full = simulate(run, mode="estimate"), simulate(run)
+        error, said = guess.cycles / full.cycles - 1, guess.estimate
+        assert said
+        text = f"{Path(name).stem} on the {gpu}, n = {n}: {error:+.1%}, said ± {said.uncertainty:.0%}"
+        is_close = abs(error) <= (0.05 if case in REGULAR else said.uncertainty)
+        return f"{text}, from {said.timed_share:.0%} of it", is_close and said.timed_share < 1
+
+    with ThreadPoolExecutor(cores()) as pool:
+        yield from pool.map(check, REGULAR + IRREGULAR)
+
+
+def large() -> Iterator[Line]:
+    for gpu in MAIN_GPUS:
+        start = time.perf_counter()
+        result = explorer.run(REGISTER_SGEMM, gpu, mode="estimate")
+        taken = time.perf_counter() - start
+        text = f"4096^3 register-tiled SGEMM on the {gpu}, {result.instructions / 1e6:,.0f} M instructions"
+        yield f"{text}: {result.time_text}, estimated in {taken:.1f} s (at most 60)", taken <= 60
+
+
+def response() -> Iterator[Line]:
+    def edit_and_run(gpu: str) -> None:
+        number = uuid.uuid4().int % 10**6  # so that no cache has the listing
+        source = explorer.Source(f"__kernel void k(__global int *x) {{ x[get_global_id(0)] += {number}; }}")
+        result = explorer.run(source, gpu, global_size=4096, local_size=256, args=[np.zeros(4096, np.int32)])
+        if not (result.headline.text and (result.outputs["x"] == number).all()):
+            sys.exit(f"the edited kernel is wrong on the {gpu}")
+
+    for gpu in MAIN_GPUS:
+        taken = median(seconds(lambda gpu=gpu: edit_and_run(gpu)) for _ in range(3))
+        yield f"edit, compile and first result on the {gpu}: {taken:.2f} s (at most 1)", taken <= 1
+    command = [sys.executable, "-m", "explorer", "run", "saxpy"]
+    taken = median(seconds(lambda: subprocess.check_output(command)) for _ in range(5))
+    yield f"gpu-explorer run saxpy, the whole process: {taken:.2f} s (at most 2.5)", taken <= 2.5
+
+
+def main() -> int:
+    explorer.run("saxpy")  # builds the engine, if need be
+    is_met = True
+    for part in (memory, growth, response, accuracy, large):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            print(part.__name__)
+            for text, meets in part():
+                print(f"  {'ok    ' if meets else 'MISSED'} {text}", flush=True)
+                is_met &= meets
+    return int(not is_met)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
