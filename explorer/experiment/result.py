@@ -75,7 +75,8 @@ class Result:
     def time_text(self) -> str:
         """An estimate's says how uncertain it is."""
         text = format_seconds(self.seconds)
-        return f"{text} ± {self.estimate.uncertainty:.0%}" if self.estimate else text
+        doubt = self.estimate.uncertainty if self.estimate else 0
+        return f"{text} ± {doubt:.0%}" if doubt else text
 
     @cached_property
     def hit_rates(self) -> dict[str, float]:

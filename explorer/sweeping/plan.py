@@ -35,7 +35,7 @@ class Axis:
         value, label = self.values[position], self.labels[position]
         if isinstance(value, Gpu):
             return value.short_name if value.key == label else Path(str(label)).stem
-        return f"{label:,}" if isinstance(label, int) and label >= 10_000 else str(label)
+        return f"{label:,}" if isinstance(label, int) and not isinstance(label, bool) else str(label)
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,7 @@ class _Plot:
             plan.mode == "estimate"
         )
         notes += [f"{self._failed} failed point{'s' * (self._failed > 1)} left out"] * bool(self._failed)
-        yield self._text(20, 30, title, "start", self._palette.text, 17, "bold")
+        yield self._text(20, 30, title, "start", self._palette.text, 17, "600")
         yield self._text(20, 52, " · ".join(notes), "start")
 
     def _frame(self) -> Iterator[str]:
@@ -122,7 +122,7 @@ class _Plot:
                 if value * self._factor >= 100
                 else f"{value * self._factor:.3g}"
             )
-            if len(label) * _LETTER <= width:
+            if width >= 4 * _LETTER + 4:
                 yield self._text(x, self._y(value * (1 + doubt)) - 6, label, colour=self._palette.text)
 
     def _whisker(self, x: float, value: float, doubt: float, colour: str) -> Iterator[str]:

@@ -38,7 +38,7 @@ def test_a_long_run_proposes_an_estimate(open_window, monkeypatch):
     app.click(summary.offer)
     app.settle()
     assert app.window.running.estimate.isChecked()
-    assert "±" in summary.figure.text()
+    assert "estimate" in summary.verdict.text().lower()
     assert not summary.offer.isVisible()
     assert not app.session.run.latest.buffers
     for title in ("Waves", "Counters", "Roofline", "Findings", "Buffers"):

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QDialog, QFileDialog, QHeaderView, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFileDialog, QHeaderView, QLineEdit, QWidget
 
 from explorer.errors import ExplorerError, InputError
 from explorer.experiment import Experiment
@@ -18,7 +18,6 @@ from explorer.gui.sweep.chart import Chart
 from explorer.gui.widgets.parts import (
     STRETCH,
     button,
-    chooser,
     column,
     configured,
     holder,
@@ -54,7 +53,8 @@ class SweepDialog(QDialog):
         self.start_button = button("Start", self._start_or_stop, role="primary")
         self.start_button.setDefault(True)
         self.save_button = button("&Save CSV and plot…", self._save)
-        self.measure = chooser({}, "What to plot")
+        self.measure = configured(QComboBox(), accessibleName="What to plot", maxVisibleItems=16)
+        self.measure.setMinimumWidth(260)
         self.measure.activated.connect(self._draw)
         self.table.verticalHeader().hide()
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
@@ -67,11 +67,11 @@ class SweepDialog(QDialog):
             spacing=10,
         )
         results = column(
-            (self.chart, 5), (self.table, 2), row(self.measure, STRETCH, self.save_button), margins=8
+            (self.chart, 5), (self.table, 3), row(self.measure, STRETCH, self.save_button), margins=8
         )
         parts = (label("Vary", "heading"), self.axes, actions, self._progress, (holder(results, "panel"), 1))
         self.setLayout(column(*parts, margins=14, spacing=8))
-        self.resize(900, 720)
+        self.resize(900, 740)
         self.axes.changed.connect(self._count)
         self.finished.connect(self._stop)
         self._show(None)
@@ -182,7 +182,7 @@ class SweepDialog(QDialog):
                 chosen = self.measure.currentData()
                 self.measure.clear()
                 for name in sweep.measures:
-                    self.measure.addItem(f"Plot: {columns.title(name)}", name)
+                    self.measure.addItem(columns.title(name), name)
                 self.measure.setCurrentIndex(max(self.measure.findData(chosen), 0))
         self._draw()
 
