@@ -1,6 +1,6 @@
 """`explorer.compare`, `sweep`, `specs` and `diagram`. What each returns shows itself in a notebook."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
@@ -18,13 +18,13 @@ from explorer.experiment.comparing import Comparison, compare_gpus, on_first_tha
 from explorer.experiment.messages import require_known
 from explorer.experiment.opening import Target
 from explorer.experiment.preparation import GpuChoice
-from explorer.experiment.running import check_mode, set_up
+from explorer.experiment.running import check_mode, option_list, set_up
 from explorer.experiment.simulating import OnProgress
 from explorer.hardware import MAIN_GPUS, Gpu, load_gpu, load_specs
 from explorer.hardware.specs import SpecTable
 from explorer.hardware.specs_rows import SECTIONS
 from explorer.paths import write_atomically
-from explorer.sweeping import Sweep, make_plan, run_sweep
+from explorer.sweeping import Sweep, first_macros, make_plan, run_sweep
 
 GpuName = str | PathLike[str] | Gpu
 
@@ -70,7 +70,11 @@ def sweep(
     A key is a parameter, an argument, `local_size`, `gpu`, a model key or `-DNAME`. `scheduler` is a Dask
     cluster's address. The rest are `explorer.run`'s arguments. Called again after an interrupt, it resumes.
     """
-    experiment = set_up(target, gpu, **launch)
+    if not isinstance(vary, Mapping):
+        raise InputError('vary must be a dict, such as {"n": [256, 512]}.')
+    vary = {key: list(each) if isinstance(each, Iterator) else each for key, each in vary.items()}
+    options = [*option_list(launch.pop("options", None)), *(f"-D{each}" for each in first_macros(vary))]
+    experiment = set_up(target, gpu, options=options, **launch)
     plan = make_plan(experiment, gpu, vary, mode=mode, max_cycles=max_cycles, check_lds=check_lds)
     return run_sweep(plan, scheduler=scheduler, jobs=jobs, on_progress=on_progress)
 

@@ -58,18 +58,16 @@ def sweep(
     """Run every combination of some settings, into a CSV and a plot. A stopped sweep resumes."""
     # Imported here, so that --help and a mistyped option answer at once.
     from explorer.cli.settings import configure
-    from explorer.sweeping import make_plan, run_sweep, split_values
+    from explorer.sweeping import first_macros, make_plan, run_sweep, split_values
 
     output = output or Path(f"{Path(file).stem.replace(':', '-').replace('.', '-')}-sweep.csv")
     if output.suffix.lower() not in (".csv", ".svg"):
         raise InputError(f"--output names a .csv file, with its .svg beside it, not {output.name}.")
     axes = {key: split_values(values) for key, values in _keyed(vary).items()}
-    # A kernel may not build without its macros, so the launch is guessed with their first values.
-    firsts = [f"{key[2:]}={values[0]}" for key, values in axes.items() if key.startswith("-D") and values]
     so_far: list[Callable[[], Sweep]] = []
     try:
         with progress_bar() as on_progress:
-            defines = [*(defines or ()), *firsts]
+            defines = [*(defines or ()), *first_macros(axes)]
             experiment = configure(
                 file, gpu, settings, source=source, kernel=kernel, defines=defines, options=compiler_options
             )

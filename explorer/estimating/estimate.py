@@ -1,85 +1,21 @@
 """A whole workload's estimate, a dispatch at a time."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-
-import numpy as np
-from numpy.typing import NDArray
+from dataclasses import replace
+from functools import partial
 
 from explorer.engine import Simulation
-from explorer.engine.activity import Activity
 from explorer.engine.workload import Dispatch, Pointer, Value, Workload
-from explorer.errors import Diagnostic, InputError
+from explorer.errors import InputError
 from explorer.estimating.dependence import steered_by_data
 from explorer.estimating.extrapolation import Extrapolator, Part, whole
-from explorer.estimating.survey import survey
+from explorer.estimating.outcome import Estimate
+from explorer.estimating.survey import Start, Step, survey
+from explorer.estimating.window import instructions_in
 
 # Wave-instructions to time for each dispatch: the next is tried if the pace has not settled.
 BUDGETS = (3_000_000, 9_000_000, 27_000_000)
 _SETTLED = 0.03
-_WORTH_SAYING = 0.02
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """It answers as a finished `Simulation` does, but holds no buffers."""
-
-    workload: Workload
-    parts: tuple[Part, ...]  # by dispatch
-
-    @property
-    def timed(self) -> bool:
-        return True
-
-    @property
-    def cycle(self) -> int:
-        return sum(int(part.activity.cycles) for part in self.parts)
-
-    @property
-    def instructions(self) -> int:
-        return sum(int(part.profile["executions"].sum()) for part in self.parts)
-
-    @property
-    def dispatch_spans(self) -> list[tuple[int, int]]:
-        ends = np.cumsum([part.activity.cycles for part in self.parts]).tolist()
-        return list(zip([0, *ends], ends, strict=False))
-
-    @property
-    def warnings(self) -> list[Diagnostic]:
-        return list(dict.fromkeys(each for part in self.parts for each in part.warnings))
-
-    def activity(self) -> Activity:
-        values = np.sum([part.activity.values for part in self.parts], axis=0)
-        return Activity(self.parts[0].activity.layout, self.cycle, values)
-
-    def dispatch_activity(self, dispatch: int) -> Activity:
-        return self.parts[dispatch].activity
-
-    def profile(self, dispatch: int = 0) -> NDArray[np.void]:
-        return self.parts[dispatch].profile
-
-    @property
-    def uncertainty(self) -> float:
-        """How far the full simulation's time may lie from this one, as a share of it."""
-        return float(sum(part.uncertainty * part.activity.cycles for part in self.parts) / self.cycle)
-
-    @property
-    def timed_share(self) -> float:
-        return sum(part.simulated for part in self.parts) / self.instructions
-
-    @property
-    def basis(self) -> str:
-        """What it rests on, and what makes it less certain."""
-        if not self.uncertainty:
-            return "The launch was small enough to time whole, so this estimate is exact."
-        reasons = dict.fromkeys(
-            reason
-            for part in self.parts
-            for reason, share in part.doubts.items()
-            if reason and share * part.activity.cycles >= _WORTH_SAYING * self.cycle
-        )
-        text = f"Estimated from {100 * self.timed_share:.2g}% of the wave-instructions."
-        return text + (f" It is less certain because {', and '.join(reasons)}." if reasons else "")
 
 
 def estimate(
@@ -95,48 +31,90 @@ def estimate(
             "An estimate times one dispatch after another, each of a known size. "
             "Run dispatches that overlap, or whose size an earlier one sets, timed."
         )
-    parts: list[Part] = []
-    spent = 0
+    start = partial(Simulation, max_cycles=max_cycles, check_lds=check_lds)
+    return _Estimator(workload, lambda part, timed: start(part, timed=timed), on_progress).estimate()
 
-    def start(part: Workload, timed: bool) -> Simulation:
-        return Simulation(part, timed=timed, max_cycles=max_cycles, check_lds=check_lds)
 
-    def step(simulation: Simulation) -> None:
-        nonlocal spent
-        spent -= simulation.instructions
-        simulation.advance()
-        spent += simulation.instructions
-        if on_progress:  # how much it takes is not known beforehand
-            share = (len(parts) + spent / (spent + BUDGETS[1])) / len(workload.dispatches)
-            on_progress(min(share, 1.0), f"Estimating on the {workload.gpu.short_name}")
+class _Estimator:
+    def __init__(
+        self, workload: Workload, start: Start, on_progress: Callable[[float, str], None] | None
+    ) -> None:
+        self._workload = self._state = workload  # the state has the buffers as dispatches have left them
+        self._start, self._on_progress = start, on_progress
+        self._parts: list[Part] = []
+        self._skipped: set[str] = set()  # the buffers and variables that do not hold what they would
+        self._earlier: dict[str, Part] = {}  # by `_identity`
+        self._spent = 0  # wave-instructions, on the current dispatch
 
-    def run(part: Workload) -> Simulation:
-        simulation = start(part, True)
+    def estimate(self) -> Estimate:
+        for number, dispatch in enumerate(self._workload.dispatches):
+            unfinished, self._spent = self._skipped & _touched(dispatch), 0
+            _refuse_if_steered(dispatch, unfinished)
+            part = self._repeated(number) or self._alone(dispatch)
+            if unfinished or not part.is_exact:
+                self._skipped |= _touched(dispatch, written=True)
+            self._parts.append(part)
+        parts = self._parts
+        if len(parts) > 1 and all(part.is_exact for part in parts):
+            together = self._run(self._workload)
+            return Estimate(self._workload, tuple(whole(together, number) for number in range(len(parts))))
+        return Estimate(self._workload, tuple(parts))
+
+    def _alone(self, dispatch: Dispatch) -> Part:
+        alone = replace(self._state, dispatches=(dispatch,))
+        part = _extrapolate(alone, self._start, self._step)
+        if part is None:
+            simulation = self._run(alone)
+            part, self._state = whole(simulation), _after(self._state, simulation)
+        if self._parts:
+            part = _with_cold_caches(part)
+        self._earlier[_identity(dispatch)] = part
+        return part
+
+    def _repeated(self, number: int) -> Part | None:
+        """Once a budget is spent, a dispatch that came before takes as long again, unless data steers it."""
+        dispatches = self._workload.dispatches
+        key = _identity(dispatch := dispatches[number])
+        part = self._earlier.get(key)
+        if part is None or sum(each.simulated for each in self._parts) < BUDGETS[0]:
+            return None
+        if part.simulated and steered_by_data(dispatch.program) is not None:
+            return None
+        before = self._parts[-1]
+        is_short = before.is_exact or instructions_in(before.activity) < BUDGETS[0]
+        if part.is_exact and is_short and steered_by_data(dispatches[number - 1].program) is None:
+            # Timed after the one before it, it finds the caches warm.
+            pair = self._run(replace(self._state, dispatches=dispatches[number - 1 : number + 1]))
+            part = whole(pair, 1)
+        else:
+            part = replace(part, simulated=0)
+        self._earlier[key] = replace(part, is_exact=False, simulated=0)
+        return replace(part, is_exact=False)
+
+    def _run(self, workload: Workload) -> Simulation:
+        simulation = self._start(workload, True)
         while not simulation.finished:
-            step(simulation)
+            self._step(simulation)
         return simulation
 
-    state, skipped = workload, set[str]()
-    for dispatch in workload.dispatches:
-        reads_skipped = skipped & _touched(dispatch)
-        _refuse_if_steered(dispatch, reads_skipped)
-        alone, spent = replace(state, dispatches=(dispatch,)), 0
-        part = _extrapolate(alone, start, step)
-        if part is None:
-            simulation = run(alone)
-            part, state = whole(simulation), _after(state, simulation)
-        if part.doubts or reads_skipped:
-            skipped |= _touched(dispatch, written=True)
-        parts.append(_with_cold_caches(part) if parts else part)
-    if len(parts) > 1 and not any("" in part.doubts for part in parts):
-        together = run(workload)
-        parts = [whole(together, number) for number in range(len(parts))]
-    return Estimate(workload, tuple(parts))
+    def _step(self, simulation: Simulation) -> None:
+        before = simulation.instructions
+        simulation.advance()
+        self._spent += simulation.instructions - before
+        if self._on_progress:
+            done = len(self._parts) + self._spent / (self._spent + BUDGETS[1])  # its end is not known ahead
+            share = min(done / len(self._workload.dispatches), 1.0)
+            self._on_progress(share, f"Estimating on the {self._workload.gpu.short_name}")
 
 
-def _extrapolate(
-    workload: Workload, start: Callable[[Workload, bool], Simulation], step: Callable[[Simulation], None]
-) -> Part | None:
+def _identity(dispatch: Dispatch) -> str:
+    sizes = (dispatch.global_size, dispatch.local_size, dispatch.dynamic_lds)
+    return repr(
+        (dispatch.program.signature.name, hash(dispatch.program.listing.text), sizes, dispatch.arguments)
+    )
+
+
+def _extrapolate(workload: Workload, start: Start, step: Step) -> Part | None:
     """None if running it whole costs little more."""
     (dispatch,) = workload.dispatches
     found = survey(workload, BUDGETS[0], start, step)

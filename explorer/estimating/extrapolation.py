@@ -34,15 +34,18 @@ class Part:
         default_factory=dict
     )  # a reason: the share of the time that it puts in doubt
     unsettled: float = 0.0  # the part of that doubt which a longer window would lessen
+    is_exact: bool = False
 
     @property
     def uncertainty(self) -> float:
-        return sum(self.doubts.values())
+        return sum(self.doubts.values(), 0.0 if self.is_exact else LEAST_UNCERTAINTY)
 
 
 def whole(simulation: Simulation, dispatch: int = 0) -> Part:
     activity = simulation.dispatch_activity(dispatch)
-    return Part(activity, simulation.profile(dispatch), instructions_in(activity), simulation.warnings)
+    return Part(
+        activity, simulation.profile(dispatch), instructions_in(activity), simulation.warnings, is_exact=True
+    )
 
 
 class Extrapolator:
@@ -134,7 +137,7 @@ class Extrapolator:
         unsettled = {"the pace had not settled": window.drift}
         if window.is_cache_filling:
             unsettled["the last cache was still filling"] = _CACHE_FILLING
-        doubts = {"": LEAST_UNCERTAINTY, **doubts, **unsettled}
+        doubts = doubts | unsettled
         if not survey.is_regular:
             reason = f"the work-groups' lengths vary by about {survey.spread:.0%}"
             doubts[reason] = _IRREGULAR + 2 * survey.spread / math.sqrt(groups_seen)

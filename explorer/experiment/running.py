@@ -104,7 +104,7 @@ def set_up(
         experiment,
         parameters={**experiment.parameters, **(parameters or {})},
         overrides={**experiment.overrides, **(overrides or {})},
-        options=(*experiment.options, *_option_list(options)),
+        options=(*experiment.options, *option_list(options)),
         symbols={**experiment.symbols, **{name: _symbol(each) for name, each in (symbols or {}).items()}},
     )
     is_guessed = not experiment.dispatches and all(
@@ -129,7 +129,8 @@ def simulate(
     if max_cycles is not None:
         with located("max_cycles"):
             max_cycles = min(evaluate_integer(max_cycles, {}, least=1), 1 << 50)
-    ensure_engine(on_progress)
+    if mode == "estimate":
+        ensure_engine(on_progress)
     perform = estimate if mode == "estimate" else partial(run_to_end, timed=mode == "timed")
     try:
         simulation = perform(
@@ -194,7 +195,7 @@ def _keyed(args: Sequence[Any] | Mapping[str, Any]) -> dict[Any, Any]:
     return dict(args) if isinstance(args, Mapping) else dict(enumerate(args))
 
 
-def _option_list(options: Sequence[str] | str | None) -> Sequence[str]:
+def option_list(options: Sequence[str] | str | None) -> Sequence[str]:
     if isinstance(options, str):
         try:
             return shlex.split(options)

@@ -69,6 +69,12 @@ def split_values(text: str) -> list[Any]:
     return [parse_value(word) for word in words if word]
 
 
+def first_macros(vary: Mapping[str, Iterable[Any]]) -> list[str]:
+    """`NAME=VALUE` for each. A kernel may not build without them, and guessing its launch takes a build."""
+    varied = [_axis(key, values) for key, values in vary.items() if str(key).startswith("-D")]
+    return [f"{axis.key[2:]}={axis.values[0]}" for axis in varied]
+
+
 def own_keys(experiment: Experiment, gpu: GpuChoice) -> list[str]:
     """What can be varied, besides the GPU, its model keys and macros."""
     keys = [*experiment.parameters, *experiment.buffers]
@@ -92,7 +98,7 @@ def make_plan(
     experiment: Experiment, gpu: GpuChoice, vary: Mapping[str, Iterable[Any]], **settings: Any
 ) -> Plan:
     """`settings` are a plan's `mode`, `max_cycles` and `check_lds`."""
-    if not isinstance(vary, Mapping) or not vary:
+    if not vary:
         raise InputError("A sweep needs something to vary: a key, and a list of its values.")
     check_mode(settings.get("mode", "timed"))
     stock = choose_gpu(replace(experiment, overrides={}), gpu)

@@ -1,6 +1,7 @@
 """Estimates against the full simulation, on budgets and a chip small enough for both to be quick."""
 
 import json
+from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 import explorer
 from explorer.cli import main
 from explorer.estimating.survey import scattered
-from explorer.experiment import Buffer, Experiment, Launch
+from explorer.experiment import Buffer, Experiment, Launch, open_experiment
 from explorer.hardware import MAIN_GPUS
 
 SMALL_CHIP = {"chip.compute_units": 4}
@@ -105,6 +106,15 @@ def test_control_flow_may_follow_output_that_was_not_skipped():
     assert estimate.instructions == full.instructions
 
 
+def test_a_dispatch_that_repeats_is_timed_only_a_few_times_and_with_warm_caches():
+    once = open_experiment("saxpy")
+    estimate, full = both(
+        replace(once, dispatches=once.dispatches * 80, expect={}), parameters={"n": 1 << 16}
+    )
+    assert estimate.estimate.timed_share < 0.3
+    assert abs(full.cycles / estimate.cycles - 1) < estimate.estimate.uncertainty < 0.3
+
+
 def test_groups_that_share_a_queue_of_work_are_refused():
     text = """__kernel void k(__global int *next, __global int *out) {
         for (int i; (i = atomic_inc(next)) < 65536;) out[i] = i;
@@ -120,7 +130,7 @@ def test_scattered_numbers_come_once_each(total):
 
 
 def test_the_command_says_that_it_estimates(capsys):
-    words = ["run", "transpose", "--estimate"]
+    words = ["run", "saxpy", "--set", "n=2097152", "--estimate"]
     assert main(words) == 0
     assert "An estimated" in capsys.readouterr().out
     assert main([*words, "--json"]) == 0

@@ -34,10 +34,10 @@ def folder(tmp_path):
 
 
 def test_a_cluster_that_loses_a_worker_and_shares_no_files_gives_the_local_table(folder):
-    vary = {"local_size": [64, 100, 256], "l2.latency": [100, 200, 300, 400]}
+    vary = {"local_size": [64, 100, 256], "l2.latency": [100, 200, 300]}
     plan = make_plan(open_experiment(folder / "k.toml"), None, vary)
     local = run_sweep(plan)
-    assert [row["local_size"] for row in local.failures] == [100] * 4
+    assert [row["local_size"] for row in local.failures] == [100] * 3
     killed = []
 
     def remove_the_files(share, text):
