@@ -25,13 +25,13 @@ MB = 1e6
 GROWTH = [("saxpy", "n", 1 << 20), ("mandelbrot", "max_steps", 64), ("histogram", "n", 1 << 21)]
 # Each is several times what an estimate times, and the full run still takes only seconds.
 REGULAR = [
-    (REGISTER_SGEMM, "hd7970", 1280),
+    (REGISTER_SGEMM, "hd7970", 1024),
     ("sgemm", "rx7900xtx", 768),
     ("sgemm", "hd5870", 512),
     ("saxpy", "hd5870", 1 << 25),
     ("saxpy", "mi100", 3 << 23),
     ("stencil", "hd7970", 4096),
-    ("transpose", "hd7970", 4096),
+    ("transpose", "hd7970", 6144),
     ("reduction", "hd5870", 1 << 26),
 ]
 IRREGULAR = [("mandelbrot", "hd7970", 2560), ("histogram", "hd7970", 1 << 26)]

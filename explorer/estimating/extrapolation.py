@@ -17,8 +17,9 @@ from explorer.hardware import occupancy
 
 LEAST_UNCERTAINTY = 0.03  # slow changes, such as groups drifting out of step, never show in a window
 _IRREGULAR, _CACHE_FILLING = 0.10, 0.30
-_LEAST_ROUNDS = 3  # a round is as many groups as the chip holds at once
+_LEAST_ROUNDS = 4  # a round is as many groups as the chip holds at once
 _LEAST_PER_WAVE = 1500  # instructions; waves start in step, so fewer would show one phase of a loop
+_SLACK = 0.2  # of a round: how far instructions can run ahead of the traffic that they cause
 _SATURATED = 0.7
 
 
@@ -77,8 +78,9 @@ class Extrapolator:
         """Short groups: a smaller launch runs from start to tail, and its middle is stretched."""
         groups = rounds * self._round + self._groups % self._round
         simulation, each_round = self._launch(groups), self._round * self._survey.length
+        # Groups start in step, so each half of the window holds whole rounds.
         first = (rounds - 1) - 2 * max((rounds - 1) // 4, 1) if self._survey.is_regular else 0.5
-        window = time_window(simulation, max(first, 0.5) * each_round, (rounds - 1) * each_round, self._step)
+        window = time_window(simulation, first * each_round, (rounds - 1) * each_round, self._step)
         while not simulation.finished:
             self._step(simulation)
         executions = simulation.profile()["executions"] / groups
@@ -86,7 +88,12 @@ class Extrapolator:
             executions = self._survey.executions
         skipped = executions.sum() * self._groups - simulation.instructions
         cycles = simulation.cycle + skipped * window.pace
-        return self._part(simulation, window, cycles, executions, groups, {})
+        part = self._part(simulation, window, cycles, executions, groups, {})
+        if not window.leans_on_memory:
+            return part
+        slack = _SLACK / (rounds - 1 - first)
+        doubts = part.doubts | {"only a few rounds of groups were timed": slack}
+        return replace(part, doubts=doubts, unsettled=max(part.unsettled, slack))
 
     def _from_a_window(self, budget: int) -> Part:
         """Long groups: the pace within the first ones holds for all, but the last round may not be full."""

@@ -59,4 +59,4 @@ def survey(workload: Workload, budget: int, start: Start, step: Step) -> Survey:
     executions = np.stack([simulation.profile(number)["executions"] for number in range(done)])
     lengths, mean = executions.sum(axis=1) / sizes, executions.sum() / sizes.sum()
     variance = (sizes * (lengths - mean) ** 2).sum() / max(done - 1, 1)
-    return Survey(int(sizes.sum()), executions.sum(axis=0) / sizes.sum(), math.sqrt(variance) / mean)
+    return Survey(int(sizes.sum()), executions.sum(axis=0) / sizes.sum(), float(math.sqrt(variance) / mean))

@@ -8,7 +8,8 @@ from explorer.engine import Simulation
 from explorer.engine.activity import Activity
 from explorer.estimating.survey import Step
 
-_MATTERS = 0.3  # the share of memory's bandwidth above which its traffic can set the pace
+_MATTERS = 0.5  # of memory's peak bandwidth
+_FULL = 1.5  # times its size; sets fill unevenly
 
 
 @dataclass(frozen=True)
@@ -35,14 +36,20 @@ class Window:
     def is_cache_filling(self) -> bool:
         """Until the last cache is full it writes nothing back, so memory seems faster than it will be."""
         gpu = self.before.layout.gpu
-        level = gpu.data_levels[-1]
-        cache = gpu.caches[level]
-        misses_a_cycle = self.activity.per_cycle(level, "misses").sum()
-        filled = self.before.count(level, "misses").sum() * cache.line
-        return bool(
-            filled < cache.size
-            and misses_a_cycle * cache.line > _MATTERS * gpu.peak_bytes_per_cycle("memory")
-        )
+        is_full = _bytes_taken_in(self.before) >= _FULL * gpu.caches[gpu.data_levels[-1]].size
+        return self.leans_on_memory and not is_full
+
+    @property
+    def leans_on_memory(self) -> bool:
+        """Whether memory could set the pace, counting writes that have not reached it yet."""
+        peak = self.before.layout.gpu.peak_bytes_per_cycle("memory")
+        return bool(_bytes_taken_in(self.activity) > _MATTERS * peak * self.activity.cycles)
+
+
+def _bytes_taken_in(activity: Activity) -> int:
+    """By the last cache, from either side."""
+    level = activity.layout.gpu.data_levels[-1]
+    return int(activity.count("memory", "read_bytes").sum() + activity.count(level, "write_bytes").sum())
 
 
 def instructions_in(activity: Activity) -> int:

@@ -22,7 +22,7 @@ __kernel void second(__global int *out, __global const int *counts) { int i = ge
 
 @pytest.fixture(autouse=True)
 def small_budgets(monkeypatch):
-    monkeypatch.setattr(import_module("explorer.estimating.estimate"), "BUDGETS", (300_000, 400_000))
+    monkeypatch.setattr(import_module("explorer.estimating.estimate"), "BUDGETS", (500_000,))
 
 
 def both(target, gpu="hd7970", **settings):
@@ -40,8 +40,7 @@ def two_steps(body, first_size):
 @pytest.mark.parametrize(
     ("example", "gpu", "settings"),
     [
-        ("saxpy", "hd5870", {"parameters": {"n": 1 << 21}}),
-        ("stencil", "hd7970", {"parameters": {"n": 1536}}),
+        ("saxpy", "hd5870", {"parameters": {"n": 1 << 22}}),
         ("sgemm", "hd7970", {"parameters": {"n": 304}, "overrides": SMALL_CHIP}),
         ("reduction", "hd7970", {"parameters": {"n": 1 << 23}, "overrides": SMALL_CHIP}),
     ],
@@ -63,10 +62,16 @@ def test_long_groups_are_timed_in_a_window_and_the_last_round_may_be_uneven(grou
         x[get_global_id(0)] = v;
     }"""
     launch = {"global_size": 256 * groups, "local_size": 256, "overrides": SMALL_CHIP}
-    args = [np.zeros(256 * groups, np.float32), 400_000 // groups]
+    args = [np.zeros(256 * groups, np.float32), 600_000 // groups]
     estimate, full = both(explorer.Source(text), args=args, **launch)
     assert estimate.estimate.timed_share < 0.3
     assert estimate.cycles == pytest.approx(full.cycles, rel=0.05)
+
+
+def test_a_memory_bound_launch_timed_for_few_rounds_says_so():
+    estimate, full = both("stencil", parameters={"n": 1536})
+    assert "few rounds" in estimate.estimate.basis
+    assert abs(full.cycles / estimate.cycles - 1) < estimate.estimate.uncertainty < 0.15
 
 
 def test_an_irregular_launch_says_so_and_its_range_holds_the_truth():
@@ -130,7 +135,7 @@ def test_scattered_numbers_come_once_each(total):
 
 
 def test_the_command_says_that_it_estimates(capsys):
-    words = ["run", "saxpy", "--set", "n=2097152", "--estimate"]
+    words = ["run", "saxpy", "--set", "n=4194304", "--estimate"]
     assert main(words) == 0
     assert "An estimated" in capsys.readouterr().out
     assert main([*words, "--json"]) == 0
