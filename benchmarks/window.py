@@ -152,6 +152,7 @@ def main() -> int:
         application = new_application()
         window = open_window(None)
         window.tour.hide()
+        rest(1)
         window.session.choose_gpu(options.gpu)
         print(
             f"{window.session.gpu.name}, {window.width()}x{window.height()} on {application.platformName()}"

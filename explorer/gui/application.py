@@ -4,12 +4,15 @@ import gc
 import signal
 import sys
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from explorer.errors import ExplorerError
-from explorer.gui import theme
+from explorer.gui import plots, theme
 from explorer.gui.state.preferences import Preferences
 from explorer.gui.window import MainWindow
+
+WARM_UP_MS = 500
 
 
 def new_application() -> QApplication:
@@ -35,8 +38,14 @@ def open_window(file: str | None) -> MainWindow:
     window.workspace.view("Source").setFocus()
     if window.is_first_launch:
         window.tour.start()
-    gc.freeze()  # a full collection would otherwise walk every module, in the middle of a frame
+    QTimer.singleShot(WARM_UP_MS, window, _warm_up)
     return window
+
+
+def _warm_up() -> None:
+    """Once the window is up, and so that neither falls in the middle of a run."""
+    plots.load()
+    gc.freeze()  # a full collection would walk every module
 
 
 def run_application(file: str | None) -> int:

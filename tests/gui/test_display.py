@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -49,3 +50,13 @@ def test_main_refuses_clearly_with_no_display(monkeypatch):
         monkeypatch.delenv(name, raising=False)
     with pytest.raises(ExplorerError, match="no display"):
         gui.main(None)
+
+
+def test_the_window_opens_without_the_slow_imports(tmp_path):
+    script = (
+        "import os, sys; from explorer.gui.application import new_application, open_window\n"
+        "application = new_application(); open_window(None)\n"
+        "print(sorted({'numba', 'pyqtgraph', 'qtawesome'} & sys.modules.keys()), flush=True); os._exit(0)"
+    )
+    environment = os.environ | {"QT_QPA_PLATFORM": "offscreen", "GPU_EXPLORER_STATE": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, env=environment).strip() == "[]"

@@ -3,7 +3,6 @@
 from functools import cache
 
 import numpy as np
-import pyqtgraph as pg
 from numpy.typing import NDArray
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
@@ -17,6 +16,8 @@ SCALE_WIDTH = 110
 @cache
 def _colours() -> list[int]:
     """Level 0 is clear. Viridis reads in order under every kind of colour blindness."""
+    import pyqtgraph as pg  # slow to import
+
     table = pg.colormap.get("viridis").getLookupTable(nPts=255, alpha=False)
     return [0, *(QColor(*colour).rgb() for colour in table.tolist())]
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from explorer.engine.activity import Activity
-from explorer.gui.plots.time_plot import TimePlot
+from explorer.gui import plots
 from explorer.gui.quantities import compact
 from explorer.gui.state.moments import current_moment, shows_whole_run
 from explorer.gui.state.session import Session
@@ -21,7 +21,7 @@ from explorer.hardware import LEVEL_TITLES, Gpu
 @dataclass
 class LevelCard:
     reading: QLabel
-    plot: TimePlot
+    plot: "plots.TimePlot"
 
 
 class LevelPlots(View):
@@ -46,7 +46,7 @@ class LevelPlots(View):
     def keys(self) -> Sequence[Key]:
         raise NotImplementedError
 
-    def draw(self, level: str, plot: TimePlot, edges: NDArray[np.int64], series: Activity) -> float:
+    def draw(self, level: str, plot: "plots.TimePlot", edges: NDArray[np.int64], series: Activity) -> float:
         """Returns the top of the vertical axis."""
         raise NotImplementedError
 
@@ -66,7 +66,7 @@ class LevelPlots(View):
         for level in levels:
             card = LevelCard(
                 label(role="muted", tip=self.reading_tip),
-                TimePlot(self.session.playback.step_to, self.tick_text),
+                plots.TimePlot(self.session.playback.step_to, self.tick_text),
             )
             card.reading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
             card.plot.setToolTip(f"{self.purpose} Click or drag to move the cursor.")

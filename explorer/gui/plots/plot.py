@@ -92,9 +92,3 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.addItem(
             pg.ScatterPlotItem([x], [y], size=10, pen=pg.mkPen(pen, width=1.5), brush=brush, antialias=True)
         )
-
-    def note(self, x: float, y: float, text: str, colour: str, anchor: tuple[float, float]) -> None:
-        item = pg.TextItem(text, color=colour, anchor=anchor)
-        item.setFont(self._small_font())
-        item.setPos(x, y)
-        self.addItem(item)

@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.engine.activity import Activity
-from explorer.gui import theme
+from explorer.gui import plots, theme
 from explorer.gui.plots.levels import LevelPlots
-from explorer.gui.plots.time_plot import TimePlot
 from explorer.gui.quantities import percent
 from explorer.gui.view import Area
 from explorer.gui.widgets.legend import Key
@@ -41,7 +40,7 @@ class BandwidthView(LevelPlots):
     def tick_text(self, value: float) -> str:
         return percent(value)
 
-    def draw(self, level: str, plot: TimePlot, edges: NDArray[np.int64], series: Activity) -> float:
+    def draw(self, level: str, plot: "plots.TimePlot", edges: NDArray[np.int64], series: Activity) -> float:
         palette, peak = theme.current(), series.layout.gpu.peak_bandwidth(level)
         both, read = series.bandwidth(level) / peak, series.bandwidth(level, "read") / peak
         plot.set_ticks("left", (0, 0.5, 1))
@@ -50,7 +49,7 @@ class BandwidthView(LevelPlots):
             plot.area_under(edges, both, palette.kinds[Kind.STORE])
             plot.area_under(edges, read, palette.kinds[Kind.LOAD])
         else:
-            plot.note(edges[-1] / 2, 0.75, "Not used by this kernel", palette.muted, (0.5, 0.5))
+            plot.remark = "No traffic"
         return 1.08
 
     def read(self, level: str, activity: Activity) -> str:

@@ -10,10 +10,9 @@ from PySide6.QtWidgets import QFileDialog, QSpinBox, QStackedWidget
 
 from explorer.engine.workload import Pointer
 from explorer.experiment import Prepared
-from explorer.gui import theme
+from explorer.gui import plots, theme
 from explorer.gui.buffers import arrays
 from explorer.gui.buffers.image import BufferImage
-from explorer.gui.plots.plot import Plot
 from explorer.gui.state.session import Session
 from explorer.gui.view import Area, View
 from explorer.gui.widgets.parts import STRETCH, button, chooser, column, configured, label, offer_items, row
@@ -51,7 +50,7 @@ class BuffersView(View):
         self.about = label(role="muted")
         self.table, self.plot, self.image = (
             Table(monospaced=True),
-            Plot(y_text="{:.4g}".format),
+            plots.Plot(y_text="{:.4g}".format),
             BufferImage(),
         )
         self.plot.name_axes(x="index")

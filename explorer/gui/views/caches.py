@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 from PySide6.QtWidgets import QWidget
 
 from explorer.engine.activity import Activity
-from explorer.gui import theme
+from explorer.gui import plots, theme
 from explorer.gui.plots.levels import LevelPlots
-from explorer.gui.plots.time_plot import TimePlot
 from explorer.gui.quantities import percent
 from explorer.gui.state.session import Session
 from explorer.gui.view import Area
@@ -47,13 +46,12 @@ class CachesView(LevelPlots):
         self.slices[level] = Columns()
         return [self.slices[level]]
 
-    def draw(self, level: str, plot: TimePlot, edges: NDArray[np.int64], series: Activity) -> float:
+    def draw(self, level: str, plot: "plots.TimePlot", edges: NDArray[np.int64], series: Activity) -> float:
         plot.set_ticks("left", (0, 0.5, 1))
         palette, rates = theme.current(), series.hit_rate(level)
         plot.area_under(edges, np.nan_to_num(rates), palette.levels[level])
         if not np.nansum(rates):
-            remark = "Not used by this kernel" if np.isnan(rates).all() else "Every look-up missed"
-            plot.note(edges[-1] / 2, 0.75, remark, palette.muted, (0.5, 0.5))
+            plot.remark = "Nothing was looked up" if np.isnan(rates).all() else "Every look-up missed"
         return 1.08
 
     def read(self, level: str, activity: Activity) -> str:

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from explorer.gui import theme
-from explorer.gui.plots.plot import Plot
+from explorer.gui import plots, theme
 from explorer.gui.quantities import counted
 from explorer.gui.state.session import Session
 from explorer.gui.view import Area, View
@@ -55,7 +54,7 @@ class OccupancyView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.verdict = label(role="caption", wrap=True)
-        self.cards = {each: (label(role="muted"), Plot(x_text=each.text)) for each in RESOURCES}
+        self.cards = {each: (label(role="muted"), plots.Plot(x_text=each.text)) for each in RESOURCES}
         cards = row(spacing=18)
         for resource, (reading, plot) in self.cards.items():
             plot.setToolTip(

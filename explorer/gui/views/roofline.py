@@ -3,8 +3,7 @@
 from math import log10
 
 from explorer.analysis.roofline import RooflinePoint
-from explorer.gui import theme
-from explorer.gui.plots.plot import Plot
+from explorer.gui import plots, theme
 from explorer.gui.quantities import compact, percent, rate
 from explorer.gui.state.session import Session
 from explorer.gui.view import Area, View
@@ -29,7 +28,7 @@ class RooflineView(View):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.plot, self._legend = Plot(_power, _power), Legend()
+        self.plot, self._legend = plots.Plot(_power, _power), Legend()
         self.plot.name_axes("FLOPs for each byte to or from memory", "GFLOP/s")
         self.plot.setToolTip("Under a roof's slope, memory sets the limit; under its flat part, the ALUs do.")
         self.heading, self.reading = label(role="strong"), label(role="muted", wrap=True)

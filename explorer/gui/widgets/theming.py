@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-import qtawesome
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QColor, QIcon
 from PySide6.QtWidgets import QAbstractButton
 
 from explorer.gui import theme
+from explorer.gui.widgets.glyphs import glyph_icon
 
 
 class _Listener(QObject):
@@ -29,8 +29,7 @@ def on_theme_change(owner: QObject, callback: Callable[[], object]) -> None:
 def icon(name: str, ink: str = "text") -> QIcon:
     """A Material Design icon in one of the palette's named colours."""
     palette = theme.current()
-    glyph: QIcon = qtawesome.icon(f"mdi6.{name}", color=getattr(palette, ink), color_disabled=palette.faint)
-    return glyph
+    return glyph_icon(name, getattr(palette, ink), palette.faint)
 
 
 def give_icon(target: QAction | QAbstractButton, name: str, ink: str = "text") -> None:
