@@ -1,12 +1,11 @@
 """A plot along the run's cycles, with the shared cursor on it."""
 
-from PySide6.QtGui import QColor
-from explorer.gui import theme
 from collections.abc import Callable
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtGui import QColor, QMouseEvent, QPainter
 
+from explorer.gui import theme
 from explorer.gui.plots.plot import Plot, TickText
 from explorer.gui.quantities import compact
 from explorer.gui.widgets.cursor_line import paint_cursor, strip_between
@@ -37,7 +36,9 @@ class TimePlot(Plot):
         if self.remark:
             painter.setFont(self._small_font())
             painter.setPen(QColor(theme.current().muted))
-            painter.drawText(area.adjusted(0, 0, 0, -area.height() / 3), Qt.AlignmentFlag.AlignCenter, self.remark)
+            painter.drawText(
+                area.adjusted(0, 0, 0, -area.height() / 3), Qt.AlignmentFlag.AlignCenter, self.remark
+            )
         else:
             paint_cursor(painter, self._x(self.cycle), area)
 

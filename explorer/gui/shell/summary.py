@@ -139,16 +139,12 @@ class Summary(QFrame):
 def _bars(result: Result) -> list[Bar]:
     palette, fit, activity = theme.current(), result.occupancy, working_activity(result.simulation)
     tip = f"{fit.waves_per_cu:g} of a CU's wave slots can be filled. The limit is set by {fit.limiter}."
-    resident = (
-        activity.per_cycle("simd", "wave_cycles").mean() * result.gpu.cu.simds
-    )
+    resident = activity.per_cycle("simd", "wave_cycles").mean() * result.gpu.cu.simds
     tip += f"\nOn average, a CU held {resident:.3g} waves during this run."
     figure = f"{fit.waves_per_cu:g}/{fit.max_waves_per_cu}"
     bars = [Bar("Max occupancy", fit.waves_per_cu / fit.max_waves_per_cu, figure, palette.muted, tip)]
     for level, rate in result.hit_rates.items():
         name, figure = LEVEL_TITLES[level], percent(float(activity.hit_rate(level)))
         tip = f"The share of look-ups that the {name} answered itself, over the whole run."
-        bars.append(
-            Bar(f"{name.removesuffix(' Cache')} hits", rate, figure, palette.levels[level], tip)
-        )
+        bars.append(Bar(f"{name.removesuffix(' Cache')} hits", rate, figure, palette.levels[level], tip))
     return bars
