@@ -16,7 +16,7 @@ def test_seeking_back_gives_what_running_there_gives(app):
     issue = app.session.replay.trace.issues[-20]
     app.session.debugger.show(issue)
     frame = app.seek(issue["cycle"] + 1).session.replay.frame
-    straight = Simulation(run.prepared.workload)
+    straight = Simulation(run.prepared.workload, trace=True)  # untraced, arithmetic may run ahead
     while straight.cycle < frame.cycle:
         straight.advance(frame.cycle)
     assert np.array_equal(frame.totals.values, straight.activity().values)

@@ -5,6 +5,8 @@ from PySide6.QtCore import Qt
 from explorer.gui import quantities
 from explorer.gui.buffers import arrays
 from explorer.gui.editor import mnemonics, syntax
+from explorer.gui.editor.gutter import Gutter
+from explorer.gui.editor.marks import Heat
 from explorer.hardware import MAIN_GPUS
 
 
@@ -112,3 +114,14 @@ def test_plots_of_a_buffer_keep_its_extremes_and_skip_what_is_not_finite():
     assert np.array_equal(
         arrays.picture(np.array([1, np.inf, 3]), 2), [[1, np.nan], [3, np.nan]], equal_nan=True
     )
+
+
+def test_new_figures_repaint_the_gutter_without_the_focus(app, monkeypatch):
+    editor = app.run() and app.view("Source").editor
+    editor.clearFocus()
+    painted = []
+    app.settle()
+    monkeypatch.setattr(Gutter, "_paint_heat", lambda gutter, painter, heat, box: painted.append(heat.figure))
+    editor.set_heat({4: Heat("new", (), str)})
+    app.settle()
+    assert "new" in painted

@@ -197,6 +197,7 @@ class CodeEditor(QPlainTextEdit):
             )
         self.setExtraSelections(selections)
         self._fit_gutter()
+        self._gutter.update()
         self.viewport().update()
 
     def _colour(self, block: QTextBlock) -> None:

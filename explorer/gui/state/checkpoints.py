@@ -17,12 +17,14 @@ class Checkpoints:
         self._budget_bytes = budget_bytes
         self._seconds_apart = seconds_apart
         self._saved: tuple[Checkpoint, ...] = ()
-        self._due = 0.0
+        self._due: float | None = None
         self.nbytes = 0
 
     def offer(self, simulation: Simulation) -> None:
         """Save the simulation's state if it has worked long enough since the last time."""
         began = time.thread_time()
+        if self._due is None:  # starting afresh is as quick as restoring the start
+            self._due = began + self._seconds_apart
         if began < self._due:
             return
         self._saved += (simulation.checkpoint(),)

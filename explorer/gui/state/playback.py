@@ -9,6 +9,7 @@ FITTED_SECONDS = 10.0
 LEAD_IN_SECONDS = 0.5
 FLAT_OUT = math.inf
 FRAME_MS = 33
+FRAME_MS_WHILE_SIMULATING = 66  # frames compete with the simulation for the GIL
 # Given the cycles that the cursor is about to pass: where it must halt among them, if anywhere.
 Halt = Callable[[int, int], int | None]
 
@@ -57,6 +58,8 @@ class Playback(QObject):
 
     def extend(self, frontier: int, length: int, complete: bool) -> None:
         self.frontier, self.length, self.complete = frontier, max(length, frontier), complete
+        if self._timer.interval() != (interval := FRAME_MS if complete else FRAME_MS_WHILE_SIMULATING):
+            self._timer.setInterval(interval)
         self.changed.emit()
 
     def set_speed(self, speed: float | None) -> None:
