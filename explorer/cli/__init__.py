@@ -10,7 +10,7 @@ from typing import NoReturn
 from explorer.errors import ExplorerError, InputError, did_you_mean
 
 # Each is a typer function in the module of its name here, which is imported only when it is needed.
-COMMANDS = ("run", "compare", "sweep", "examples", "specs", "export", "validate")
+COMMANDS = ("run", "compare", "sweep", "examples", "lessons", "specs", "export", "validate")
 
 _HELP = """Run your own kernel on a simulated AMD GPU.
 
@@ -73,10 +73,12 @@ def _run_command(words: list[str]) -> NoReturn:
 
 def _open_window(words: list[str]) -> int:
     if words and not Path(words[0]).suffix:
+        from explorer.experiment.lessons import lesson_names
         from explorer.experiment.opening import example_names
 
-        if words[0].lower() not in example_names():
-            hint = did_you_mean(words[0], [*COMMANDS, *example_names()]) or " See gpu-explorer --help."
+        names = [*example_names(), *lesson_names()]
+        if words[0].lower().partition(":")[0] not in names:
+            hint = did_you_mean(words[0], [*COMMANDS, *names]) or " See gpu-explorer --help."
             raise InputError(f"'{words[0]}' is not a command, an example or a kernel file.{hint}")
     elif words and not os.path.isfile(words[0]):  # noqa: PTH113 - unlike Path's, it never raises
         raise InputError(f"There is no file {words[0]}.")

@@ -29,5 +29,5 @@ def examples(as_json: options.Json = False) -> None:
     show(grid)
     show(
         f"\nRun one with `gpu-explorer run {experiment.DEFAULT_EXAMPLE} --gpu mi100`; --set changes a "
-        "parameter.",
+        "parameter.\n`gpu-explorer lessons` lists the lessons.",
     )

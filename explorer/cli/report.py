@@ -85,18 +85,28 @@ def _summary(result: Result) -> RenderableType:
 
 
 def _launches(result: Result) -> Iterator[RenderableType]:
-    pairs = zip(result.prepared.experiment.dispatches, result.prepared.workload.dispatches, strict=True)
-    for index, (launch, dispatch) in enumerate(pairs):
+    prepared = result.prepared
+    for index, launch in enumerate(prepared.experiment.dispatches):
+        dispatch = prepared.first_dispatch(index)
+        if dispatch is None:
+            continue
+        repeats = [number for number, made_by in enumerate(prepared.launches) if made_by == index]
         sizes = [
             format_dimensions(size[: dispatch.dimensions])
             for size in (dispatch.global_size, dispatch.local_size)
         ]
         line = Text.assemble(
-            plain(dispatch.program.signature.name, "cyan"), f": {sizes[0]} work-items in groups of {sizes[1]}"
+            plain(dispatch.program.signature.name, "cyan"),
+            f": {'up to ' * bool(launch.indirect)}{sizes[0]} work-items in groups of {sizes[1]}",
         )
+        line.append(f", {len(repeats)} times" * (len(repeats) > 1))
+        queues = sorted({prepared.workload.dispatches[number].queue for number in repeats})
+        if any(each.queue for each in prepared.workload.dispatches):
+            line.append(f", on queue {' and '.join(map(str, queues))}")
         if result.timed and len(result.prepared.workload.dispatches) > 1:
-            start, end = result.simulation.dispatch_spans[index]
-            line.append(f", {format_seconds((end - start) / result.gpu.clock_hz)}")
+            spans = result.simulation.dispatch_spans
+            cycles = sum(spans[number][1] - spans[number][0] for number in repeats)
+            line.append(f", {format_seconds(cycles / result.gpu.clock_hz)}")
         yield line
         fit, demand = occupancy(result.gpu, dispatch.demand), dispatch.demand
         needs = [f"{demand.vgprs} VGPRs", *[f"{demand.sgprs} SGPRs"] * bool(demand.sgprs)]

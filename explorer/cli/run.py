@@ -1,6 +1,7 @@
 """`gpu-explorer run`."""
 
 import re
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -34,12 +35,16 @@ def run(
     save: Annotated[
         Path | None, typer.Option(metavar="FILE.toml", help="Write the launch here as an experiment to edit.")
     ] = None,
+    plot: Annotated[bool, typer.Option("--plot", help="Run the points of a lesson's plot too.")] = False,
 ) -> None:
-    """Run a kernel on one GPU, and report its time, what bounds it and what to change."""
+    """Run a kernel on one GPU, and report its time, what bounds it and what to change.
+
+    A lesson runs every variant, and shows them side by side. LESSON:VARIANT runs one.
+    """
     # Imported here, so that --help and a mistyped option answer at once.
     from explorer.cli.report import report
     from explorer.cli.settings import configure
-    from explorer.experiment import prepare, save_experiment, simulate
+    from explorer.experiment import open_experiment, prepare, save_experiment, simulate
     from explorer.experiment.datafiles import npy_bytes
     from explorer.experiment.running import check_mode
 
@@ -49,10 +54,34 @@ def run(
         raise InputError("An estimate has no outputs to write.")
     if csv and mode != "timed":
         raise InputError("--csv needs a timed run.")
+    opened = open_experiment(file)
+    adjust = partial(
+        configure,
+        gpu=gpu,
+        settings=settings,
+        source=source,
+        kernel=kernel,
+        defines=defines,
+        options=compiler_options,
+    )
+    if plot and not (opened.lesson and opened.lesson.plot):
+        raise InputError(f"--plot is for a lesson that has a plot, and {file} has none.")
+    if opened.lesson:
+        from explorer.cli.lesson_report import lesson_report, run_lesson
+
+        if csv or outputs or save:
+            raise InputError(f"--csv, --outputs and --save are for one run. Name a variant, as in {file}:1.")
+        with progress_bar() as on_progress:
+            ran = run_lesson(
+                opened, gpu, plot, adjust, on_progress, mode=mode, max_cycles=max_cycles, check_lds=lds_check
+            )
+        if as_json:
+            print_json(ran.as_dict())
+        else:
+            show(lesson_report(ran, file))
+        raise typer.Exit(ran.status)
     with progress_bar() as on_progress:
-        experiment = configure(
-            file, gpu, settings, source=source, kernel=kernel, defines=defines, options=compiler_options
-        )
+        experiment = adjust(opened)
         if save:
             if save.suffix.lower() != ".toml":
                 raise InputError(f"--save writes an experiment, so its name ends in .toml, not {save.name}.")

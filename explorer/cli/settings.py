@@ -14,7 +14,7 @@ from explorer.experiment.settings import parse_value, with_settings
 
 
 def configure(
-    file: str,
+    file: str | Experiment,
     gpu: GpuChoice,
     settings: Sequence[str] | None = None,
     *,

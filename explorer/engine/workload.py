@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from explorer.hardware import Demand, Gpu
 from explorer.isa.program import Program
 
+MAX_DISPATCHES = 2000  # each takes a region of the address space for its arguments
+
 Size3 = tuple[int, int, int]
 Placement = Literal["host", "peer"]
 

@@ -91,14 +91,14 @@ def _check_output(
 
 def _evaluate(expression: object, prepared: Prepared, actual: NDArray[Any]) -> Any:
     inputs = {**prepared.symbols, **prepared.workload.buffers}
-    arrays = {name: partial(_widened, array) for name, array in inputs.items()}
+    arrays = {name: partial(widened, array) for name, array in inputs.items()}
     names = {**index_names(actual.shape), **arrays, **prepared.parameters}
     is_whole = actual.dtype.kind in "iu"
     values = np.asarray(evaluate(expression, names, whole=is_whole))
     return values.astype(actual.dtype) if is_whole and values.dtype.kind in "iu" else values  # wraps, as in C
 
 
-def _widened(array: NDArray[Any]) -> NDArray[Any]:
+def widened(array: NDArray[Any]) -> NDArray[Any]:
     """So that the expression is more exact than the kernel."""
     wide = {"f": np.float64, "i": np.int64, "u": np.int64, "b": np.int64}
     return array.astype(wide.get(array.dtype.kind, array.dtype))

@@ -14,6 +14,7 @@ from explorer.experiment.guess.text import KernelText
 from explorer.experiment.memory import NULL
 from explorer.experiment.messages import require_known
 from explorer.experiment.model import Experiment, Launch
+from explorer.experiment.repeating import with_iteration
 
 SIZE_KEYS = ("global_size", "local_size", "dynamic_lds")
 _LARGEST_GROUP = 1024
@@ -29,7 +30,7 @@ def fill_launch(
     """
     launches = list(experiment.dispatches or [Launch()])
     launch = launches[dispatch]
-    parameters = resolve_parameters(experiment.parameters, {})
+    parameters = with_iteration(resolve_parameters(experiment.parameters, {}))
     keys = [*SIZE_KEYS, *(f"args.{argument.name}" for argument in signature.arguments)]
     require_known((key for key in edits or {} if not key.startswith("buffers.")), keys, "setting")
     values = {**_own_values(experiment, launch, signature), **(edits or {})}
@@ -46,7 +47,8 @@ def fill_launch(
     names_it = launch.kernel and substitute(launch.kernel, parameters).replace(
         " ", ""
     ) == signature.name.replace(" ", "")
-    launches[dispatch] = Launch(
+    launches[dispatch] = replace(
+        launch,
         kernel=launch.kernel if names_it else signature.name,
         **{key: values[key] for key in SIZE_KEYS},
         args=_under("args.", values),

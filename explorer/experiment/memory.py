@@ -20,7 +20,8 @@ NULL = "null"
 class Memory:
     def __init__(self, declared: Mapping[str, Buffer], parameters: Parameters) -> None:
         self.declared = declared
-        self.parameters = parameters
+        self.parameters = parameters  # for arguments: a repeated dispatch adds its iteration
+        self._fixed_parameters = parameters
         self.arrays: dict[str, NDArray[Any]] = {}
         self.given: dict[str, NDArray[Any]] = {}  # the caller's own arrays
         self.warnings: list[str] = []
@@ -30,13 +31,17 @@ class Memory:
         if value is None or (isinstance(value, str) and value == NULL and NULL not in self.declared):
             return Pointer(None)
         if isinstance(value, str):
-            require_known([value], self.declared, "buffer")
-            self._make(value, element)
+            self.named(value, element)
             name = value
         else:
             name = self._adopt(label, _as_array(value, element))
         self._warn_of_mismatch(label, self.arrays[name].dtype, element.dtype)
         return Pointer(name)
+
+    def named(self, name: str, element: ElementType) -> NDArray[Any]:
+        require_known([name], self.declared, "buffer")
+        self._make(name, element)
+        return self.arrays[name]
 
     def make_the_unused(self) -> None:
         for name in self.declared:
@@ -45,7 +50,7 @@ class Memory:
     def _make(self, name: str, element: ElementType) -> None:
         if name not in self.arrays:
             with located(f"buffers.{name}"):
-                self._add(name, make_array(name, self.declared[name], self.parameters, element))
+                self._add(name, make_array(name, self.declared[name], self._fixed_parameters, element))
 
     def _adopt(self, name: str, array: NDArray[Any]) -> str:
         for earlier_name, earlier in self.given.items():

@@ -24,6 +24,8 @@ class Buffer:
     seed: Quantity | None = None
     file: Path | None = None
     values: Any = None  # a list or an array
+    placement: str | None = None  # "local" (the default), "host" or "peer"
+    surface: bool = False  # a picture of 4-byte pixels, whose stores are counted by compression block
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,12 @@ class Launch:
     local_size: Sequence[Quantity] | Quantity | None = None
     args: Sequence[Any] | Mapping[str, Any] = ()
     dynamic_lds: Quantity = 0
+    repeat: Quantity = 1  # `iteration` counts the repeats, in sizes, arguments and the keys below
+    with_next: int = 0  # how many of the following launches are repeated with it, as one loop
+    queue: Quantity = 0
+    barrier: Quantity = True  # whether it waits for those before it in its queue to end
+    indirect: str | None = None  # the buffer that holds its three group counts
+    indirect_offset: Quantity = 0  # bytes
     guessed: frozenset[str] = frozenset()  # such as `global_size`, `args.n` and `buffers.x`; never saved
 
 
@@ -70,6 +78,47 @@ class Bookmark:
 
 
 @dataclass(frozen=True)
+class Variant:
+    """Changes to an experiment. Tables are merged with its own, options added, and the rest replaced."""
+
+    name: str
+    description: str = ""
+    gpus: tuple[str, ...] = ()  # by default, the lesson's
+    source: Source | None = None
+    options: Sequence[str] = ()
+    parameters: Mapping[str, Quantity] = field(default_factory=dict)
+    overrides: Mapping[str, object] = field(default_factory=dict)
+    buffers: Mapping[str, Buffer] = field(default_factory=dict)
+    dispatches: tuple[Launch, ...] = ()
+    expect: Mapping[str, ExpectedOutput | Bounds] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A figure that a lesson points at."""
+
+    value: str  # an expression of a run's figures, its parameters and its buffers after the run
+    label: str = ""
+    unit: str = ""
+    dispatch: int | None = None  # from 1; by default, the whole run
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What makes an experiment a lesson: its words, its place in the gallery, and what to show."""
+
+    text: str = ""  # Markdown
+    order: float | None = None
+    gpus: tuple[str, ...] = ()  # each variant is run on each; by default, on the experiment's
+    measures: tuple[Measure, ...] = ()
+    stages: bool = False  # whether to show figures for each kernel too
+    plot: Mapping[str, Sequence[Quantity]] = field(default_factory=dict)  # a parameter, and its values
+    tabs: tuple[str, ...] = ()
+    place: str = ""
+    image: str = ""  # the buffer to show as a picture
+
+
+@dataclass(frozen=True)
 class Experiment:
     source: Source
     dispatches: tuple[Launch, ...] = ()
@@ -80,6 +129,8 @@ class Experiment:
     overrides: Mapping[str, object] = field(default_factory=dict)
     expect: Mapping[str, ExpectedOutput | Bounds] = field(default_factory=dict)
     bookmarks: tuple[Bookmark, ...] = ()
+    lesson: Lesson | None = None
+    variants: tuple[Variant, ...] = ()
     title: str = ""
     description: str = ""
     gpu: str | None = None  # used when the user names none

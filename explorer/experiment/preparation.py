@@ -1,9 +1,10 @@
 """From an experiment and a GPU to what the engine runs."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from os import PathLike
 from typing import Any
 
@@ -18,10 +19,14 @@ from explorer.experiment.expressions import Parameters, evaluate_integer, resolv
 from explorer.experiment.memory import Memory
 from explorer.experiment.messages import located
 from explorer.experiment.model import DEFAULT_GPU, Experiment, Launch
+from explorer.experiment.placing import placements, surfaces
+from explorer.experiment.repeating import launch_place, unroll, with_iteration
+from explorer.experiment.scheduling import scheduled
 from explorer.experiment.sizes import check_group, check_sizes, choose_local_size, evaluate_size, three
 from explorer.experiment.symbols import make_symbols, unset_symbol_warnings
 from explorer.hardware import Gpu, bundled_gpus, load_gpu
 from explorer.isa import read_program
+from explorer.isa.program import Program
 
 GpuChoice = str | PathLike[str] | Gpu | None
 
@@ -35,6 +40,11 @@ class Prepared:
     variables: Mapping[str, Variable]
     symbols: Mapping[str, NDArray[Any]]  # first values, by the variable's name
     warnings: tuple[Diagnostic, ...]
+    launches: tuple[int, ...] = (0,)  # for each of the workload's dispatches, which launch made it
+
+    def first_dispatch(self, launch: int) -> Dispatch | None:
+        """A launch may be repeated, or be repeated no times."""
+        return self.workload.dispatches[self.launches.index(launch)] if launch in self.launches else None
 
 
 def choose_gpu(experiment: Experiment, gpu: GpuChoice, overrides: Mapping[str, object] | None = None) -> Gpu:
@@ -57,7 +67,7 @@ def compile_experiment(experiment: Experiment, gpu: GpuChoice = None, dispatch: 
     chip = choose_gpu(experiment, gpu)
     local_size = None
     with suppress(InputError):
-        local_size = evaluate_size("local_size", launch.local_size, parameters)
+        local_size = evaluate_size("local_size", launch.local_size, with_iteration(parameters))
     return _compile(experiment, launch, chip, parameters, local_size)
 
 
@@ -84,11 +94,21 @@ def prepare(
             raise InputError("there is nothing to run: add a [[dispatch]].")
         memory = Memory(experiment.buffers, values)
         dispatches = []
-        for number, launch in enumerate(experiment.dispatches, 1):
-            with located(f"dispatch {number}" if len(experiment.dispatches) > 1 else ""):
-                dispatches.append(_dispatch(experiment, launch, chip, memory, listing))
+        steps = unroll(experiment.dispatches, values)
+        compiled = cache(partial(_listing, experiment, chip, values, listing))
+        read = cache(lambda index, size, name: read_program(compiled(index, size), name))
+        for index, iteration in steps:
+            memory.parameters = with_iteration(values, iteration)
+            launch = experiment.dispatches[index]
+            with located(launch_place(experiment.dispatches, index, iteration)):
+                name = _kernel_name(launch, values)
+                dispatch = _dispatch(
+                    launch, name, chip, memory, partial(compiled, index), partial(read, index)
+                )
+                dispatches.append(scheduled(dispatch, launch, memory))
         memory.make_the_unused()
-        programs = [dispatch.program for dispatch in dispatches]
+        far, widths = placements(memory), surfaces(memory)
+        programs = list({id(each.program): each.program for each in dispatches}.values())
         variables = {each.name: each for program in programs for each in program.listing.variables}
         symbols = make_symbols(experiment.symbols, variables, values)
     warnings = [Diagnostic(message, severity="warning") for message in memory.warnings]
@@ -102,11 +122,12 @@ def prepare(
     return Prepared(
         experiment=replace(experiment, parameters={**experiment.parameters, **(parameters or {})}),
         parameters=values,
-        workload=Workload(chip, memory.arrays, tuple(dispatches), initial),
+        workload=Workload(chip, memory.arrays, tuple(dispatches), initial, placements=far, surfaces=widths),
         given=memory.given,
         variables=variables,
         symbols=symbols,
         warnings=tuple(dict.fromkeys(warnings)),
+        launches=tuple(index for index, _ in steps),
     )
 
 
@@ -132,25 +153,40 @@ def _compile(
     )
 
 
+def _listing(
+    experiment: Experiment,
+    gpu: Gpu,
+    parameters: Parameters,
+    edited: Listing | None,
+    launch: int,
+    local_size: tuple[int, ...] | None,
+) -> Listing:
+    return edited or _compile(experiment, experiment.dispatches[launch], gpu, parameters, local_size)
+
+
 def _dispatch(
-    experiment: Experiment, launch: Launch, gpu: Gpu, memory: Memory, listing: Listing | None
+    launch: Launch,
+    name: str | None,
+    gpu: Gpu,
+    memory: Memory,
+    listing_for: Callable[[tuple[int, ...] | None], Listing],
+    program_for: Callable[[tuple[int, ...], str], Program],
 ) -> Dispatch:
+    """The listing and the program go by local size, and are made once however often the launch repeats."""
     parameters = memory.parameters
-    name = _kernel_name(launch, parameters)
     if launch.global_size is None:
         raise InputError("global_size is missing: give the number of work-items in each dimension.")
     global_size = evaluate_size("global_size", launch.global_size, parameters)
     if launch.local_size is None:
-        signature = (listing or _compile(experiment, launch, gpu, parameters, None)).kernel(name)
+        signature = listing_for(None).kernel(name)
         local_size = choose_local_size(global_size, signature)
     else:
         local_size = evaluate_size("local_size", launch.local_size, parameters)
     check_sizes(global_size, local_size, gpu)
-    listing = listing or _compile(experiment, launch, gpu, parameters, local_size)
-    signature = listing.kernel(name)
+    signature = listing_for(local_size).kernel(name)
     check_group(local_size, signature)
     arguments = pack_arguments(signature, launch.args, memory)
     with located("dynamic_lds"):
         dynamic_lds = evaluate_integer(launch.dynamic_lds, parameters, least=0)
-    program = read_program(listing, signature.name)
+    program = program_for(local_size, signature.name)
     return Dispatch(program, three(global_size), three(local_size), arguments, dynamic_lds, len(global_size))

@@ -1,43 +1,59 @@
 """Experiment files to experiments. Keys and their kinds are checked here; values, when they are used."""
 
 import keyword
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from explorer.compiler import Source
 from explorer.errors import InputError
 from explorer.experiment.expressions import evaluate_integer
-from explorer.experiment.messages import describe, located, require_known
-from explorer.experiment.model import Bookmark, Bounds, Buffer, ExpectedOutput, Experiment, Launch
+from explorer.experiment.lesson_reading import read_gpus, read_lesson
+from explorer.experiment.messages import located, require_known
+from explorer.experiment.model import Bookmark, Bounds, Buffer, ExpectedOutput, Experiment, Launch, Variant
+from explorer.experiment.tables import (
+    FLAG,
+    LIST,
+    NUMBER,
+    QUANTITY,
+    TABLE,
+    TEXT,
+    Kinds,
+    check_keys,
+    gpu_choice,
+    read_entries,
+    read_series,
+    read_texts,
+)
 from explorer.textfiles import read_toml
 
 FORMAT = 1
 
-Entry = TypeVar("Entry")
-Kinds = Mapping[str, tuple[type, ...]]
-
-_TEXT, _LIST, _TABLE, _NUMBER, _QUANTITY = (str,), (list,), (dict,), (int, float), (int, float, str)
-_KIND_NAMES = {str: "text in quotes", list: "a list", dict: "a table", int: "a number", float: "a number"}
-_EXPERIMENT: Kinds = {
-    **{"format": _NUMBER, "title": _TEXT, "description": _TEXT, "source": _TEXT + _TABLE, "gpu": _TEXT},
-    **dict.fromkeys(("parameters", "buffers", "symbols", "overrides", "expect"), _TABLE),
-    **{"options": _LIST, "dispatch": _LIST + _TABLE, "bookmark": _LIST + _TABLE},
+_CHANGEABLE: Kinds = {
+    **{"description": TEXT, "source": TEXT + TABLE, "options": LIST, "dispatch": LIST + TABLE},
+    **dict.fromkeys(("parameters", "buffers", "overrides", "expect"), TABLE),
 }
-_SOURCE: Kinds = {"text": _TEXT, "language": _TEXT}
+_EXPERIMENT: Kinds = {
+    **{"format": NUMBER, "title": TEXT, "gpu": TEXT, **_CHANGEABLE, "symbols": TABLE, "lesson": TABLE},
+    **dict.fromkeys(("bookmark", "variant"), LIST + TABLE),
+}
+_VARIANT: Kinds = {"name": TEXT, "gpus": LIST, **_CHANGEABLE}
+_SOURCE: Kinds = {"text": TEXT, "language": TEXT}
 _BUFFER: Kinds = {
-    **dict.fromkeys(("count", "fill", "seed"), _QUANTITY),
-    **dict.fromkeys(("shape", "range", "values"), _LIST),
-    **{"type": _TEXT, "file": _TEXT},
+    **dict.fromkeys(("count", "fill", "seed"), QUANTITY),
+    **dict.fromkeys(("shape", "range", "values"), LIST),
+    **{"type": TEXT, "file": TEXT, "placement": TEXT, "surface": FLAG},
 }
 _LAUNCH: Kinds = {
-    **dict.fromkeys(("global_size", "local_size"), _LIST + _QUANTITY),
-    **{"kernel": _TEXT, "args": _LIST + _TABLE, "dynamic_lds": _QUANTITY},
+    **dict.fromkeys(("global_size", "local_size"), LIST + QUANTITY),
+    **{"kernel": TEXT, "args": LIST + TABLE, "with_next": NUMBER},
+    **dict.fromkeys(("dynamic_lds", "repeat", "queue", "indirect_offset"), QUANTITY),
+    **{"barrier": FLAG + TEXT, "indirect": TEXT},
 }
-_EXPECTED_VALUES: Kinds = {"file": _TEXT, "values": _LIST, "expression": _QUANTITY, "reference": _TEXT}
-_EXPECTED_OUTPUT: Kinds = {**_EXPECTED_VALUES, "rtol": _NUMBER, "atol": _NUMBER}
-_BOOKMARK: Kinds = {"name": _TEXT, "gpu": _TEXT, "cycle": _NUMBER, "place": _TEXT, "tabs": _LIST}
-_BOUNDS: Kinds = {"min": _QUANTITY, "max": _QUANTITY}
+_EXPECTED_VALUES: Kinds = {"file": TEXT, "values": LIST, "expression": QUANTITY, "reference": TEXT}
+_EXPECTED_OUTPUT: Kinds = {**_EXPECTED_VALUES, "rtol": NUMBER, "atol": NUMBER}
+_BOOKMARK: Kinds = {"name": TEXT, "gpu": TEXT, "cycle": NUMBER, "place": TEXT, "tabs": LIST}
+_BOUNDS: Kinds = {"min": QUANTITY, "max": QUANTITY}
 
 
 def read_experiment(path: Path) -> Experiment:
@@ -46,28 +62,48 @@ def read_experiment(path: Path) -> Experiment:
     folder = path.parent
     with located(path.name):
         _check_format(table.get("format", FORMAT))
-        _check_keys(table, _EXPERIMENT)
-        if not all(isinstance(option, str) for option in table.get("options", ())):
-            raise InputError('options must be a list of texts, such as ["-DTILE=16"].')
+        check_keys(table, _EXPERIMENT)
         for name in table.get("parameters", {}):
             if not name.isidentifier() or keyword.iskeyword(name):
                 raise InputError(f"parameters: '{name}' cannot be used as a name in an expression.")
-        gpu = table.get("gpu")
+        variants = read_series(table, "variant", lambda entry: _variant(entry, table, folder))
         return Experiment(
-            dispatches=_series(table, "dispatch", lambda entry: Launch(**_check_keys(entry, _LAUNCH))),
-            bookmarks=_series(table, "bookmark", _bookmark),
-            buffers=_entries(table, "buffers", _buffer, folder),
-            symbols=_entries(table, "symbols", _buffer, folder),
-            expect=_entries(table, "expect", _expectation, folder),
-            parameters=table.get("parameters", {}),
-            options=tuple(table.get("options", ())),
-            overrides=dict(dotted(table.get("overrides", {}))),
+            **_changeable(table, folder),
+            bookmarks=read_series(table, "bookmark", _bookmark),
+            symbols=read_entries(table, "symbols", _buffer, folder),
+            lesson=read_lesson(table, variants, folder),
+            variants=variants,
             source=_source(table.get("source"), folder),
             title=table.get("title", ""),
-            description=table.get("description", ""),
-            gpu=str(folder / gpu) if gpu and gpu.lower().endswith(".toml") else gpu,
+            gpu=gpu_choice(table["gpu"], folder) if "gpu" in table else None,
             path=path,
         )
+
+
+def _changeable(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """The fields that an experiment and a variant have in common."""
+    return {
+        "options": read_texts(table, "options", "-DTILE=16"),
+        "dispatches": read_series(table, "dispatch", lambda entry: Launch(**check_keys(entry, _LAUNCH))),
+        "buffers": read_entries(table, "buffers", _buffer, folder),
+        "expect": read_entries(table, "expect", _expectation, folder),
+        "parameters": table.get("parameters", {}),
+        "overrides": dict(dotted(table.get("overrides", {}))),
+        "description": table.get("description", ""),
+    }
+
+
+def _variant(entry: object, experiment: Mapping[str, Any], folder: Path) -> Variant:
+    table = check_keys(entry, _VARIANT)
+    if not table.get("name", "").strip():
+        raise InputError("name is missing.")
+    require_known(table.get("parameters", {}), experiment.get("parameters", {}), "parameter")
+    return Variant(
+        **_changeable(table, folder),
+        name=table["name"],
+        gpus=read_gpus(table, folder),
+        source=_source(table["source"], folder) if "source" in table else None,
+    )
 
 
 def _check_format(version: object) -> None:
@@ -77,39 +113,8 @@ def _check_format(version: object) -> None:
         raise InputError(f"{cause} (format {version!r}); this one reads format {FORMAT}.")
 
 
-def _check_keys(table: object, kinds: Kinds) -> dict[str, Any]:
-    if not isinstance(table, dict):
-        raise InputError(f"{describe(table)} is not a table; its keys would be {', '.join(kinds)}.")
-    require_known(table, kinds, "key")
-    for key, value in table.items():
-        if type(value) not in kinds[key]:
-            wanted = " or ".join(dict.fromkeys(_KIND_NAMES[kind] for kind in kinds[key]))
-            raise InputError(f"{key} must be {wanted}, not {describe(value)}.")
-    return table
-
-
-def _entries(
-    table: Mapping[str, Any], section: str, read: Callable[[Any, Path], Entry], folder: Path
-) -> dict[str, Entry]:
-    entries = {}
-    for name, entry in table.get(section, {}).items():
-        with located(f"{section}.{name}"):
-            entries[name] = read(entry, folder)
-    return entries
-
-
-def _series(table: Mapping[str, Any], key: str, read: Callable[[Any], Entry]) -> tuple[Entry, ...]:
-    """The `[[key]]` tables, or a single `[key]`."""
-    written = table.get(key, [])
-    entries = []
-    for number, entry in enumerate(written if isinstance(written, list) else [written], 1):
-        with located(f"{key} {number}"):
-            entries.append(read(entry))
-    return tuple(entries)
-
-
 def _bookmark(entry: object) -> Bookmark:
-    table = _check_keys(entry, _BOOKMARK)
+    table = check_keys(entry, _BOOKMARK)
     if "name" not in table:
         raise InputError("name is missing.")
     with located("cycle"):
@@ -134,7 +139,7 @@ def _source(source: object, folder: Path) -> Source:
     with located("source"):
         if isinstance(source, str):
             return Source.from_file(_path(source, folder))
-        table = _check_keys(source, _SOURCE)
+        table = check_keys(source, _SOURCE)
         if "text" not in table:
             raise InputError("text is missing.")
         return Source(**table, folder=folder)
@@ -143,11 +148,11 @@ def _source(source: object, folder: Path) -> Source:
 def _buffer(entry: object, folder: Path) -> Buffer:
     if isinstance(entry, list | int | float):
         return Buffer(values=entry if isinstance(entry, list) else [entry])
-    return Buffer(**_with_paths(_check_keys(entry, _BUFFER), folder))
+    return Buffer(**_with_paths(check_keys(entry, _BUFFER), folder))
 
 
 def _expectation(entry: object, folder: Path) -> ExpectedOutput | Bounds:
-    table = _check_keys(entry, {**_EXPECTED_OUTPUT, **_BOUNDS})
+    table = check_keys(entry, {**_EXPECTED_OUTPUT, **_BOUNDS})
     if table and table.keys() <= _BOUNDS.keys():
         return Bounds(**table)
     if table.keys() & _BOUNDS.keys() or len(table.keys() & _EXPECTED_VALUES.keys()) != 1:

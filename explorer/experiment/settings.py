@@ -39,7 +39,7 @@ def with_settings(
     variables = [each.name for each in compile_experiment(experiment, gpu).variables]
     symbols = {key: _contents(values.pop(key), None) for key in variables if key in values}
     buffers = {
-        key: _contents(values.pop(key), each.type)
+        key: replace(_contents(values.pop(key), each.type), placement=each.placement)
         for key, each in experiment.buffers.items()
         if key in values
     }

@@ -12,7 +12,7 @@ from explorer.compiler import Source
 from explorer.engine.workload import Local
 from explorer.errors import InputError
 from explorer.experiment.elements import ElementType
-from explorer.experiment.model import Buffer, Experiment
+from explorer.experiment.model import Buffer, Experiment, Lesson, Variant
 from explorer.experiment.reading import FORMAT
 from explorer.paths import write_atomically
 from explorer.textfiles import read_text
@@ -45,25 +45,46 @@ def experiment_text(experiment: Experiment, folder: Path) -> str:
     def section(entries: Any) -> dict[str, Any]:
         return {key: inline(value) for key, value in _plain(entries, folder).items() if key != "guessed"}
 
-    source, gpu = experiment.source, experiment.gpu
+    def source(given: Source) -> Any:
+        if saved := _saved_file(given):
+            return _plain(saved, folder)
+        return {"language": given.language, "text": tomlkit.string(given.text, multiline=True)}
+
+    def gpu(name: str) -> Any:
+        return _plain(Path(name), folder) if name.lower().endswith(".toml") else name
+
+    def changeable(owner: Experiment | Variant) -> dict[str, Any]:
+        return {
+            "description": owner.description,
+            "source": owner.source and source(owner.source),
+            "options": list(owner.options),
+            **{name: section(getattr(owner, name)) for name in ("parameters", "overrides", "buffers")},
+            "dispatch": [section(launch) for launch in owner.dispatches],
+            "expect": section(owner.expect),
+        }
+
+    def variant(given: Variant) -> dict[str, Any]:
+        return _filled({"name": given.name, "gpus": [*map(gpu, given.gpus)], **changeable(given)})
+
+    def lesson(given: Lesson) -> dict[str, Any]:
+        text = tomlkit.string(given.text, multiline=True)
+        return _filled(section(given) | {"gpus": [*map(gpu, given.gpus)], "text": text})
+
     content = {
         "format": FORMAT,
         "title": experiment.title,
-        "description": experiment.description,
-        "source": _plain(saved, folder)
-        if (saved := _saved_file(source))
-        else {"language": source.language, "text": tomlkit.string(source.text, multiline=True)},
-        "gpu": _plain(Path(gpu), folder) if gpu and gpu.lower().endswith(".toml") else gpu,
-        "options": list(experiment.options),
-        **{
-            name: section(getattr(experiment, name))
-            for name in ("parameters", "overrides", "buffers", "symbols")
-        },
-        "dispatch": [section(launch) for launch in experiment.dispatches],
-        "expect": section(experiment.expect),
+        "gpu": experiment.gpu and gpu(experiment.gpu),
+        **changeable(experiment),
+        "symbols": section(experiment.symbols),
         "bookmark": [section(bookmark) for bookmark in experiment.bookmarks],
+        "lesson": experiment.lesson and lesson(experiment.lesson),
+        "variant": [variant(each) for each in experiment.variants],
     }
-    return tomlkit.dumps({key: value for key, value in content.items() if value})
+    return tomlkit.dumps(_filled(content))
+
+
+def _filled(table: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if value or value == 0}
 
 
 def _saved_file(source: Source) -> Path | None:

@@ -20,6 +20,7 @@ from explorer.gui.commands.help import HelpCommands
 from explorer.gui.commands.running import RunCommands
 from explorer.gui.commands.viewing import ViewCommands
 from explorer.gui.diagram.export_menu import ExportMenu
+from explorer.gui.lessons.classroom import Classroom
 from explorer.gui.shell.problem_list import ProblemList
 from explorer.gui.shell.status_bar import StatusBar
 from explorer.gui.shell.summary import Summary
@@ -32,7 +33,7 @@ from explorer.gui.state.session import Session
 from explorer.gui.view import Area
 from explorer.gui.views.chip import ChipView
 from explorer.gui.widgets.field import commit_the_focused_field
-from explorer.gui.widgets.parts import column, holder
+from explorer.gui.widgets.parts import column, holder, row
 from explorer.paths import RESOURCES
 
 
@@ -50,9 +51,11 @@ class MainWindow(QMainWindow):
         self.files = FileCommands(session, preferences, self)
         self.gpus, self.running = GpuCommands(session), RunCommands(session)
         self.viewing = ViewCommands(session, preferences, workspace, self)
-        self.toolbar = Toolbar(session, self.gpus, self.files.examples, self.running)
+        self.classroom = Classroom(self.files, preferences, workspace, self.diagram, self)
+        self.toolbar = Toolbar(session, self.gpus, self.files.examples, self.classroom.action, self.running)
         self.summary.offer_pin(self.running.pin)
-        self.setCentralWidget(holder(column(self.toolbar, (workspace, 1), margins=(8, 2, 8, 0), spacing=0)))
+        panes = row((workspace, 1), self.classroom.panel)
+        self.setCentralWidget(holder(column(self.toolbar, (panes, 1), margins=(8, 2, 8, 0), spacing=0)))
         self.setStatusBar(StatusBar(session))
         self.tour = Tour(session, workspace, self.toolbar, self)
         self._add_menus()
@@ -137,6 +140,7 @@ class MainWindow(QMainWindow):
             event.ignore()
             return
         self._open_the_plots()
+        self.classroom.course.close()  # which gives back the panes that it made room with
         self.preferences.geometry = bytes(self.saveGeometry().data()).hex() if not self.isFullScreen() else ""
         self.preferences.arrangement = self.workspace.arrangement()
         self.preferences.gpu = self.session.gpu_choice

@@ -1,10 +1,9 @@
 """Refuses a workload that the chip cannot hold."""
 
-from explorer.engine.workload import Dispatch, Workload
+from explorer.engine.workload import MAX_DISPATCHES, Dispatch, Workload
 from explorer.errors import InputError
 from explorer.hardware import Gpu, format_size, occupancy
 
-MAX_DISPATCHES = 2000  # each takes a region of the address space for its arguments
 _GRID_BYTES = 12
 
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLayout, QMenu, QWidget
 
 from explorer.experiment import Buffer
 from explorer.gui.launch import texts
 from explorer.gui.launch.form import Form
 from explorer.gui.state.setup import lacks_size
 from explorer.gui.widgets.field import Field, Reading
-from explorer.gui.widgets.parts import icon_button, label, row
+from explorer.gui.widgets.parts import configured, icon_button, label, row
 
 FILLS = {
     "zeros": "Zeros",
@@ -21,6 +21,7 @@ FILLS = {
     "1": "A constant",
     "i % 16": "An expression of the index i",
 }
+PLACES = {None: "This GPU", "host": "The host", "peer": "A peer GPU"}
 SIZE_TIP = "Elements, such as n or 1024; or a shape, such as rows, columns."
 CONTENTS_TIP = (
     "zeros, random, iota, a number, an expression of i, row and col,\n"
@@ -47,7 +48,7 @@ class BufferFields:
             f"{key}.contents", self._contents, self._set_contents, CONTENTS_TIP, "as in the source"
         )
         contents.add_menu(partial(self._offer_contents, contents))
-        more = icon_button("dots-horizontal", "More: type, range and seed", self._fold)
+        more = icon_button("dots-horizontal", "More settings", self._fold)
         form.add(caption, row((size, 2), label("×", "muted"), (contents, 3), more, spacing=4))
         self._details = form.add(label("buffer", "detail"), binding) if binding else []
         kind = self._detail("type", str, "Such as float or uchar4.", "the kernel's")
@@ -59,7 +60,28 @@ class BufferFields:
         )
         self._details += form.add(label("type", "detail"), kind)
         self._details += form.add(label("random", "detail"), row((ends, 3), (seed, 2), spacing=4))
+        if binding:  # a variable has no placement
+            self._details += form.add(label("lies in", "detail"), self._placing())
         self._show_details()
+
+    def _placing(self) -> QLayout:
+        def change(**fields: Any) -> None:
+            self._write(replace(self._editable(), **fields))
+
+        def refresh() -> None:
+            place.setCurrentIndex(max(place.findData(self._read()[0].placement), 0))
+            surface.setChecked(self._read()[0].surface)
+
+        tip = "Traffic to another memory crosses PCIe or Infinity Fabric."
+        place = configured(QComboBox(), objectName=f"{self._key}.placement", toolTip=tip)
+        for placement, caption in PLACES.items():
+            place.addItem(caption, placement)
+        place.activated.connect(lambda: change(placement=place.currentData()))
+        tip = "A picture of 4-byte pixels: stores are counted as whole or partial compression blocks."
+        surface = configured(QCheckBox("Surface"), objectName=f"{self._key}.surface", toolTip=tip)
+        surface.clicked.connect(lambda: change(surface=surface.isChecked()))
+        self._form.refreshers.append(refresh)
+        return row((place, 1), surface)
 
     def _fold(self) -> None:
         self._form.unfolded ^= {self._key}

@@ -66,9 +66,10 @@ def add_grid(form: Form) -> None:
 
 def _totals(form: Form) -> str:
     build = form.session.build
-    if not build or not build.prepared or form.dispatch >= len(build.prepared.workload.dispatches):
+    if not build or not build.prepared:
         return "The launch is not complete yet."
-    dispatch = build.prepared.workload.dispatches[form.dispatch]
+    if not (dispatch := build.prepared.first_dispatch(form.dispatch)):
+        return "This dispatch does not run."
     items, groups = counted(math.prod(dispatch.global_size), "work-item"), counted(dispatch.groups, "group")
     return f"{items}: {groups} of {counted(dispatch.demand.waves, 'wave')}"
 

@@ -71,9 +71,11 @@ def show_contents(buffer: Buffer, folder: Path | None) -> str:
 
 def with_contents(buffer: Buffer, text: str, folder: Path | None) -> Buffer:
     """From a fill's name, an expression of the index, a list of numbers or a file's name."""
-    given = Buffer(type=buffer.type)
+    given = Buffer(type=buffer.type, placement=buffer.placement, surface=buffer.surface)
     if text.lower().endswith(DATA_SUFFIXES):
-        return Buffer(file=path_in(text, folder), type=None if text.lower().endswith(".npy") else buffer.type)
+        return replace(
+            given, file=path_in(text, folder), type=None if text.lower().endswith(".npy") else buffer.type
+        )
     if len(values := quantities(text)) > 1:
         return replace(given, values=values)
     kept = {"range": buffer.range, "seed": buffer.seed} if text == "random" else {}

@@ -23,13 +23,17 @@ def _button(action: QAction) -> QToolButton:
 
 
 class Toolbar(QWidget):
-    def __init__(self, session: Session, gpus: GpuCommands, examples: QMenu, running: RunCommands) -> None:
+    def __init__(
+        self, session: Session, gpus: GpuCommands, examples: QMenu, lessons: QAction, running: RunCommands
+    ) -> None:
         super().__init__()
         self._session = session
         self.switcher = GpuSwitcher(session, gpus.main, gpus.others)
         gallery = configured(QToolButton(), text="Examples", toolTip="Open one of the bundled kernels")
         gallery.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         gallery.setMenu(examples)
+        self.lessons = QToolButton()
+        self.lessons.setDefaultAction(lessons)
         self._run = running.run
         self.run_button = button("", running.run.trigger, running.run.toolTip(), "primary")
         self.run_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -40,11 +44,19 @@ class Toolbar(QWidget):
         back = row(*map(_button, (running.rewind, running.back_instruction, running.back_cycle)), spacing=0)
         on = row(*map(_button, (running.step_cycle, running.step_instruction, running.stop)), spacing=0)
         time = (Scrubber(session.playback), 1), self.reading, self.speed
-        self._row = row(self.switcher, gallery, back, self.run_button, on, *time, margins=(0, 0, 0, 2))
+        self._row = row(
+            self.switcher, gallery, self.lessons, back, self.run_button, on, *time, margins=(0, 0, 0, 2)
+        )
         self._row.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
         self.setLayout(self._row)
         self.setMinimumWidth(1)
-        self._spare = (gallery, self.speed.reading, self.speed, self.reading)  # the first to go comes first
+        self._spare = (
+            gallery,
+            self.speed.reading,
+            self.lessons,
+            self.speed,
+            self.reading,
+        )  # first to go, first
         session.playback.moved.connect(self._show_cycle)
         session.playback.changed.connect(self._show_cycle)
         on_theme_change(self, self._restyle)

@@ -74,10 +74,16 @@ def _prepare(made: Build) -> None:
     try:
         made.prepared = prepare(made.setup.experiment, made.draft.gpu)
     except InputError:  # the listing is worth showing even while the launch is wrong
-        pairs = zip(made.compiled, made.signatures, strict=True)
-        made.programs = [read_program(listing, signature.name) for listing, signature in pairs]
+        _list_programs(made)
         raise
-    made.programs = [dispatch.program for dispatch in made.prepared.workload.dispatches]
+    _list_programs(made)
+
+
+def _list_programs(made: Build) -> None:
+    """One for each launch, however often it runs."""
+    for index, (listing, signature) in enumerate(zip(made.compiled, made.signatures, strict=True)):
+        dispatch = made.prepared.first_dispatch(index) if made.prepared else None
+        made.programs.append(dispatch.program if dispatch else read_program(listing, signature.name))
 
 
 def _prepare_edited(made: Build, original: Listing, edited: Listing) -> None:
@@ -87,7 +93,7 @@ def _prepare_edited(made: Build, original: Listing, edited: Listing) -> None:
         replace(each, program=_relocated(each.program, edited)) for each in prepared.workload.dispatches
     ]
     made.prepared = replace(prepared, workload=replace(prepared.workload, dispatches=tuple(dispatches)))
-    made.programs = [dispatch.program for dispatch in dispatches]
+    _list_programs(made)
 
 
 def _relocated(program: Program, edited: Listing) -> Program:

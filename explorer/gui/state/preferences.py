@@ -29,6 +29,7 @@ class Preferences(BaseModel):
     gpu: str = ""
     last: str = ""  # a path, or an example's name
     recent: list[str] = []
+    lesson_folders: list[str] = []
 
     @classmethod
     def load(cls) -> Self:

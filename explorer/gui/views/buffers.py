@@ -78,6 +78,11 @@ class BuffersView(View):
         run, build = self.session.run, self.session.build
         return run.prepared if run else build.prepared if build else None
 
+    def show_image(self, name: str) -> None:
+        self._show()  # so that the names on offer are those of the latest build
+        self.name.setCurrentText(name)
+        self.form.setCurrentText("Image")
+
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._show()

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from explorer.gui.launch import arguments, dispatch, expectations, settings
+from explorer.gui.launch import arguments, dispatch, expectations, scheduling, settings
 from explorer.gui.launch.form import Form
 from explorer.gui.state.session import Session
 from explorer.gui.view import Area, View
@@ -52,6 +52,7 @@ class LaunchView(View):
             dispatch.add_dispatch(form, kernels)
             if signature:
                 dispatch.add_grid(form)
+                scheduling.add_scheduling(form)
                 arguments.add_arguments(form, signature)
                 arguments.add_variables(form, variables)
             else:

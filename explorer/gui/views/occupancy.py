@@ -68,12 +68,13 @@ class OccupancyView(View):
 
     def _show(self) -> None:
         build = self.session.build
-        if not build or not build.prepared:
+        prepared = build.prepared if build else None
+        dispatch = prepared.first_dispatch(self.session.selection.dispatch) if prepared else None
+        if not prepared or not dispatch:
             self.explain(f"{self.purpose}\nIt appears once the kernel compiles and its launch is complete.")
             return
         self.explain("")
-        workload = build.prepared.workload
-        gpu, demand = workload.gpu, workload.dispatches[self.session.selection.dispatch].demand
+        gpu, demand = prepared.workload.gpu, dispatch.demand
         now = occupancy(gpu, demand)
         full = now.waves_per_cu >= now.max_waves_per_cu
         steps = [

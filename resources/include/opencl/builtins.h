@@ -26,6 +26,7 @@
 #include "common.h"
 #include "geometric.h"
 #include "media.h"
+#include "gds.h"
 
 #ifdef cl_khr_fp16
 #pragma OPENCL EXTENSION cl_khr_fp16 : disable
