@@ -95,10 +95,8 @@ def _launches(result: Result) -> Iterator[RenderableType]:
             format_dimensions(size[: dispatch.dimensions])
             for size in (dispatch.global_size, dispatch.local_size)
         ]
-        line = Text.assemble(
-            plain(dispatch.program.signature.name, "cyan"),
-            f": {'up to ' * bool(launch.indirect)}{sizes[0]} work-items in groups of {sizes[1]}",
-        )
+        grid = f"{'up to ' * bool(launch.indirect)}{sizes[0]} work-items in groups of {sizes[1]}"
+        line = Text.assemble(plain(dispatch.program.signature.name, "cyan"), f": {grid}")
         line.append(f", {len(repeats)} times" * (len(repeats) > 1))
         queues = sorted({prepared.workload.dispatches[number].queue for number in repeats})
         if any(each.queue for each in prepared.workload.dispatches):

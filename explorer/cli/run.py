@@ -69,8 +69,9 @@ def run(
     if opened.lesson:
         from explorer.cli.lesson_report import lesson_report, run_lesson
 
-        if csv or outputs or save:
-            raise InputError(f"--csv, --outputs and --save are for one run. Name a variant, as in {file}:1.")
+        for_one = {"--csv": csv, "--outputs": outputs, "--save": save, "An estimate": mode == "estimate"}
+        if asked := next((name for name, is_given in for_one.items() if is_given), None):
+            raise InputError(f"{asked} is for one run. Name a variant, as in {file}:1.")
         with progress_bar() as on_progress:
             ran = run_lesson(
                 opened, gpu, plot, adjust, on_progress, mode=mode, max_cycles=max_cycles, check_lds=lds_check

@@ -47,7 +47,7 @@ def read_lesson(experiment: Mapping[str, Any], variants: Sequence[Variant], fold
             require_known([table["image"]], [*experiment.get("buffers", {}), *changed], "buffer")
         with located("plot"):
             _check_plot(table.get("plot", {}), experiment.get("parameters", {}))
-        lists = {
+        lists: dict[str, Any] = {
             "gpus": read_gpus(table, folder),
             "tabs": read_texts(table, "tabs", "Waves"),
             "measures": read_series(table, "measures", _measure),

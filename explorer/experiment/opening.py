@@ -1,4 +1,4 @@
-"""From what the user names to an experiment: a bundled example or lesson, an experiment file or a bare kernel."""
+"""From what the user names to an experiment: an example, a lesson, an experiment file or a bare kernel."""
 
 from os import PathLike
 from pathlib import Path

@@ -103,7 +103,7 @@ def image_verdict(lesson: Lesson, outcomes: Sequence[Outcome]) -> str:
     digests = [each.image for each in outcomes if each.image]
     if len(digests) < 2:
         return ""
-    verdict = "is the same, bit for bit, in" if len(set(digests)) == 1 else "differs between"
+    verdict = "is identical in" if len(set(digests)) == 1 else "differs between"
     return f"The buffer '{lesson.image}' {verdict} these {len(digests)} runs."
 
 

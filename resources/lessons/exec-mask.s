@@ -1,4 +1,4 @@
-; y = x < limit ? x^16 : x + 8, written by hand for GCN 1.
+; y = x < limit ? x^16 : x + 8, in GCN 1 assembly.
 ;
 ; A wave has one program counter. For an if/else it runs
 ; both sides, and the 64 bits of EXEC say which lanes take

@@ -3,8 +3,10 @@
 
 #if GDS
 #define NEXT_PLACE gds_append(0)
-#else
+#elif MERGED
 #define NEXT_PLACE atomic_inc(counter)
+#else // this adds 0, but the compiler cannot tell
+#define NEXT_PLACE atomic_inc(counter + (get_global_id(0) >> 31))
 #endif
 
 __kernel void collect(__global uint *list, __global uint *counter,

@@ -146,8 +146,10 @@ INLINE Path scatter(Path in, Hit hit, uint seed, __global const float4 *spheres)
         break;
     }
     case MARBLE: {
-        float swirl = noise(4 * at) + noise(8 * at) / 2 + noise(16 * at) / 4;
-        float vein = fabs(native_sin(9 * at.y + 9 * swirl));
+        float swirl = 0.0f, scale = 1.0f;
+        for (int octave = 0; octave < OCTAVES; octave++, scale *= 1.25f)
+            swirl += noise(3 * scale * at) / scale;
+        float vein = fabs(native_sin(9 * at.y + 6 * swirl));
         colour = 0.4f * colour + 0.6f * vein;
         break;
     }

@@ -125,7 +125,8 @@ class BufferFields:
             buffer = self._editable()
             if text and name != "type":
                 buffer = texts.with_contents(buffer, "random", None)
-            self._write(replace(buffer, **{name: parse(text) if text else None}))
+            value: Any = parse(text) if text else None
+            self._write(replace(buffer, **{name: value}))
 
         return Field(
             f"{self._key}.{name}", lambda: texts.show(getattr(self._read()[0], name)), write, tip, hint

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QDialog, QFileDialog, QGridLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout, QDialog, QFileDialog, QGridLayout, QWidget
 
 from explorer.errors import ExplorerError
 from explorer.experiment.lessons import LESSONS, Shelf, find_lessons
@@ -50,7 +50,7 @@ class Gallery(QDialog):
         window, scale = self.parentWidget(), theme.text_scale()
         assert window
         self.resize(
-            min(round(1040 * scale), window.width() - 40), min(round(620 * scale), window.height() - 40)
+            min(round(1040 * scale), window.width() - 40), min(round(540 * scale), window.height() - 40)
         )
         self.open()
 
@@ -82,7 +82,8 @@ class Gallery(QDialog):
                 partial(self._choose, path.stem if folder == LESSONS else path),
             )
             card.setToolTip("\n".join(each.name for each in lesson.variants))
-            if layout := card.layout():
+            if isinstance(layout := card.layout(), QBoxLayout):
+                layout.addStretch()
                 layout.setContentsMargins(14, 10, 14, 12)
                 layout.setSpacing(2)
             grid.addWidget(card, *divmod(number, COLUMNS))

@@ -68,7 +68,7 @@ class LessonPlot(QWidget):
         for number, (name, curve) in enumerate(self.curves.items()):
             keys.append(Key(name, colour := series[number % len(series)]))
             places = np.array([(across.place(x), up.place(y)) for x, y in sorted(curve.items())])
-            plot.curve(*places.T, colour, width=2)
+            plot.curve(places[:, 0], places[:, 1], colour, width=2)
             if len(places) == 1:
                 plot.dot(places[0, 0], places[0, 1], colour)
         legend.set_keys(keys)

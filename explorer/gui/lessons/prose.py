@@ -1,7 +1,7 @@
 """A lesson's Markdown, set for reading."""
 
 from PySide6.QtCore import QUrl
-from PySide6.QtGui import QColor, QTextBlockFormat, QTextCharFormat, QTextCursor, QTextDocument
+from PySide6.QtGui import QColor, QFont, QTextBlockFormat, QTextCharFormat, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QTextBrowser
 
 from explorer.gui import theme
@@ -32,22 +32,25 @@ class Prose(QTextBrowser):
         document.setDefaultFont(theme.ui_font(round(theme.UI_PIXELS * theme.text_scale())))
         document.setMarkdown(self._markdown, _FEATURES.MarkdownDialectGitHub | _FEATURES.MarkdownNoHTML)
         document.setDocumentMargin(12)
-        spacing, code = QTextBlockFormat(), QTextCharFormat()
+        spacing, code, strong = QTextBlockFormat(), QTextCharFormat(), QTextCharFormat()
         spacing.setLineHeight(_LINE_PERCENT, QTextBlockFormat.LineHeightTypes.ProportionalHeight.value)
         spacing.setTopMargin(0)
         spacing.setBottomMargin(9)
         code.setFont(theme.mono_font(round(12 * theme.text_scale())))
         code.setForeground(QColor(theme.current().accent))
+        strong.setFontWeight(QFont.Weight.DemiBold)  # the typeface's own heavy weight
         spans = []
         block = document.begin()
         while block.isValid():
-            ranges = [each for each in block.textFormats() if each.format.fontFixedPitch()]
-            spans += [(block.position() + each.start, each.length) for each in ranges]
+            for each in block.textFormats():
+                if each.format.fontFixedPitch() or each.format.fontWeight() > QFont.Weight.DemiBold:
+                    look = code if each.format.fontFixedPitch() else strong
+                    spans.append((block.position() + each.start, each.length, look))
             block = block.next()
         cursor = QTextCursor(document)
         cursor.select(QTextCursor.SelectionType.Document)
         cursor.mergeBlockFormat(spacing)
-        for start, length in spans:
+        for start, length, look in spans:
             cursor.setPosition(start)
             cursor.setPosition(start + length, QTextCursor.MoveMode.KeepAnchor)
-            cursor.setCharFormat(code)
+            cursor.mergeCharFormat(look)

@@ -70,6 +70,8 @@ def _bars(rows: list[Row], index: int) -> QWidget:
     gpus = list(dict.fromkeys(trial.gpu.key for trial, _ in sorted(rows, key=lambda row: _age(row[0]))))
     values = [outcome.readings[index].value for _, outcome in rows]
     longest = max((abs(each) for each in values if math.isfinite(each)), default=0) or 1
+    if rows[0][1].readings[index].unit == "%":
+        longest = max(longest, 100)
     series, groups = theme.current().series, dict[str, list[Bar]]()
     is_grouped = len(rows) > len({trial.variant for trial, _ in rows})
     for (trial, outcome), value in zip(rows, values, strict=True):

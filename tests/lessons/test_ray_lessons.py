@@ -1,0 +1,45 @@
+import numpy as np
+
+from tests.lessons import tracing
+from tests.lessons.running import first, run_lesson
+
+
+def test_split_kernels_draw_the_megakernels_picture_with_fuller_waves():
+    size = {"width": 96, "height": 64, "samples": 2, "bounces": 5, "octaves": 3}
+    mega, split = run_lesson("path-tracer", **size)
+    image = mega.result.outputs["image"]
+    assert np.array_equal(image, split.result.outputs["image"])
+    expected, materials = tracing.picture(first(mega, "spheres").astype(np.float64), **size)
+    assert materials == {tracing.MATTE, tracing.METAL, tracing.GLASS, tracing.MARBLE}
+    # A path that grazes an edge may go the other way in floats.
+    assert (abs(image[..., :3] - expected).max(axis=2) < 1.5).mean() > 0.99
+
+    whole, trace, shade = mega.stages["megakernel"], split.stages["intersect"], split.stages["shade"]
+    assert trace["VGPRs"] < shade["VGPRs"] <= whole["VGPRs"]
+    assert trace["Waves"] >= 1.5 * whole["Waves"]
+    assert whole["Lanes"] < 40 and shade["Lanes"] > 80 and trace["Lanes"] > whole["Lanes"]
+    assert split["Memory"] > mega["Memory"] and split["Time"] > mega["Time"]
+
+    tallies = split.result.outputs["tallies"]
+    assert (np.diff(tallies[:, 3].astype(int)) <= 0).all() and tallies[-1, 3] < tallies[0, 3] / 4
+    assert np.array_equal(tallies[:, 0], -(-tallies[:, 3].astype(int) // 64))
+
+
+def test_rotation_loosens_the_boxes_and_shadow_rays_stop_early():
+    n = 96
+    aligned, rotated, early = runs = run_lesson("bvh-quality", n=n)
+    # Each triangle is level, so a ray is blocked if it passes the triangle's height inside all three edges.
+    corners = first(aligned, "model").astype(np.float64).reshape(-1, 3, 4)
+    y, x = (np.indices((n, n))[..., None] + 0.5) / n
+    x, y = x + 0.05 * corners[:, 0, 2], y + 0.03 * corners[:, 0, 2]
+    edges = zip(corners.transpose(1, 2, 0), np.roll(corners, 1, axis=1).transpose(1, 2, 0), strict=True)
+    sides = [np.sign((b[0] - a[0]) * (y - a[1]) - (b[1] - a[1]) * (x - a[0])) for a, b in edges]
+    lit = ~(abs(sum(sides)) == 3).any(axis=2)
+    assert 0.05 < lit.mean() < 0.6
+    assert all((each.result.outputs["lit"] != lit).mean() < 0.001 for each in runs)
+
+    assert rotated["Boxes tested a ray"] > 4 * aligned["Boxes tested a ray"]
+    assert rotated["Time to trace"] > 2 * aligned["Time to trace"]
+    assert early["Boxes tested a ray"] < 0.75 * rotated["Boxes tested a ray"]
+    assert early.result.instructions < rotated.result.instructions
+    assert np.array_equal(early.result.outputs["visits"][lit], rotated.result.outputs["visits"][lit])
