@@ -72,7 +72,9 @@ def run_lesson(
             )
 
         try:
-            result = simulate(prepare(adjust(trial.experiment), trial.gpu), on_progress=report, **settings)
+            plotted = {} if trial.x is None else dict.fromkeys(lesson.plot, trial.x)  # whatever --set says
+            prepared = prepare(adjust(trial.experiment), trial.gpu, parameters=plotted)
+            result = simulate(prepared, on_progress=report, **settings)
             rows.append((trial, outcome_of(lesson, result)))
         except ExplorerError as error:
             rows.append((trial, error))

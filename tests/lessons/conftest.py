@@ -50,7 +50,8 @@ def lesson_file(tmp_path):
     folder.mkdir()
     (folder / "unit.h").write_text("#define UNIT 1\n")
     (folder / "scale.cl").write_text(
-        '#include "unit.h"\n__kernel void scale(__global int *out, int factor) { out[get_global_id(0)] = UNIT * factor; }\n'
+        '#include "unit.h"\n'
+        "__kernel void scale(__global int *out, int factor) { out[get_global_id(0)] = UNIT * factor; }\n"
     )
     (folder / "scaling.toml").write_text(LESSON)
     return folder / "scaling.toml"

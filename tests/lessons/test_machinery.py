@@ -10,7 +10,9 @@ from explorer.errors import ExplorerError, InputError
 from explorer.experiment import open_experiment, save_experiment
 
 KERNELS = """
-__kernel void append(__global uint *data, uint digit) { size_t i = get_global_id(0); data[i] = 10 * data[i] + digit; }
+__kernel void append(__global uint *data, uint digit) {
+    data[get_global_id(0)] = 10 * data[get_global_id(0)] + digit;
+}
 __kernel void ask(__global uint *counts, uint groups) { counts[1] = groups; }
 """
 

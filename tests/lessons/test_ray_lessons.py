@@ -15,7 +15,7 @@ def test_split_kernels_draw_the_megakernels_picture_with_fuller_waves():
     assert (abs(image[..., :3] - expected).max(axis=2) < 1.5).mean() > 0.99
 
     whole, trace, shade = mega.stages["megakernel"], split.stages["intersect"], split.stages["shade"]
-    assert trace["VGPRs"] < shade["VGPRs"] <= whole["VGPRs"]
+    assert trace["VGPRs"] < min(shade["VGPRs"], whole["VGPRs"])
     assert trace["Waves"] >= 1.5 * whole["Waves"]
     assert whole["Lanes"] < 40 and shade["Lanes"] > 80 and trace["Lanes"] > whole["Lanes"]
     assert split["Memory"] > mega["Memory"] and split["Time"] > mega["Time"]

@@ -3,7 +3,8 @@
 
 #ifdef __AMDGCN__
 
-typedef __attribute__((address_space(2))) uint *__gds_pointer;
+// Volatile, or LLVM would turn adding 0 into an atomic load, which it cannot build here.
+typedef volatile __attribute__((address_space(2))) uint *__gds_pointer;
 
 // clang's own builtins for these two take only pointers to LDS.
 uint __gds_append(__gds_pointer, bool) __asm("llvm.amdgcn.ds.append.p2");
