@@ -3,8 +3,7 @@
 
 #ifdef __AMDGCN__
 
-// Volatile, or LLVM would turn adding 0 into an atomic load, which it cannot build here.
-typedef volatile __attribute__((address_space(2))) uint *__gds_pointer;
+typedef __attribute__((address_space(2))) uint *__gds_pointer;
 
 // clang's own builtins for these two take only pointers to LDS.
 uint __gds_append(__gds_pointer, bool) __asm("llvm.amdgcn.ds.append.p2");
@@ -29,6 +28,7 @@ __BUILTIN uint gds_consume(uint counter) { return __gds_consume(__GDS_COUNTER(co
 #else
 #define __GDS_ATOMIC(name, operation)                                                            \
     __BUILTIN uint name(uint counter, uint value) {                                              \
+        __asm("" : "+v"(value)); /* else adding 0 becomes an atomic load, which LLVM lacks */   \
         return __scoped_atomic_##operation(__GDS_COUNTER(counter), value, __ATOMIC_RELAXED,      \
                                            __MEMORY_SCOPE_DEVICE);                               \
     }
