@@ -68,7 +68,7 @@ def explain_crash(module: Module, kernel: Function, target: Target, messages: st
     if refused:
         what = f"the operation '{refused[1] or refused[2]}'"
     elif target.is_r600 and "= alloca " in kernel.body:
-        what = "this kernel (its private arrays must fit in about 120 registers)"
+        what = "this kernel (one cause: private arrays must fit in about 120 registers)"
     else:
         what = "this kernel"
     error = module.diagnostic(limit_message(what, target), kernel)

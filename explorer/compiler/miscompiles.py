@@ -5,6 +5,9 @@ import re
 _LONG_TO_FLOAT = re.compile(
     r"^  (%[\w.-]+) = sitofp (i64|<(\d+) x i64>) (%[\w.-]+) to (float|<\d+ x float>)(.*)", re.M
 )
+_UNSIGNED_DIVISION = re.compile(
+    r"^  (%[\w.-]+) = (udiv|urem) (?:exact )?(i32|<(\d+) x i32>) (%[\w.-]+|-?\d+), (%[\w.-]+)(.*)", re.M
+)
 _NARROW_STORE = re.compile(
     r"^  store (?:volatile )?(?P<value>(?:<(?P<lanes>\d+) x )?i(?P<bits>8|16)\b.*), "
     r"(?P<pointer>ptr addrspace\((?P<space>[35])\) .*?), align (?P<align>\d+)(?P<metadata>.*)",
@@ -46,7 +49,31 @@ def has_loop_with_two_entries(body: str) -> bool:
 
 
 def without_r600_miscompiles(text: str) -> str:
+    text = _UNSIGNED_DIVISION.sub(_at_full_width, text)
     return _LONG_TO_FLOAT.sub(_through_magnitude, _NARROW_STORE.sub(_lane_by_lane, text))
+
+
+def _at_full_width(match: re.Match[str]) -> str:
+    """LLVM takes a sign-extended char for a small unsigned number, and divides in floats.
+
+    An OR with a zero whose top bit it cannot know stops that.
+    """
+    result, operation, type_, lanes, dividend, divisor, location = match.groups()
+    name = f"%division.{result[1:]}"
+    lines = [
+        f"{name}.n = call i32 @llvm.r600.read.ngroups.x()",
+        f"{name}.zero = and i32 {name}.n, {-(2**31)}",
+    ]
+    if lanes:
+        lines += [
+            f"{name}.first = insertelement {type_} poison, i32 {name}.zero, i32 0",
+            f"{name}.zeros = shufflevector {type_} {name}.first, {type_} poison, {type_} zeroinitializer",
+        ]
+    lines += [
+        f"{name}.dividend = or {type_} {dividend}, {name}.{'zeros' if lanes else 'zero'}",
+        f"{result} = {operation} {type_} {name}.dividend, {divisor}",
+    ]
+    return "\n".join(f"  {line}{location}" for line in lines)
 
 
 def _lane_by_lane(match: re.Match[str]) -> str:

@@ -46,6 +46,7 @@ KERNELS = {
     "private_byte_vectors": ("narrow.cl", []),
     "initialised_bytes": ("narrow.cl", []),
     "local_short_vectors": ("narrow.cl", []),
+    "divided_bytes": ("narrow.cl", []),
     "work_items": ("cooperation.cl", []),
     "global_atomics": ("cooperation.cl", []),
     "local_atomics": ("cooperation.cl", []),

@@ -32,3 +32,9 @@ kernel void local_short_vectors(global ushort2 *out, global const ushort2 *in) {
     barrier(CLK_LOCAL_MEM_FENCE);
     out[get_global_id(0)] = cells[i ^ 5];
 }
+
+kernel void divided_bytes(global int *out, global const int *in) {
+    uint i = get_global_id(0), k = in[i], divisor = (k >> 8 & 1023) + 1;
+    uint2 quotients = convert_uint2(as_char4(k).zw) / (uint2)(divisor, (k & 63) + 1);
+    out[i] = (uint)(char)k % divisor ^ quotients.x ^ quotients.y;
+}
