@@ -102,9 +102,8 @@ class _Estimator:
         simulation.advance()
         self._spent += simulation.instructions - before
         if self._on_progress:
-            done = len(self._parts) + self._spent / (
-                self._spent + 3 * BUDGETS[0]
-            )  # its end is not known ahead
+            # How much a dispatch takes is not known ahead, so its share only nears the whole.
+            done = len(self._parts) + self._spent / (self._spent + 3 * BUDGETS[0])
             share = min(done / len(self._workload.dispatches), 1.0)
             self._on_progress(share, f"Estimating on the {self._workload.gpu.short_name}")
 

@@ -14,9 +14,10 @@ from explorer.errors import Diagnostic
 from explorer.estimating.survey import Start, Step, Survey, scattered
 from explorer.estimating.window import Window, instructions_in, time_window
 from explorer.hardware import occupancy
+from explorer.isa.microcode import Access, Special
 
 LEAST_UNCERTAINTY = 0.03  # slow changes, such as groups drifting out of step, never show in a window
-_IRREGULAR, _CACHE_FILLING = 0.10, 0.30
+_UNSEEN_END, _IRREGULAR, _CACHE_FILLING = 0.03, 0.10, 0.30
 _LEAST_ROUNDS = 4  # a round is as many groups as the chip holds at once
 _LEAST_PER_WAVE = 1500  # instructions; waves start in step, so fewer would show one phase of a loop
 _SLACK = 0.2  # of a round: how far instructions can run ahead of the traffic that they cause
@@ -111,13 +112,27 @@ class Extrapolator:
         is_shared = last.activity.utilisation("memory").mean() > _SATURATED
         cycles += (evenly if is_shared else unevenly) - last_groups * length * window.pace
         seen = simulation.profile()["executions"]
+        cycles += (last_groups or self._round) * self._cycles_of_final_stores(seen)
         unlike = np.abs(seen / seen.sum() - self._survey.executions / length).sum() / 2
         doubts = {
+            "no group was timed to its end": _UNSEEN_END * self._round / self._groups,
             "the timed window runs another mix of instructions than whole groups do": float(unlike),
             "the last groups load the CUs unevenly": abs(unevenly - evenly) / cycles / 4,
         }
         part = self._part(simulation, window, cycles, self._survey.executions, self._survey.groups, doubts)
         return replace(part, unsettled=part.unsettled + float(unlike))
+
+    def _cycles_of_final_stores(self, seen: NDArray[np.int64]) -> float:
+        """Memory's time for a group's stores that the window never reached. No work hides the last ones."""
+        rows = zip(self._dispatch.program.instructions, self._survey.executions * (seen == 0), strict=True)
+        lane_bytes = sum(
+            count * micro_op.size
+            for instruction, count in rows
+            for micro_op in instruction.micro_ops
+            if micro_op.operation == Special.MEMORY and micro_op.access == Access.STORE
+        )
+        peak = self._workload.gpu.peak_bytes_per_cycle("memory")
+        return float(lane_bytes * self._dispatch.demand.wave_size / peak)
 
     def _part(
         self,

@@ -115,6 +115,8 @@ def _known_key(key: str, experiment: Experiment, gpu: Gpu) -> str:
         return key
     if key in macros(experiment):
         return f"-D{key}"
+    if key in SIZE_KEYS:
+        raise InputError(f"With several dispatches, {key} is ambiguous. Vary a parameter that sets it.")
     hint = did_you_mean(key, [GPU, *own, *macros(experiment), *model_keys()])
     hint = hint or f" Try {', '.join([GPU, *own])}, a model key such as l2.size, or -D{key} for a macro."
     raise InputError(f"'{key}' is not something that a sweep can vary.{hint}")
