@@ -17,7 +17,8 @@ from explorer.hardware import occupancy
 from explorer.isa.microcode import Access, Special
 
 LEAST_UNCERTAINTY = 0.03  # slow changes, such as groups drifting out of step, never show in a window
-_UNSEEN_END, _IRREGULAR, _CACHE_FILLING = 0.03, 0.10, 0.30
+_IRREGULAR, _CACHE_FILLING = 0.10, 0.30
+_UNSEEN_END = 0.12  # of a round: groups fall out of step, and the last run on a partly empty chip
 _LEAST_ROUNDS = 4  # a round is as many groups as the chip holds at once
 _LEAST_PER_WAVE = 1500  # instructions; waves start in step, so fewer would show one phase of a loop
 _SLACK = 0.2  # of a round: how far instructions can run ahead of the traffic that they cause
