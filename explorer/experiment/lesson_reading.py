@@ -25,7 +25,7 @@ from explorer.experiment.variants import variant_key
 _LESSON: Kinds = {
     **dict.fromkeys(("text", "place", "image"), TEXT),
     **dict.fromkeys(("gpus", "measures", "tabs"), LIST),
-    **{"order": NUMBER, "stages": FLAG, "plot": TABLE},
+    **{"order": NUMBER, "dispatch": NUMBER, "stages": FLAG, "plot": TABLE},
 }
 _MEASURE: Kinds = {"value": TEXT, "label": TEXT, "unit": TEXT, "dispatch": NUMBER}
 
@@ -42,6 +42,7 @@ def read_lesson(experiment: Mapping[str, Any], variants: Sequence[Variant], fold
         table = check_keys(experiment.get("lesson", {}), _LESSON)
         if not math.isfinite(table.get("order", 0)):
             raise InputError("order must be a finite number.")
+        _check_dispatch(table)
         if table.get("image"):
             changed = [name for variant in variants for name in variant.buffers]
             require_known([table["image"]], [*experiment.get("buffers", {}), *changed], "buffer")
@@ -63,9 +64,13 @@ def _measure(entry: object) -> Measure:
     table = check_keys({"value": entry} if isinstance(entry, str) else entry, _MEASURE)
     if "value" not in table:
         raise InputError("value is missing.")
+    _check_dispatch(table)
+    return Measure(**table)
+
+
+def _check_dispatch(table: Mapping[str, Any]) -> None:
     if not isinstance(dispatch := table.get("dispatch", 1), int) or dispatch < 1:
         raise InputError("dispatch counts from 1.")
-    return Measure(**table)
 
 
 def _check_plot(plot: Mapping[str, Any], parameters: Mapping[str, Any]) -> None:

@@ -115,6 +115,7 @@ class Lesson:
     plot: Mapping[str, Sequence[Quantity]] = field(default_factory=dict)  # a parameter, and its values
     tabs: tuple[str, ...] = ()
     place: str = ""
+    dispatch: int = 1  # the one whose listing and launch are shown
     image: str = ""  # the buffer to show as a picture
 
 

@@ -28,6 +28,7 @@ __kernel void build(__global Box *boxes, __global const float4 *corners)
     uint node = max((uint)get_global_id(0), 1u);
     uint count = TRIANGLES >> (31 - clz(node));
     float4 low = 1e30f, high = -1e30f;
+    #pragma unroll 24
     for (uint k = 0; k < 3 * count; k++) {
         float4 corner = corners[3 * (node * count - TRIANGLES) + k];
         low = fmin(low, corner);

@@ -86,7 +86,7 @@ def test_tiles_stay_in_the_infinity_cache(gpu):
 
 
 def test_only_wave64_in_8_by_8_writes_whole_blocks():
-    runs = run_lesson("write-compression")
+    runs = run_lesson("write-compression", n=128)
     for each, (side, lanes) in zip(runs, ((8, 32), (16, 64), (8, 64)), strict=True):
         y, x = np.indices((128, 128))
         wave = (y % side * side + x % side) // lanes

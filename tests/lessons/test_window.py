@@ -30,6 +30,12 @@ def test_the_gallery_opens_a_lesson_in_its_view_and_runs_it(open_window):
     assert not classroom.panel.isVisible() and Area.RIGHT not in workspace.closed
 
 
+def test_a_lesson_names_the_dispatch_to_show(open_window, lesson_file):
+    again = '[[dispatch]]\nglobal_size = 64\nargs = ["out", "factor"]\n[expect]'
+    lesson_file.write_text(lesson_file.read_text().replace("order", "dispatch").replace("[expect]", again))
+    assert open_window(lesson_file).field("global_size").text() == "64"
+
+
 def test_a_lecturers_folder_joins_the_gallery(open_window, lesson_file, monkeypatch):
     app = open_window()
     classroom = app.window.classroom
@@ -88,7 +94,7 @@ def test_the_launch_form_edits_and_keeps_scheduling_and_placement(open_window, d
         (1, False),
         (0, False),
     ]
-    assert (workload.placements, workload.surfaces) == ({"picture": "host"}, {"picture": 128})
+    assert (workload.placements, workload.surfaces) == ({"picture": "host"}, {"picture": 64})
     dialogs.files = [tmp_path / "mine.toml"]
     app.command("Save as an experiment…")
     saved = open_experiment(tmp_path / "mine.toml")

@@ -76,6 +76,8 @@ class Course(QObject):
         if text is not None and text != chosen.source.text:
             document.set_text(text)
         self.variant = variant
+        if self.lesson.dispatch <= len(chosen.dispatches):
+            session.selection.select_dispatch(self.lesson.dispatch - 1)
         session.start()
         self.variant_changed.emit()
 
