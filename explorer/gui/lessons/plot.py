@@ -9,8 +9,7 @@ from PySide6.QtWidgets import QWidget
 from explorer.experiment.expressions import evaluate_number
 from explorer.experiment.model import Lesson
 from explorer.experiment.trials import Outcome, Trial
-from explorer.gui import theme
-from explorer.gui.plots.plot import Plot
+from explorer.gui import plots, theme
 from explorer.gui.quantities import compact
 from explorer.gui.widgets.legend import Key, Legend
 from explorer.gui.widgets.parts import column
@@ -58,7 +57,7 @@ class LessonPlot(QWidget):
         across = _Scale(list(names))
         up = _Scale([value for curve in self.curves.values() for value in curve.values()] or [0.0])
         labels = {across.place(x): name for x, name in names.items()}
-        plot, legend = Plot(lambda place: labels.get(place, ""), up.text), Legend()
+        plot, legend = plots.Plot(lambda place: labels.get(place, ""), up.text), Legend()
         plot.setFixedHeight(round(HEIGHT * theme.text_scale()))
         plot.name_axes(parameter, points[0][1].readings[index].unit)
         plot.set_extent(across.extent, up.extent)
