@@ -46,7 +46,8 @@ def _waves(activity: Activity) -> list[Reading]:
 
 
 def _cache(level: str, activity: Activity) -> list[Reading]:
-    hits = np.nan_to_num(np.round(activity.hit_rates(level) * FULL) + 1).astype(np.int64)
+    # In tenths: a bar this short shows no more, and fewer looks make shorter frames.
+    hits = np.nan_to_num(np.round(activity.hit_rates(level) * 10) * (FULL // 10) + 1).astype(np.int64)
     return _look_up(_WITH_HITS, _levels(activity.utilisation(level)) + _STEPS * hits)
 
 
