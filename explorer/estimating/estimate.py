@@ -15,7 +15,7 @@ from explorer.estimating.window import instructions_in
 
 # Wave-instructions to time for each dispatch: the next is tried if the pace has not settled.
 BUDGETS = (3_000_000, 9_000_000, 27_000_000)
-_SETTLED = 0.03
+_SETTLED, _WAVERING = 0.03, 0.10
 
 
 def estimate(
@@ -123,7 +123,8 @@ def _extrapolate(workload: Workload, start: Start, step: Step) -> Part | None:
     budgets = [each for each in BUDGETS if each >= extrapolator.least_budget] or [BUDGETS[-1]]
     for budget in budgets if found.is_regular else budgets[:2][-1:]:
         if found.length * dispatch.groups <= 2 * budget:
-            return None
+            # A pace that only wavers, as a transpose's does, is not worth the longest of whole runs.
+            return part if part and budget == BUDGETS[-1] and part.unsettled <= _WAVERING else None
         if not found.is_regular and (pc := steered_by_data(dispatch.program, atomics_only=True)) is not None:
             raise _refusal(dispatch, pc, "its groups share out their work through atomics")
         part = extrapolator.within(budget)
