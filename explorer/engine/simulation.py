@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.lib.recfunctions import repack_fields
 from numpy.typing import NDArray
 
 from explorer.engine.activity import Activity
@@ -173,8 +172,8 @@ class Simulation:
 
         `vector_busy` is no total: it is the cycles for which one execution holds the vector ALU.
         """
-        rows: NDArray[np.void] = repack_fields(self._launches.steps[dispatch][_PROFILE_FIELDS])
-        return rows
+        steps = self._launches.steps[dispatch]
+        return np.array(steps[_PROFILE_FIELDS], [(name, steps.dtype[name]) for name in _PROFILE_FIELDS])
 
     def snapshot(self, cu: int) -> CuSnapshot:
         return self._inspection.snapshot(cu, self.cycle, self._trace)
