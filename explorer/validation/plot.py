@@ -40,7 +40,7 @@ def error_plot(rows: Sequence[Row]) -> str:
             f"{means[gpu, group][1]:.1%} {group}" for group in TARGETS if (gpu, group) in means
         )
         marks.append(_text(12, y, load_gpu(gpu).short_name, weight=700))
-        marks.append(_text(_WIDTH - _RIGHT - 4, y, f"mean absolute error: {summary}", "end", _FAINT))
+        marks.append(_text(_WIDTH - _RIGHT - 4, y, summary, "end", _FAINT))
         for family, members in groupby(of_gpu, lambda row: row.measurement.family):
             y += _LINE
             marks += [_text(24, y, family), *(_dot(row, y) for row in members)]
@@ -51,7 +51,7 @@ def error_plot(rows: Sequence[Row]) -> str:
         _text(12, 24, "Simulated against measured", weight=700),
         _text(_LEFT, 24, "● fitted", colour=_COLOURS["fitted"]),
         _text(_LEFT + 80, 24, "● set aside", colour=_COLOURS["set aside"]),
-        _text(_WIDTH - _RIGHT, 24, "The band is within 10% of the real card.", "end", _FAINT),
+        _text(_WIDTH - _RIGHT, 24, "Band: within 10%. Figures: mean absolute error.", "end", _FAINT),
     ]
     for percent in range(-75, 76, 25):
         x, stroke = _x(percent / 100), "#dddddd" if percent else _FAINT
