@@ -104,7 +104,7 @@ def _launches(result: Result) -> Iterator[RenderableType]:
         if result.timed and len(result.prepared.workload.dispatches) > 1:
             spans = result.simulation.dispatch_spans
             cycles = sum(spans[number][1] - spans[number][0] for number in repeats)
-            line.append(f", {format_seconds(cycles / result.gpu.clock_hz)}")
+            line.append(f", {format_seconds(cycles / result.gpu.clock_hz)}{' added up' * (len(repeats) > 1)}")
         yield line
         fit, demand = occupancy(result.gpu, dispatch.demand), dispatch.demand
         needs = [f"{demand.vgprs} VGPRs", *[f"{demand.sgprs} SGPRs"] * bool(demand.sgprs)]
