@@ -16,6 +16,9 @@ __kernel void sgemm(__global float *c, __global const float *a, __global const f
             b_tile[ty][tx + 16 * i] = b[(start + ty) * n + left + tx + 16 * i];
         }
         barrier(CLK_LOCAL_MEM_FENCE);
+#ifdef __R600__  // unrolled whole, a group needs more registers than the HD 5870 has
+#pragma unroll 2
+#endif
         for (int k = 0; k < DEPTH; k++)
             for (int i = 0; i < EACH; i++)
                 for (int j = 0; j < EACH; j++)

@@ -22,7 +22,7 @@ from explorer.hardware import MAIN_GPUS
 Line = tuple[str, bool]  # what was measured, and whether it meets its target
 REGISTER_SGEMM = Path(__file__).with_name("register_sgemm.toml")
 MB = 1e6
-GROWTH = [("saxpy", "n", 1 << 20), ("mandelbrot", "max_steps", 64), ("histogram", "n", 1 << 21)]
+GROWTH = [("saxpy", 1 << 20, 10 << 20), ("sgemm", 208, 448), ("histogram", 1 << 21, 10 << 21)]
 # Each is several times what an estimate times, and the full run still takes only seconds.
 REGULAR = [
     (REGISTER_SGEMM, "hd7970", 1024),
@@ -54,16 +54,15 @@ def prepared(target: str | Path, gpu: str, **parameters: int) -> Prepared:
 
 
 def growth() -> Iterator[Line]:
-    for name, key, size in GROWTH:
-        runs = [prepared(name, "hd7970", **{key: each}) for each in (size, 10 * size)]
+    for name, *sizes in GROWTH:
+        runs = [prepared(name, "hd7970", n=size) for size in sizes]
         small, large = (
             min(seconds(lambda run=run: simulate(run)) for _ in range(repeats))
             for run, repeats in zip(runs, (3, 1), strict=True)
         )
-        text = (
-            f"{name}, ten times {key}: {small:.2f} s to {large:.2f} s, {large / small:.1f} times (at most 12)"
-        )
-        yield text, large <= 12 * small
+        work = simulate(runs[1], mode="functional").instructions / simulate(runs[0]).instructions
+        text = f"{name}, {work:.1f} times the instructions: {small:.2f} s to {large:.2f} s"
+        yield f"{text}, {large / small:.1f} times (at most {1.2 * work:.1f})", large <= 1.2 * work * small
 
 
 def memory() -> Iterator[Line]:

@@ -27,6 +27,12 @@ class Difference:
         )
 
 
+def slabs(array: NDArray[Any]) -> list[slice]:
+    """Runs of rows of about a million elements, so that wider copies of a large buffer stay small."""
+    step = max((len(array) << 20) // max(array.size, 1), 1)
+    return [slice(start, start + step) for start in range(0, len(array), step)]
+
+
 def first_difference(
     actual: NDArray[Any], expected: NDArray[Any], rtol: float | None = None, atol: float | None = None
 ) -> Difference | None:
@@ -44,11 +50,10 @@ def first_difference(
             finite = np.abs(expected[np.isfinite(expected)])
             atol = rtol * float(np.median(finite)) if finite.size else 0.0
         wide = np.result_type(actual, np.float64)
-        with np.errstate(all="ignore"):
-            close = np.isclose(
-                actual.astype(wide), expected.astype(wide), rtol or 0, atol or 0, equal_nan=True
-            )
-        differs &= ~close
+        for rows in slabs(actual):
+            pair = actual[rows].astype(wide), expected[rows].astype(wide)
+            with np.errstate(all="ignore"):
+                differs[rows] &= ~np.isclose(*pair, rtol or 0, atol or 0, equal_nan=True)
     if not differs.any():
         return None
     index = tuple(map(int, np.unravel_index(np.argmax(differs), differs.shape)))

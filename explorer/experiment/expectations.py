@@ -1,5 +1,6 @@
 """An experiment's `[expect]`, held against a run."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.analysis.comparison import first_difference
+from explorer.analysis.comparison import first_difference, slabs
 from explorer.compiler import Source
 from explorer.errors import InputError
 from explorer.experiment.buffers import index_names, spread
@@ -82,7 +83,7 @@ def _check_output(
         raise InputError(f"{name} holds {actual.dtype}, but {origin} holds {values.dtype}.")
     if actual.dtype.kind == "f":
         with np.errstate(over="ignore"):
-            values = values.astype(actual.dtype)
+            values = values.astype(actual.dtype, copy=False)
     difference = first_difference(actual, values.reshape(actual.shape), expected.rtol, expected.atol)
     if difference:
         return Check(name, False, f"{name} does not match {origin}: {difference.describe(name)}")
@@ -91,11 +92,33 @@ def _check_output(
 
 def _evaluate(expression: object, prepared: Prepared, actual: NDArray[Any]) -> Any:
     inputs = {**prepared.symbols, **prepared.workload.buffers}
+    if actual.dtype.kind == "f" and (used := _elementwise_inputs(expression, prepared, actual)):
+        floats = np.empty_like(actual)
+        for rows in slabs(actual):
+            slab = {name: widened(array[rows]) for name, array in used.items()}
+            with np.errstate(over="ignore"):
+                floats[rows] = evaluate(expression, {**slab, **prepared.parameters}, whole=False)
+        return floats
     arrays = {name: partial(widened, array) for name, array in inputs.items()}
     names = {**index_names(actual.shape), **arrays, **prepared.parameters}
     is_whole = actual.dtype.kind in "iu"
     values = np.asarray(evaluate(expression, names, whole=is_whole))
     return values.astype(actual.dtype) if is_whole and values.dtype.kind in "iu" else values  # wraps, as in C
+
+
+def _elementwise_inputs(
+    expression: object, prepared: Prepared, actual: NDArray[Any]
+) -> dict[str, NDArray[Any]]:
+    """The buffers that it names, if it is plain arithmetic on buffers shaped as the output; else none."""
+    names = set(re.findall(r"\b[A-Za-z_]\w*", str(expression))) - prepared.parameters.keys()
+    buffers = prepared.workload.buffers
+    if not actual.ndim or not re.fullmatch(r"[\w\s.+*/()-]+", str(expression)) or not names <= buffers.keys():
+        return {}
+    return (
+        {name: buffers[name] for name in names}
+        if all(buffers[n].shape == actual.shape for n in names)
+        else {}
+    )
 
 
 def widened(array: NDArray[Any]) -> NDArray[Any]:
