@@ -22,7 +22,9 @@ lint: $(DEV_INSTALLED)
 	$(BIN)/lint-imports
 
 benchmark: $(DEV_INSTALLED)
+	$(BIN)/python -m compileall -q explorer
 	$(BIN)/python benchmarks/engine.py
+	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/window.py
 	$(BIN)/python benchmarks/animation.py
 
