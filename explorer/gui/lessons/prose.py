@@ -1,5 +1,7 @@
 """A lesson's Markdown, set for reading."""
 
+import re
+
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QColor, QFont, QTextBlockFormat, QTextCharFormat, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QTextBrowser
@@ -9,6 +11,7 @@ from explorer.gui.widgets.theming import on_theme_change
 
 _FEATURES = QTextDocument.MarkdownFeature
 _LINE_PERCENT = 108
+_BEFORE_A_UNIT = re.compile(r"(?<=\d) (?=[KMG]iB\b|G[BT]/s\b)")
 
 
 class Prose(QTextBrowser):
@@ -24,7 +27,7 @@ class Prose(QTextBrowser):
         """A lesson may come from anyone, so its text reads no files."""
 
     def set_text(self, markdown: str) -> None:
-        self._markdown = markdown
+        self._markdown = _BEFORE_A_UNIT.sub("\N{NO-BREAK SPACE}", markdown)
         self._set()
 
     def _set(self) -> None:
