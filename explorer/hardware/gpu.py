@@ -101,11 +101,12 @@ class Gpu(Section):
 
     @property
     def usable_wave_slots(self) -> int:
-        """Slots a SIMD, after an engine's own limit is shared out."""
+        """Slots a SIMD, after an engine's own limit is shared out, but enough for the largest group."""
         if not self.cu.waves_per_engine:
             return self.cu.wave_slots
         simds = max(map(len, self.topology.engines)) * self.cu.simds
-        return max(1, min(self.cu.wave_slots, self.cu.waves_per_engine // simds))
+        least = -(-self.cu.max_group_size // (self.cu.wave_size * self.cu.simds))
+        return min(self.cu.wave_slots, max(self.cu.waves_per_engine // simds, least))
 
     def instances(self, level: str) -> int:
         """How many copies, slices or channels a level has. `lds` and `memory` are levels too."""

@@ -58,6 +58,10 @@ def test_what_limits_occupancy(name, demand, waves, limiter):
     assert (fit.waves_per_cu, fit.limiter) == (waves, limiter)
 
 
+def test_the_largest_group_fits_however_many_cus_share_an_engines_waves():
+    assert occupancy(load_gpu("hd5870", {"chip.compute_units": 256}), Demand(256, 64, 4)).waves_per_cu == 4
+
+
 @pytest.mark.parametrize("spelling", ["RX 7900 XTX", "rx-7900-xtx", "Radeon RX7900XTX"])
 def test_names_ignore_case_spaces_and_dashes(spelling):
     assert load_gpu(spelling).key == "rx7900xtx"
