@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 
 ENDLESS = "__kernel void spin(__global volatile int *flag) { while (flag[0] != -1) flag[1]++; }"
 FIRST_PAINT = """
-import os, time
+import gc, os, time
+gc.disable()  # as gui.main does before the imports that are needed early here
 from explorer import gui
 from explorer.gui.diagram.view import DiagramView
 from PySide6.QtCore import QTimer

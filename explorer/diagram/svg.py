@@ -1,6 +1,6 @@
 """A picture as SVG: rectangles, and text that stays text."""
 
-from xml.sax.saxutils import escape
+from html import escape
 
 from explorer.diagram.shapes import CAP_HEIGHT, Box, Picture, Text
 

@@ -1,5 +1,7 @@
 """The window. Qt is imported only once `main` knows that it can start."""
 
+import gc
+
 from explorer.errors import InputError
 from explorer.gui.display import display_problem
 
@@ -8,6 +10,7 @@ def main(file: str | None = None) -> int:
     """Open the window on a kernel, an experiment or an example's name. Returns the exit status."""
     if problem := display_problem():
         raise InputError(problem)
+    gc.disable()  # starting makes many objects and no garbage; the window switches it on again
     from explorer.gui.application import run_application
 
     return run_application(file)

@@ -46,6 +46,7 @@ def _warm_up() -> None:
     """Once the window is up, and so that neither falls in the middle of a run."""
     plots.load()
     gc.freeze()  # a full collection would walk every module
+    gc.enable()
 
 
 def run_application(file: str | None) -> int:

@@ -13,10 +13,6 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-import llvmlite
-import llvmlite.binding as llvm
-
-from explorer.engine.native import host
 from explorer.errors import ExplorerError
 from explorer.paths import PACKAGE, cache_folder
 
@@ -48,6 +44,10 @@ class Library:
 
 @cache
 def _file_name(part: str) -> str:
+    import llvmlite  # here and below, so that the window opens without waiting for LLVM
+
+    from explorer.engine.native import host
+
     digest = hashlib.sha256(repr((llvmlite.__version__, host.description())).encode())
     for place in (PACKAGE / source for source in _SOURCES[part]):
         for path in sorted(place.glob("*.py")) if place.is_dir() else [place]:
@@ -122,6 +122,10 @@ def load() -> Library:
 
 @cache
 def _load() -> Library:
+    import llvmlite.binding as llvm
+
+    from explorer.engine.native import host
+
     build()
     linker = llvm.create_mcjit_compiler(llvm.parse_assembly(""), host.target_machine())
     for part in _SOURCES:
