@@ -4,7 +4,7 @@ from explorer.engine.core.coalescing import touch, touch_atomics, touch_lanes
 from explorer.engine.core.lds import access_lds
 from explorer.engine.core.operands import enabled_lanes, long_scalar, raise_fault, row
 from explorer.engine.core.surfaces import count_blocks
-from explorer.engine.core.transfer import transfer
+from explorer.engine.core.transfer import copy_row, transfer
 from explorer.engine.native.bindings import routine
 from explorer.engine.native.primitives import as_dwords, is_below, lowest_bit, quotient
 from explorer.engine.state.code import MicroCode
@@ -120,14 +120,31 @@ def _access_global(m: Machine, wave: Wave, code: MicroCode, lanes: int) -> None:
     region = _region(m, m.addresses[lowest_bit(lanes)])
     if not _translate(m, wave, code, lanes, region):
         return
-    transfer(m, wave, code, m.memory, lanes)
+    is_contiguous = code.access <= Access.STORE and _is_contiguous(m, wave, code, lanes)
+    if is_contiguous and code.size == 4:
+        copy_row(m, wave, code, m.memory + m.addresses[0])
+    else:
+        transfer(m, wave, code, m.memory, lanes)
     if m.is_timed:
         if region.surface_width and code.access == Access.STORE:
             count_blocks(m, wave, region, lanes, code.size)
         if code.access > Access.STORE:
             touch_atomics(m, lanes, code.size, wave.simd.cu.vector_cache.line_shift)
+        elif is_contiguous:
+            touch(m, m.addresses[0], wave.launch.wave_size * code.size, wave.simd.cu.vector_cache.line_shift)
+            m.is_coalesced = code.size <= 4
         else:
             touch_lanes(m, lanes, code.size, wave.simd.cu.vector_cache.line_shift)
+
+
+@routine
+def _is_contiguous(m: Machine, wave: Wave, code: MicroCode, lanes: int) -> bool:
+    addresses, size, gaps = m.addresses, code.size, 0
+    if lanes != wave.launch.all_lanes or addresses[1] - addresses[0] != size:
+        return False
+    for lane in range(wave.launch.wave_size - 1):
+        gaps |= addresses[lane + 1] - addresses[lane] ^ size
+    return gaps == 0
 
 
 @routine

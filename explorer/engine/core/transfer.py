@@ -36,6 +36,16 @@ def transfer(m: Machine, wave: Wave, code: MicroCode, memory: Span[U8], lanes: i
 
 
 @routine
+def copy_row(m: Machine, wave: Wave, code: MicroCode, memory: Span[U8]) -> None:
+    """Every lane loads or stores the dword after its neighbour's."""
+    is_store = code.access == Access.STORE
+    target = as_dwords(memory) if is_store else row(m, code, 0)
+    source = row(m, code, 1) if is_store else as_dwords(memory)
+    for lane in range(wave.launch.wave_size):
+        target[lane] = source[lane]
+
+
+@routine
 def _load(m: Machine, wave: Wave, code: MicroCode, memory: Span[U8], lanes: int) -> None:
     size, addresses = wave.launch.wave_size, m.addresses
     for dword in range(code.size >> 2):
