@@ -56,10 +56,9 @@ def prepared(target: str | Path, gpu: str, **parameters: int) -> Prepared:
 def growth() -> Iterator[Line]:
     for name, *sizes in GROWTH:
         runs = [prepared(name, "hd7970", n=size) for size in sizes]
-        small, large = (
-            min(seconds(lambda run=run: simulate(run)) for _ in range(repeats))
-            for run, repeats in zip(runs, (3, 1), strict=True)
-        )
+        # In turn and as often as each other, so that a slow spell of the machine falls on both.
+        rounds = [[seconds(lambda run=run: simulate(run)) for run in runs] for _ in range(3)]
+        small, large = map(min, zip(*rounds, strict=True))
         work = simulate(runs[1], mode="functional").instructions / simulate(runs[0]).instructions
         text = f"{name}, {work:.1f} times the instructions: {small:.2f} s to {large:.2f} s"
         yield f"{text}, {large / small:.1f} times (at most {1.2 * work:.1f})", large <= 1.2 * work * small
