@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class ExplorerError(Exception):
@@ -11,6 +12,17 @@ class ExplorerError(Exception):
 
 class InputError(ExplorerError):
     """A bad argument or a bad file. The command exits with 2."""
+
+
+class WriteError(InputError, OSError):
+    """A file could not be saved. It is an OSError too, as Python's own failures to write are."""
+
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(path, cause)
+        self.errno, self.strerror = None, cause
+
+    def __str__(self) -> str:
+        return f"Cannot write {self.args[0]}: {self.strerror}."
 
 
 class KernelError(ExplorerError):

@@ -102,10 +102,7 @@ class Drawing:
     def save(self, path: str | PathLike[str]) -> None:
         if Path(path).suffix.lower() != ".svg":
             raise InputError("A drawing is saved as .svg. `gpu-explorer export` writes the other formats.")
-        try:
-            write_atomically(Path(path), self.svg.encode())
-        except OSError as error:
-            raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+        write_atomically(Path(path), self.svg.encode())
 
 
 def diagram(

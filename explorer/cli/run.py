@@ -99,15 +99,8 @@ def run(
     if csv:
         from explorer.analysis.counter_csv import counter_csv
 
-        _write(csv, counter_csv(result.simulation).encode())
+        write_atomically(csv, counter_csv(result.simulation).encode())
     if outputs:
         for name, array in result.outputs.items():
-            _write(outputs / f"{re.sub(r'[^-_0-9A-Za-z]', '_', name)}.npy", npy_bytes(array))
+            write_atomically(outputs / f"{re.sub(r'[^-_0-9A-Za-z]', '_', name)}.npy", npy_bytes(array))
     raise typer.Exit(0 if is_right else 1)
-
-
-def _write(path: Path, content: bytes) -> None:
-    try:
-        write_atomically(path, content)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error

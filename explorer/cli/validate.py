@@ -50,11 +50,8 @@ def validate(
     else:
         _print_tables(rows)
     for path, render in ((plot, error_plot), (markdown, tables.markdown)):
-        try:
-            if path:
-                write_atomically(path, render(rows).encode())
-        except OSError as error:
-            raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+        if path:
+            write_atomically(path, render(rows).encode())
 
 
 def _bar(error: float) -> str:

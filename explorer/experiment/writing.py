@@ -20,10 +20,7 @@ from explorer.textfiles import read_text
 
 def save_experiment(experiment: Experiment, path: Path) -> None:
     """The source is named if its file holds the same text, and is written into the experiment if not."""
-    try:
-        write_atomically(path, experiment_text(experiment, path.absolute().parent).encode())
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    write_atomically(path, experiment_text(experiment, path.absolute().parent).encode())
 
 
 def experiment_text(experiment: Experiment, folder: Path) -> str:

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from explorer import markup
 from explorer.diagram.palette import LIGHT, Palette
-from explorer.errors import InputError
 from explorer.experiment.messages import require_known
 from explorer.paths import write_atomically
 from explorer.sweeping import columns
@@ -113,11 +112,8 @@ class Sweep:
     def save(self, path: str | PathLike[str], column: str | None = None) -> tuple[Path, Path]:
         """Writes the CSV, and the plot beside it. Returns both paths."""
         paths = Path(path).with_suffix(".csv"), Path(path).with_suffix(".svg")
-        try:
-            write_atomically(paths[0], self.to_csv().encode())
-            write_atomically(paths[1], self.to_svg(column).encode())
-        except OSError as error:
-            raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+        write_atomically(paths[0], self.to_csv().encode())
+        write_atomically(paths[1], self.to_svg(column).encode())
         return paths
 
     def _repr_html_(self) -> str:
