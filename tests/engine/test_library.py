@@ -1,7 +1,52 @@
 import subprocess
 import sys
+import threading
 
-from explorer.engine.native import library
+import pytest
+from filelock import FileLock
+
+from explorer import ExplorerError
+from explorer.engine.native import child, library
+
+
+@pytest.fixture
+def compiled(tmp_path, monkeypatch):
+    """An empty cache and a compiler that takes no time. Lists the parts that it was asked for."""
+    parts = []
+    monkeypatch.setenv("GPU_EXPLORER_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(library, "_unsaved_code", {})
+    monkeypatch.setattr(library, "compile_in_child", lambda part, report: parts.append(part) or b"code")
+    return parts
+
+
+def test_a_cache_that_cannot_be_written_still_gives_an_engine(compiled, tmp_path):
+    (tmp_path / "cache").write_text("a file where the folder should be")
+    library.build()
+    library.build()
+    assert library.is_built()
+    assert sorted(compiled) == ["core", "formulas"]
+
+
+def test_a_second_instance_waits_for_the_first_and_compiles_nothing(compiled):
+    library.build()
+    compiled.clear()
+    core = next(library.cache_folder("engine").glob("core-*.o"))
+    content, polls = core.read_bytes(), threading.Semaphore(0)
+    core.unlink()
+    second = threading.Thread(target=library.build, args=[lambda share, caption: polls.release()])
+    with FileLock(core.with_suffix(".lock")):
+        second.start()
+        assert polls.acquire(timeout=60) and polls.acquire(timeout=60)
+        core.write_bytes(content)
+    second.join()
+    assert library.is_built()
+    assert compiled == []
+
+
+def test_a_compiler_that_dies_is_reported(monkeypatch):
+    monkeypatch.setattr(sys, "frozen", True, raising=False)  # so Python itself gets the flag, and refuses it
+    with pytest.raises(ExplorerError, match=f"(?s)could not be compiled.*{child.FROZEN_FLAG}"):
+        child.compile_in_child("core", print)
 
 
 def test_damaged_machine_code_is_not_loaded(tmp_path, monkeypatch):

@@ -1,21 +1,20 @@
-"""The child process that compiles one part of the engine: `compile PART PATH`. It prints its progress."""
+"""The child process that compiles one part of the engine: `compile PART`. It prints progress, then code."""
 
-import hashlib
+import base64
 import os
 import sys
-from pathlib import Path
 from typing import Any
 
 import llvmlite.binding as llvm
 
 from explorer.engine.native import host
-from explorer.paths import write_atomically
+from explorer.engine.native.child import CODE, PROGRESS
 
 _ROUTINES_SHARE = 0.8  # of the core's time; LLVM takes the rest
 
 
 def _report(done: float) -> None:
-    print(f"{done:.3f}", flush=True)
+    print(PROGRESS, f"{done:.3f}", flush=True)
 
 
 def _formulas() -> Any:
@@ -53,7 +52,7 @@ def _core() -> Any:
     return linked
 
 
-def compile_part(part: str, path: Path) -> None:
+def compile_part(part: str) -> None:
     machine = host.target_machine()
     module = _core() if part == "core" else _formulas()
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
@@ -64,10 +63,8 @@ def compile_part(part: str, path: Path) -> None:
     tuning.loop_vectorization = tuning.loop_unrolling = part == "core"
     passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
-    code = machine.emit_object(module)
-    write_atomically(path, hashlib.sha256(code).digest() + code)
-    _report(1)
+    print(CODE, base64.b64encode(machine.emit_object(module)).decode(), flush=True)
 
 
 if __name__ == "__main__":
-    compile_part(sys.argv[1], Path(sys.argv[2]))
+    compile_part(sys.argv[1])

@@ -2,19 +2,18 @@
 
 import ctypes
 import hashlib
-import os
-import subprocess
-import sys
-import tempfile
 import threading
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
+from explorer.engine.native.child import compile_in_child
 from explorer.errors import ExplorerError
-from explorer.paths import PACKAGE, cache_folder
+from explorer.paths import PACKAGE, cache_folder, write_atomically
 
 OnProgress = Callable[[float, str], None]
 
@@ -32,7 +31,9 @@ _SOURCES = {
 }
 _PROGRESS_WEIGHTS = {"core": 0.8, "formulas": 0.2}
 _DIGEST_BYTES = hashlib.sha256().digest_size
+_POLL_SECONDS = 0.2
 _lock = threading.RLock()
+_unsaved_code: dict[str, bytes] = {}  # what a full or read-only cache would not take
 
 
 @dataclass(frozen=True)
@@ -65,54 +66,67 @@ def _cached_code(part: str) -> bytes | None:
     return code if hashlib.sha256(code).digest() == content[:_DIGEST_BYTES] else None
 
 
+def _code(part: str) -> bytes | None:
+    return _cached_code(part) or _unsaved_code.get(part)
+
+
 def is_built() -> bool:
-    return all(_cached_code(part) for part in _SOURCES)
+    return all(_code(part) for part in _SOURCES)
 
 
 def build(on_progress: OnProgress | None = None) -> None:
     """Compile what the cache lacks. `on_progress` gets 0 to 1 and a caption, from any thread."""
     with _lock:
-        done = {part: float(_cached_code(part) is not None) for part in _SOURCES}
+        done = {part: float(_code(part) is not None) for part in _SOURCES}
+        stopping = threading.Event()
 
         def report(part: str, share: float) -> None:
+            if stopping.is_set():
+                raise CancelledError
             done[part] = share
             if on_progress:
                 total = sum(done[each] * weight for each, weight in _PROGRESS_WEIGHTS.items())
                 on_progress(total, "Compiling the simulator, which happens only once")
 
+        missing = [part for part in done if not done[part]]
         with ThreadPoolExecutor() as pool:
-            for compilation in [pool.submit(_compile, part, report) for part in done if not done[part]]:
-                compilation.result()
+            try:
+                for compilation in [pool.submit(_compile, part, partial(report, part)) for part in missing]:
+                    compilation.result()
+            finally:
+                stopping.set()
 
 
-def _compile(part: str, report: Callable[[str, float], None]) -> None:
+def _compile(part: str, report: Callable[[float], None]) -> None:
     path = cache_folder("engine") / _file_name(part)
-    search_path = os.pathsep.join(filter(None, (str(PACKAGE.parent), os.environ.get("PYTHONPATH"))))
-    command = [sys.executable, "-P", "-m", "explorer.engine.native.compile", part, str(path)]
-    with (
-        tempfile.TemporaryFile("w+", errors="replace") as errors,
-        subprocess.Popen(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=errors,
-            text=True,
-            env=os.environ | {"PYTHONPATH": search_path},
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        ) as child,
-    ):
+    with _alone(path, lambda: report(0.0)):
+        if _code(part) is None:
+            code = compile_in_child(part, report)
+            try:
+                write_atomically(path, hashlib.sha256(code).digest() + code)
+            except (OSError, ExplorerError):
+                _unsaved_code[part] = code
+    report(1.0)
+
+
+@contextmanager
+def _alone(path: Path, while_waiting: Callable[[], None]) -> Iterator[None]:
+    """Waits for any other instance that is compiling this file, if the cache can be locked at all."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(path.with_suffix(".lock"), timeout=_POLL_SECONDS)
+    while not lock.is_locked:
+        while_waiting()
         try:
-            report(part, 0.0)
-            for line in child.stdout or ():
-                report(part, float(line))
-        except BaseException:
-            child.kill()
-            raise
-        if child.wait():
-            errors.seek(0)
-            raise ExplorerError(
-                f"The simulator could not be compiled into {path.parent}:\n{errors.read()[-3000:]}"
-            )
+            lock.acquire()
+        except Timeout:
+            continue
+        except (OSError, NotImplementedError):
+            break
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def load() -> Library:
@@ -129,7 +143,7 @@ def _load() -> Library:
     build()
     linker = llvm.create_mcjit_compiler(llvm.parse_assembly(""), host.target_machine())
     for part in _SOURCES:
-        linker.add_object_file(llvm.ObjectFileRef.from_data(_cached_code(part)))
+        linker.add_object_file(llvm.ObjectFileRef.from_data(_code(part)))
     linker.finalize_object()
     # numba's convention puts the places for a result and an exception first. ctypes releases the GIL.
     prototype = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * 3, *[ctypes.c_int64] * 2)
