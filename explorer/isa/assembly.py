@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from explorer.compiler.listing import Listing
 from explorer.errors import Diagnostic, UnsupportedInstructionError
-from explorer.isa.lowering import UnreadableError
+from explorer.isa.lowering import DWORD, UnreadableError
 from explorer.isa.program import Data, Instruction, Late
 from explorer.isa.symbols import Expression, integer
 
@@ -47,7 +47,7 @@ class Assembly:
         self._section, self._datum, self._kernel = ".text", "", ""
         self._config: list[int] = []
         self._unresolved: dict[str, str] = {}
-        self._source_line = 0
+        self._source_line = self._repeated_bytes = 0
         self._is_amdgcn = listing.processor.startswith("gfx")
         in_metadata = False
         for number, line in enumerate(listing.text.split("\n"), start=1):
@@ -123,9 +123,10 @@ class Assembly:
         elif self._kernel and name.startswith(".amdhsa_"):
             self.descriptors.setdefault(self._kernel, {})[name.removeprefix(".amdhsa_")] = rest
         elif self._section == ".AMDGPU.config" and name == ".long":
-            self._config.append(integer(rest))
+            self._config.append(integer(rest) & DWORD)
         elif name in (".comm", ".lcomm"):
-            self._contents[words[0].strip('"')] = bytearray(_data_size(integer(words[1])))
+            variable = self._contents.setdefault(words[0].strip('"'), bytearray())
+            variable += self._repeated(b"\0", max(integer(words[1]) - len(variable), 0))
         elif self._datum:
             self._add_data(name, rest, words)
 
@@ -150,16 +151,18 @@ class Assembly:
             for word in words:
                 expression = Expression(word, assigned=self.assigned)
                 value = expression.value
+                if any(symbol.endswith("@got") for symbol in expression.symbols):
+                    raise UnreadableError("only an instruction may use @gotpcrel32")
                 if not isinstance(value, int):
                     self._pointers.setdefault(self._datum, {})[len(content)] = (size, value)
                     self.data_symbols.setdefault(self._datum, []).extend(expression.symbols)
                     value = 0
                 content += (value % (1 << 8 * size)).to_bytes(size, "little")
         elif name in (".zero", ".space", ".skip"):
-            content += bytes([integer(words[1]) & 255 if words[1:] else 0]) * _data_size(integer(words[0]))
+            content += self._repeated(bytes([integer(words[1]) & 255 if words[1:] else 0]), integer(words[0]))
         elif name == ".fill":
             count, size, pattern = map(integer, [*words, *("1", "0")[len(words) - 1 :]])
-            content += (pattern % (1 << 64)).to_bytes(8, "little")[:size] * _data_size(count, size)
+            content += self._repeated((pattern % (1 << 64)).to_bytes(8, "little")[:size], count)
         elif name == ".p2align":
             content += bytes(-len(content) % (1 << min(integer(words[0]), 16)))
         elif name in (".ascii", ".asciz", ".string"):
@@ -170,11 +173,11 @@ class Assembly:
         elif name == ".size":
             self._datum = ""
 
-
-def _data_size(count: int, each: int = 1) -> int:
-    if count < 0 or not 0 <= count * each <= MAX_DATA_BYTES:
-        raise UnreadableError("a variable may hold at most 1 GiB")
-    return count
+    def _repeated(self, piece: bytes, count: int) -> bytes:
+        self._repeated_bytes += len(piece) * count
+        if not 0 <= count <= MAX_DATA_BYTES or self._repeated_bytes > MAX_DATA_BYTES:
+            raise UnreadableError("a listing's variables may hold at most 1 GiB in all")
+        return piece * count
 
 
 def _unescape(text: str) -> bytes:

@@ -53,7 +53,7 @@ class Lowering:
 
     def vector_constant(self, value: int | Late, dwords: int = 1) -> Place:
         if not isinstance(value, int):
-            return self.rows((value, "splat"))
+            return self.rows((value, "splat"), *[(0,)] * (dwords - 1))
         if (value, dwords) not in self._splats:
             rows = ((value >> 32 * part & DWORD,) * self.wave_size for part in range(dwords))
             self._splats[value, dwords] = self.rows(*rows)
@@ -77,9 +77,13 @@ class Lowering:
         operation = OPERATIONS[name]
         places = []
         for operand, parameter in zip(operands, (*operation.results, *operation.sources), strict=True):
+            is_scalar = operation.is_scalar or parameter.type.kind == "bool"
             if isinstance(operand, Place):
+                # The engine would take it for a row of lanes, and reach past the wave's scalars.
+                if not is_scalar and operand.space == Space.SCALAR:
+                    raise UnreadableError("it has a scalar register where a vector one is needed")
                 places.append(operand)
-            elif operation.is_scalar or parameter.type.kind == "bool":
+            elif is_scalar:
                 places.append(self.scalar_constant(operand))
             else:
                 places.append(self.vector_constant(operand, parameter.type.dwords))

@@ -14,7 +14,7 @@ _LEVELS: tuple[dict[str, Callable[[int, int], int]], ...] = (
     {"|": operator.or_, "&": operator.and_, "^": operator.xor},
     {
         "*": operator.mul,
-        "/": lambda a, b: a // b if b else 0,
+        "/": lambda a, b: abs(a) // abs(b) * (-1 if (a < 0) != (b < 0) else 1) if b else 0,
         "<<": lambda a, n: a << (n & 63),
         ">>": lambda a, n: a >> (n & 63),
     },
@@ -94,6 +94,8 @@ class Expression:
         if not _RELOCATIONS.issuperset(suffixes):
             raise UnreadableError(f"the relocation in '{self._text}' is not supported")
         if "gotpcrel32" in suffixes:
+            if name.startswith(".L"):
+                raise UnreadableError(f"'{name}' is private, so reach it with @rel32")
             name += "@got"
         self.symbols.append(name)
         relative = "rel32" in suffixes or "gotpcrel32" in suffixes
@@ -110,6 +112,10 @@ class Expression:
 
 
 def _combine(function: Callable[[int, int], int], left: Value, right: Value) -> Value:
+    def wrapped(a: int, b: int) -> int:
+        """In 64 signed bits, as the assembler works."""
+        return (function(a, b) + (1 << 63)) % (1 << 64) - (1 << 63)
+
     if isinstance(left, int) and isinstance(right, int):
-        return function(left, right)
-    return lambda links: function(*(side if isinstance(side, int) else side(links) for side in (left, right)))
+        return wrapped(left, right)
+    return lambda links: wrapped(*(side if isinstance(side, int) else side(links) for side in (left, right)))

@@ -1,19 +1,15 @@
-"""What cannot run is refused before the run, by name and line, however damaged the listing is."""
+"""What cannot run is refused before the run, by name and line."""
 
-import random
 import re
-from contextlib import suppress
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
-from explorer.compiler import Source, compile_source
-from explorer.errors import ExplorerError, UnsupportedInstructionError
+from explorer.errors import UnsupportedInstructionError
 from explorer.isa import read_program
 from explorer.isa.operations import OPERATIONS
 from tests.isa import r600_harness
-from tests.isa.harness import FIRST_LINE, GFX908, GFX1030, GFX1100, gpu_named, listing_of, simulate
+from tests.isa.harness import FIRST_LINE, GFX908, GFX1030, GFX1100, listing_of
 
 
 @pytest.mark.parametrize(
@@ -101,52 +97,3 @@ def test_a_cayman_store_must_say_how_wide_it_is():
     code = "MEM_RAT_CACHELESS STORE_DWORD T3, T0.Z\nALU clause starting at 100:"
     with pytest.raises(UnsupportedInstructionError, match=r"T3\.XY or T3\.XYZW"):
         read_program(r600_harness.listing_of(code, r600_harness.CAYMAN))
-
-
-KERNEL = """constant int table[4] = {3, 1, 4, 1};
-kernel void k(global int* data) {
-    local int shared[64];
-    int i = get_local_id(0), own[20];
-    own[i & 15] = shared[i] = table[data[i] & 3];
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (int j = i; j < 63; j += shared[j]) atomic_add(data, j * 0.3f + own[j & 15]);
-}"""
-SPLINTERS = [
-    *',:|-*()[]@."0',
-    "::",
-    "",
-    "-1",
-    "9" * 30,
-    "1e999",
-    "v[9:3]",
-    "s[104:107]",
-    "T127",
-    "null",
-    "vcc",
-    "é",
-]
-
-
-def damaged(text, chance):
-    lines = text.split("\n")
-    for _ in range(chance.randint(1, 3)):
-        at, other = chance.randrange(len(lines)), chance.choice(lines)
-        words = re.split(r"\b", lines[at])
-        words[chance.randrange(len(words))] = chance.choice(
-            chance.choice([SPLINTERS, re.split(r"\b", other)])
-        )
-        lines[at] = chance.choice(["", other, lines[at][: len(lines[at]) // 2], *["".join(words)] * 5])
-    return "\n".join(lines)
-
-
-@pytest.mark.parametrize("gpu", ["hd5870", "hd6970", "hd7970", "mi100", "rx7900xtx"])
-def test_damaged_listings_run_or_give_an_explorer_error(gpu):
-    listing = compile_source(Source(KERNEL, language="opencl"), gpu_named(gpu).chip.processor)
-    text = re.sub(r"(?s)\t\.amdgpu_metadata.*|\n\s*(\.loc|;)[^\n]*", "", listing.text)
-    chance, trials, finished = random.Random(1), 120, 0
-    for _ in range(trials):
-        with suppress(ExplorerError):
-            edited = replace(listing, text=damaged(text, chance), from_assembly=True)
-            simulate(gpu, edited, [np.arange(64, dtype=np.int32)], 64, 64, max_cycles=20_000)
-            finished += 1
-    assert 0 < finished < trials

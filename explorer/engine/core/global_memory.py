@@ -159,7 +159,7 @@ def _translate(m: Machine, wave: Wave, code: MicroCode, lanes: int, region: Regi
     """Guest addresses to physical ones. Nearly always, all the lanes are in the first one's region."""
     addresses, size = m.addresses, wave.launch.wave_size
     start, last, to_physical = region.start, _last_address(region, code), region.to_physical
-    outside = 0
+    outside = last - start  # in a region too small for the access, the differences below could both wrap
     for lane in range(size):
         outside |= (addresses[lane] - start | last - addresses[lane]) & -(lanes >> lane & 1)
     if outside >= 0:

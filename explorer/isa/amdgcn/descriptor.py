@@ -44,7 +44,11 @@ class Descriptor:
             value = Expression(self._fields[field], assigned=self._assigned).value
         except (KeyError, UnreadableError):
             return default
-        return value if isinstance(value, int) and value >= 0 else default
+        if not isinstance(value, int) or value < 0:
+            return default
+        if value >> 32:
+            raise UnreadableError(f"its .amdhsa_{field} is too large")
+        return value
 
     def resources(self, highest: Mapping[str, int]) -> Resources:
         """`highest` counts the v, s and a registers in use, so that an edited listing gets what it needs."""

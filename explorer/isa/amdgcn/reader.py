@@ -38,9 +38,9 @@ def read_amdgcn(assembly: Assembly, signature: Signature) -> Program:
     try:
         descriptor = Descriptor(assembly.descriptors[signature.symbol], assembly.assigned, generation)
         resources = descriptor.resources(_highest_registers(statements))
+        entry = descriptor.entry(label_pcs[signature.symbol])
     except UnreadableError as error:
         raise assembly.refusal([(heading, str(error))]) from None
-    entry = descriptor.entry(label_pcs[signature.symbol])
     vgprs = max(resources.vgprs, entry.local_id_rows)
     rows = vgprs + resources.accumulation_vgprs
     context = Context(generation, resources.wave_size, vgprs, rows, assembly.assigned)
@@ -62,7 +62,7 @@ def read_amdgcn(assembly: Assembly, signature: Signature) -> Program:
                 instruction.target = label_pcs[context.branch_label]
         except UnreadableError as error:
             problems.append((statement, str(error)))
-        except (IndexError, TypeError, ValueError):
+        except (IndexError, OverflowError, TypeError, ValueError):
             problems.append((statement, "its operands are malformed"))
         instructions.append(instruction)
     if problems:

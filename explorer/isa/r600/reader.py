@@ -19,6 +19,7 @@ _WAVE_SIZE = 64
 _PROGRAM_RESOURCES, _LDS_ALLOCATION = 166100, 166120  # registers that `.AMDGPU.config` sets
 _ALU_CLAUSES = ("ALU", "ALU_PUSH_BEFORE", "ALU_POP_AFTER")
 _WORD_BYTES = 8
+_GPR_NUMBER = re.compile(r"\bT\(?0*(\d{1,3})")
 
 
 def read_r600(assembly: Assembly, signature: Signature) -> Program:
@@ -29,7 +30,7 @@ def read_r600(assembly: Assembly, signature: Signature) -> Program:
     statements = assembly.statements[start : min(later_kernels, default=None)]
     writes = assembly.configs.get(signature.symbol, [])
     config = dict(zip(writes[::2], writes[1::2], strict=False))
-    named = [int(number) + 1 for each in statements for number in re.findall(r"\bT\(?(\d{1,3})", each.text)]
+    named = [int(number) + 1 for each in statements for number in _GPR_NUMBER.findall(each.text)]
     gprs = min(max(config.get(_PROGRAM_RESOURCES, 0) & 0xFF, 2, *named), MAX_GPRS)
 
     reader = _Reader(assembly, VectorFile(gprs))
@@ -38,7 +39,7 @@ def read_r600(assembly: Assembly, signature: Signature) -> Program:
         listing=assembly.listing,
         signature=signature,
         instructions=tuple(reader.instructions),
-        resources=Resources(vgprs=gprs, lds_bytes=4 * max(config.get(_LDS_ALLOCATION, 0), 0)),
+        resources=Resources(vgprs=gprs, lds_bytes=4 * config.get(_LDS_ALLOCATION, 0)),
         entry=Entry(
             0, mode=KEEP_F16_F64_DENORMALS, scalars={"kernarg_segment_ptr": ARGUMENTS}, group_id_row=4
         ),
