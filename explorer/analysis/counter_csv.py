@@ -15,7 +15,7 @@ COLUMNS = (
 
 
 def counter_csv(simulation: Totals) -> str:
-    """Timestamps are simulated nanoseconds. There is one agent, queue, process and thread."""
+    """Timestamps are simulated nanoseconds. There is one agent, process and thread."""
     gpu, text = simulation.workload.gpu, io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     writer.writerow(COLUMNS)
@@ -23,7 +23,7 @@ def counter_csv(simulation: Totals) -> str:
     for number, dispatch in enumerate(simulation.workload.dispatches):
         name, needs = dispatch.program.signature.name, dispatch.program.resources
         described = (
-            *(number + 1, number + 1, 1, 1, 1, 1, dispatch.groups * dispatch.group_size),
+            *(number + 1, number + 1, 1, dispatch.queue + 1, 1, 1, dispatch.groups * dispatch.group_size),
             *(kernel_ids.setdefault(name, len(kernel_ids) + 1), name, dispatch.group_size),
             *(footprint(gpu, dispatch.demand).lds_bytes, needs.scratch_bytes),
             *(needs.vgprs, needs.accumulation_vgprs, needs.sgprs),

@@ -84,3 +84,9 @@ def test_the_csv_has_rocprofv3s_layout_and_splits_the_totals_by_dispatch():
         == result.counters["TCC_MISS"]
     )
     assert int(rows[-1]["End_Timestamp"]) == round(result.seconds * 1e9)
+
+
+def test_the_csv_names_each_dispatchs_queue():
+    result = explorer.run("feeding:two-queues", parameters={"n": 1024, "pieces": 4})
+    rows = csv.DictReader(io.StringIO(counter_csv(result.simulation)))
+    assert [row["Queue_Id"] for row in rows if row["Counter_Name"] == "SQ_WAVES"] == ["1", "2", "1", "2"]

@@ -116,6 +116,16 @@ def test_other_headlines():
     assert run("mi100", ["out[i] = 0;"], items=64, group=64).headline.bound == "launch-bound"
 
 
+@pytest.mark.parametrize(("variant", "bound"), [(2, "Infinity Fabric-bound"), (3, "PCIe-bound")])
+def test_a_full_link_is_the_bound(variant, bound):
+    assert explorer.run(f"fabric:{variant}", parameters={"n": 65536}).headline.bound == bound
+
+
+def test_overlapping_dispatches_hide_their_launches_and_fill_the_chip_together():
+    result = explorer.run("feeding", parameters={"barriers": 0})
+    assert (result.headline.bound, result.findings) == ("compute-bound", [])
+
+
 def test_times_have_three_figures():
     assert [format_seconds(each) for each in (4.12e-5, 5e-7, 0.25, 3)] == [
         "41.2 µs",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from explorer.engine.activity import Activity
+from explorer.engine.state.counters import TICKS_PER_CYCLE
 from explorer.hardware import LEVEL_TITLES, Gpu
 
 if TYPE_CHECKING:
@@ -42,12 +43,27 @@ def launch_cycles(gpu: Gpu) -> float:
     return gpu.dispatch.launch_ns * 1e-9 * gpu.clock_hz
 
 
+def working_spans(simulation: "Totals") -> list[tuple[int, int]]:
+    """Each dispatch's cycles after its launch, which one still running in its queue may hide."""
+    overhead = round(launch_cycles(simulation.workload.gpu))
+    queues: dict[int, tuple[int, int]] = {}  # when its latest dispatch began work, and when all had ended
+    spans = []
+    for dispatch, (start, end) in zip(simulation.workload.dispatches, simulation.dispatch_spans, strict=True):
+        began, drained = queues.get(dispatch.queue, (0, 0))
+        began = max(start, began) if start < drained and not dispatch.barrier else start + overhead
+        queues[dispatch.queue] = (began, max(end, drained))
+        spans.append((began, end))
+    return spans
+
+
 def working_activity(simulation: "Totals") -> Activity:
-    """The run's totals, over its time without the launches' overhead."""
-    workload = simulation.workload
+    """The run's totals, over the cycles in which some dispatch was past its launch."""
+    cycles = covered = 0
+    for start, end in sorted(working_spans(simulation)):
+        cycles += max(end - max(start, covered), 0)
+        covered = max(covered, end)
     totals = simulation.activity()
-    overhead = round(launch_cycles(workload.gpu) * len(workload.dispatches))
-    return Activity(totals.layout, max(1, totals.cycles - overhead), totals.values)
+    return Activity(totals.layout, max(cycles, 1), totals.values)
 
 
 def busy_shares(activity: Activity) -> dict[str, float]:
@@ -56,11 +72,21 @@ def busy_shares(activity: Activity) -> dict[str, float]:
     return {unit: float(activity.utilisation(unit).mean()) for unit in units}
 
 
+def limiting_shares(activity: Activity) -> dict[str, float]:
+    """`busy_shares`, and those of the GDS and of each link's busier direction."""
+    shares = busy_shares(activity) | {"gds": float(activity.utilisation("gds")[0])}
+    for link in activity.layout.gpu.links:
+        read, written = (int(activity.count(link, f"{way}_bytes")[0]) for way in ("read", "write"))
+        both_ways = float(activity.per_cycle(link, "busy_ticks")[0]) / TICKS_PER_CYCLE
+        shares[link] = min(both_ways * max(read, written) / max(read + written, 1), 1.0)
+    return shares
+
+
 def headline(simulation: "Totals") -> Headline:
     gpu = simulation.workload.gpu
     working = working_activity(simulation)
-    shares = busy_shares(working)
-    peaks = {unit: float(working.utilisation(unit).max()) for unit in shares}
+    shares = limiting_shares(working)
+    peaks = shares | {unit: float(working.utilisation(unit).max()) for unit in busy_shares(working)}
     is_uneven = max(shares.values()) < SATURATED and max(peaks.values()) >= BOTTLENECK
     unit = max(shares, key=(peaks if is_uneven else shares).__getitem__)
     bound, title = _UNITS.get(unit) or (f"{LEVEL_TITLES[unit]}-bound", LEVEL_TITLES[unit])

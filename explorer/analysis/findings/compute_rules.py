@@ -69,9 +69,9 @@ def too_few_groups(run: Evidence) -> Iterator[Finding]:
     busiest = max(run.busy.values())
     if busiest >= WELL_USED:
         return
-    if reach < cus:
+    if reach * run.side_by_side < cus:
         text = f"{groups:,} work-group{'s' * (groups > 1)} can use only {reach} of the {cus} compute units"
-    elif waves_per_simd < 2 and busiest < 0.5:
+    elif waves_per_simd * run.side_by_side < 2 and busiest < 0.5:
         text = (
             f"{groups:,} work-groups give each SIMD only {waves_per_simd:.2g} waves, too few to hide latency"
         )

@@ -29,6 +29,7 @@ class Evidence:
     cycles: float  # of this dispatch, without the launch's overhead
     activity: Activity  # of the whole run
     busy: dict[str, float]  # of the whole run, by unit
+    side_by_side: int  # how many dispatches ran at once, on average
 
     @property
     def gpu(self) -> Gpu:

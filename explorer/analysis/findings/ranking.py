@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from explorer.analysis.findings import compute_rules, memory_rules
-from explorer.analysis.findings.bound import busy_shares, launch_cycles, working_activity
+from explorer.analysis.findings.bound import limiting_shares, working_activity, working_spans
 from explorer.analysis.findings.evidence import Evidence, Finding
 
 if TYPE_CHECKING:
@@ -35,11 +35,12 @@ def find(simulation: "Totals") -> list[Finding]:
 def _costs(simulation: "Totals") -> list[Finding]:
     workload = simulation.workload
     activity = working_activity(simulation)
-    busy = busy_shares(activity)
-    cycles = [max(1.0, end - start - launch_cycles(workload.gpu)) for start, end in simulation.dispatch_spans]
+    busy = limiting_shares(activity)
+    cycles = [max(1, end - start) for start, end in working_spans(simulation)]
+    side_by_side = max(round(sum(cycles) / activity.cycles), 1)
     merged: dict[tuple[str, str, int | None], tuple[Finding, float]] = {}
     for index, dispatch in enumerate(workload.dispatches):
-        evidence = Evidence(dispatch, simulation.profile(index), cycles[index], activity, busy)
+        evidence = Evidence(dispatch, simulation.profile(index), cycles[index], activity, busy, side_by_side)
         share = cycles[index] / sum(cycles)
         for finding in (each for rule in RULES for each in rule(evidence)):
             key = (dispatch.program.signature.name, finding.text.partition(":")[0], finding.line)
