@@ -13,6 +13,11 @@ from explorer.errors import Diagnostic, KernelFaultError
 from explorer.isa.microcode import Access
 
 _NULL_REACH = 1 << 20
+_MISSED_BARRIER_ADVICE = (
+    "OpenCL and HIP leave that undefined, but AMD's chips do not wait for a work-item that has returned, as "
+    "after 'if (i >= n) return;'. To run as they would, switch the LDS check off: check_lds=False in Python, "
+    "--no-lds-check in a command, or Run > Check LDS accesses in the window"
+)
 
 
 def _coordinates(values: Any, dimensions: int) -> str:
@@ -57,13 +62,8 @@ def fault_error(machine: Any, launches: Launches, image: Image) -> KernelFaultEr
     lane = int(machine["fault_lane"])
     who = _work_item(launches, dispatch, wave, lane if lane >= 0 else _first_active_lane(wave))
     access = int(machine["fault_access"])
-    does = (
-        "reads"
-        if access < Access.STORE
-        else "writes"
-        if access in (Access.STORE, Access.MASKED_OR)
-        else "updates"
-    )
+    is_write = access in (Access.STORE, Access.MASKED_OR)
+    does = "reads" if access < Access.STORE else "writes" if is_write else "updates"
     offset = address - (1 << 32) if address >> 31 == 1 else address
     messages = {
         Fault.OUTSIDE_BUFFER: f"{who} {does} {_stray_access(image, address)}",
@@ -73,7 +73,7 @@ def fault_error(machine: Any, launches: Launches, image: Image) -> KernelFaultEr
         Fault.OUTSIDE_SCRATCH: f"{who} {does} byte {offset} of its private memory, which is out of bounds: "
         f"it has {dispatch.program.resources.scratch_bytes} bytes",
         Fault.BARRIER_MISSED: f"{who} never reaches this barrier, though others in its group do. "
-        "With the LDS check off, the run goes on as the hardware would",
+        f"{_MISSED_BARRIER_ADVICE}",
         Fault.BAD_JUMP: f"{who} jumps to {address % (1 << 64):#x}, where no instruction starts",
         Fault.TRAP: f"{who} hit a trap: a failed assertion, unreachable code, or a missing s_endpgm",
     }
