@@ -14,6 +14,7 @@ from explorer.gui import theme
 from explorer.gui.diagram.glide import Glide
 from explorer.gui.diagram.painting import paint
 from explorer.gui.diagram.stage import Stage
+from explorer.gui.widgets.exporting import is_exporting
 from explorer.hardware import Gpu
 
 _MARGIN = 6
@@ -121,13 +122,16 @@ class Canvas(QWidget):
             if self.gpu is None:
                 painter.fillRect(self.rect(), theme.current().surface)
                 return
-            pixmap = self.stage.pixmap
+            stage, as_shapes = self.stage, is_exporting(painter, self)
             painter.scale(1 / self.devicePixelRatioF(), 1 / self.devicePixelRatioF())
             if self._glide.is_running:
-                self._glide.paint(painter, pixmap)
+                self._glide.paint(painter, stage.pixmap)
                 return
-            painter.drawPixmap(0, 0, pixmap)
             painter.translate(-self._origin)
+            if as_shapes:
+                paint(painter, stage.shapes())
+            else:
+                painter.drawPixmap(self._origin, stage.pixmap)
             paint(painter, self._outlines())
 
     def _outlines(self) -> list[Box]:

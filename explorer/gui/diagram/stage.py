@@ -1,5 +1,7 @@
 """The visible part of a scene as a pixmap, in which a frame redraws only the blocks that changed."""
 
+from collections.abc import Iterator
+
 from PySide6.QtCore import QPoint, QSize
 from PySide6.QtGui import QColor, QPainter, QPixmap
 
@@ -10,6 +12,7 @@ from explorer.diagram.look import Look
 from explorer.diagram.moment import Moment
 from explorer.diagram.palette import Palette
 from explorer.diagram.reading import DARK, Reading
+from explorer.diagram.shapes import Shape
 from explorer.gui.diagram.painting import paint, stamp_text
 
 _MOST_SPRITE_PIXELS = 8_000_000
@@ -57,6 +60,10 @@ class Stage:
                         for text in self._look.words(block, reading):
                             stamp_text(painter, text, window.x, window.y)
         self._window, self._shown = window, moment
+
+    def shapes(self) -> Iterator[Shape]:
+        """What the pixmap shows, in the scene's coordinates."""
+        return self._look.scene(self.scene, self.readings)
 
     def _draw_scenery(self, painter: QPainter, window: Rect) -> None:
         painter.fillRect(self.pixmap.rect(), QColor(self._look.palette.surface))

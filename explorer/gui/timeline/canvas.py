@@ -10,6 +10,7 @@ from explorer.gui import theme
 from explorer.gui.timeline.painter import Geometry, Scene, paint
 from explorer.gui.timeline.rows import ISSUING, Row
 from explorer.gui.widgets.cursor_line import paint_cursor, strip_between
+from explorer.gui.widgets.exporting import is_exporting
 from explorer.gui.widgets.theming import on_theme_change
 
 FEWEST_CYCLES = 12
@@ -129,16 +130,25 @@ class Timeline(QAbstractScrollArea):
         return "\n".join(lines)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        geometry, ratio = self.measure(), self.devicePixelRatioF()
+        geometry = self.measure()
+        with QPainter(self.viewport()) as painter:
+            if is_exporting(painter, self):
+                painter.save()
+                paint(painter, self.scene, geometry, as_shapes=True)
+                painter.restore()
+            else:
+                painter.drawPixmap(0, 0, self._cached_picture(geometry))
+            paint_cursor(painter, geometry.x(self.cycle), geometry.strip.united(geometry.body))
+
+    def _cached_picture(self, geometry: Geometry) -> QPixmap:
+        ratio = self.devicePixelRatioF()
         if self._picture is None or self._picture.size() != self.viewport().size() * ratio:
             self._picture = QPixmap(self.viewport().size() * ratio)
             self._picture.setDevicePixelRatio(ratio)
             self._picture.fill(QColor(theme.current().surface))
             with QPainter(self._picture) as painter:
                 paint(painter, self.scene, geometry)
-        with QPainter(self.viewport()) as painter:
-            painter.drawPixmap(0, 0, self._picture)
-            paint_cursor(painter, geometry.x(self.cycle), geometry.strip.united(geometry.body))
+        return self._picture
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         geometry, turn = self.measure(), event.angleDelta()

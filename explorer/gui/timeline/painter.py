@@ -2,8 +2,10 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +21,7 @@ from explorer.isa.kinds import Kind
 from explorer.isa.program import Program
 
 DETAIL_PIXELS_A_CYCLE = 1.5  # from here on single instructions are drawn
+EXPORTED_STEPS_A_PIXEL = 2
 LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
 
 
@@ -60,7 +63,8 @@ class Geometry:
         return self.start + (x - self.body.left()) / self.scale
 
 
-def paint(painter: QPainter, scene: Scene, geometry: Geometry) -> None:
+def paint(painter: QPainter, scene: Scene, geometry: Geometry, as_shapes: bool = False) -> None:
+    """On screen each row is a strip of pixels, which is far quicker to draw than its shapes."""
     painter.setFont(theme.ui_font(round(12 * theme.text_scale())))
     _paint_axis(painter, geometry)
     _paint_occupancy(painter, scene, geometry)
@@ -68,7 +72,8 @@ def paint(painter: QPainter, scene: Scene, geometry: Geometry) -> None:
     painter.setClipRect(QRectF(0, body.top(), body.right(), body.height()))
     _paint_simd_names(painter, scene, geometry)
     painter.setClipRect(body)
-    columns = max(round(body.width() * painter.device().devicePixelRatioF()), 1)
+    density = EXPORTED_STEPS_A_PIXEL if as_shapes else painter.device().devicePixelRatioF()
+    columns = max(round(body.width() * density), 1)
     cycles = (geometry.start + (np.arange(columns) + 0.5) * (geometry.end - geometry.start) / columns).astype(
         int
     )
@@ -78,14 +83,34 @@ def paint(painter: QPainter, scene: Scene, geometry: Geometry) -> None:
         height = round(top + geometry.pitch) - round(top) - (geometry.pitch >= 5)
         line = QRectF(body.left(), round(top), body.width(), height)
         if line.intersects(body):
-            pixels = colours[row.states(cycles)]
-            painter.drawImage(line, QImage(pixels.data, columns, 1, QImage.Format.Format_RGB32))
+            states = row.states(cycles)
+            if as_shapes:
+                _paint_stretches(painter, line, states, colours)
+            else:
+                pixels = colours[states]
+                painter.drawImage(line, QImage(pixels.data, columns, 1, QImage.Format.Format_RGB32))
             if geometry.scale >= DETAIL_PIXELS_A_CYCLE:
                 _paint_instructions(painter, scene, geometry, row, line)
     for row, top in zip(scene.rows, geometry.tops, strict=True):
         _paint_selected_wave(painter, scene, geometry, row, top)
     _paint_remarks(painter, scene, geometry)
     painter.setClipping(False)
+
+
+def _paint_stretches(
+    painter: QPainter, line: QRectF, states: NDArray[np.uint8], colours: NDArray[np.uint32]
+) -> None:
+    """A rectangle for each stretch of one state."""
+    edges = [0, *(np.flatnonzero(np.diff(states)) + 1).tolist(), len(states)]
+    step, boxes = line.width() / len(states), defaultdict(list)
+    for start, end in pairwise(edges):
+        if states[start] != EMPTY:
+            box = QRectF(line.left() + start * step, line.top(), (end - start) * step, line.height())
+            boxes[int(colours[states[start]])].append(box)
+    painter.setPen(Qt.PenStyle.NoPen)
+    for colour, own in boxes.items():
+        painter.setBrush(QColor(colour))
+        painter.drawRects(own)
 
 
 def _paint_remarks(painter: QPainter, scene: Scene, geometry: Geometry) -> None:
