@@ -1,5 +1,6 @@
 """A picture as SVG: rectangles, and text that stays text."""
 
+import re
 from html import escape
 
 from explorer.diagram.shapes import CAP_HEIGHT, Box, Picture, Text
@@ -11,6 +12,11 @@ TEXT_SCALE = 0.89
 _ANCHORS = {0: "start", 0.5: "middle", 1: "end"}
 
 
+def legible(text: str) -> str:
+    """XML 1.0 has no way to write most control characters, and a name from a user's file may hold one."""
+    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", "\N{REPLACEMENT CHARACTER}", text)
+
+
 def to_svg(picture: Picture) -> str:
     width, height = picture.width, picture.height
     head = (
@@ -18,7 +24,7 @@ def to_svg(picture: Picture) -> str:
         f'viewBox="0 0 {width} {height}" font-family="{FAMILY}">'
     )
     elements = [_box(shape) if isinstance(shape, Box) else _text(shape) for shape in picture.shapes]
-    title = f"<title>{escape(picture.title)}</title>"
+    title = f"<title>{escape(legible(picture.title))}</title>"
     return "\n".join(
         ['<?xml version="1.0" encoding="UTF-8"?>', head, title, *filter(None, elements), "</svg>\n"]
     )
@@ -44,4 +50,4 @@ def _text(text: Text) -> str:
     style += ' font-weight="bold"' * text.bold
     style += f' transform="rotate(-90 {text.x:.1f} {text.y:.1f})"' * text.turned
     baseline = text.y + text.size * CAP_HEIGHT / 2
-    return f'<text x="{text.x:.1f}" y="{baseline:.1f}" {style}>{escape(text.text)}</text>'
+    return f'<text x="{text.x:.1f}" y="{baseline:.1f}" {style}>{escape(legible(text.text))}</text>'

@@ -9,6 +9,7 @@ from explorer.gui.commands.menu import Menu
 from explorer.gui.diagram.view import DiagramView
 from explorer.gui.shell.workspace import Workspace
 from explorer.gui.state.session import Session
+from explorer.gui.widgets.parts import literal
 
 
 class BookmarkCommands(Menu):
@@ -72,11 +73,9 @@ class BookmarkCommands(Menu):
             action.deleteLater()
         for number, bookmark in enumerate(bookmarks, 1):
             keys = f"Ctrl+Alt+{number}" if number < 10 else ()
-            self.command(bookmark.name.replace("&", "&&"), partial(self.visit, bookmark), keys)
+            self.command(literal(bookmark.name), partial(self.visit, bookmark), keys)
 
     def _list_for_removal(self, menu: Menu) -> None:
         for bookmark in self._listed:
             others = tuple(each for each in self._listed if each is not bookmark)
-            menu.command(
-                bookmark.name.replace("&", "&&"), partial(self.session.document.set_bookmarks, others)
-            )
+            menu.command(literal(bookmark.name), partial(self.session.document.set_bookmarks, others))

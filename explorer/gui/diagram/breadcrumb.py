@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QWi
 from explorer.diagram.palette import mix
 from explorer.diagram.place import Place
 from explorer.gui import theme
+from explorer.gui.widgets.parts import literal
 from explorer.hardware import Gpu
 
 _LEVELS = ("The whole chip", "The inside of the watched compute unit", "One SIMD's waves and lanes")
@@ -61,7 +62,7 @@ class Breadcrumb(QWidget):
         above = [step for _, step in place.trail(gpu)]
         for button, (name, target) in zip(self.levels, deepest.trail(gpu), strict=True):
             self._places[button] = target
-            button.setText(name.replace("&", "&&"))
+            button.setText(literal(name))
             ink = palette.text if target in above else mix(palette.faint, palette.muted, 0.4)
             self._style(button, f"color: {ink}; font-weight: {600 if target == place else 400}")
         for button, step in zip(self.neighbours, (-1, 1), strict=True):

@@ -1,6 +1,5 @@
 """The mouse and the keyboard on the diagram."""
 
-from html import escape
 from math import dist
 
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
@@ -130,13 +129,11 @@ class ExplorableCanvas(Canvas):
         if not under or self.gpu is None:
             return ""
         block = under[-1]
-        lines = [f"<b>{topics()[block.topic].name}</b> &nbsp; {escape(whereabouts(self.gpu, block))}"]
+        lines = [f"{topics()[block.topic].name} · {whereabouts(self.gpu, block)}"]
         if self.moment:
-            lines += [
-                f"{fact.label}: {escape(fact.text)}" for fact in live_facts(self.gpu, block, self.moment)
-            ]
+            lines += [f"{fact.label}: {fact.text}" for fact in live_facts(self.gpu, block, self.moment)]
         if not is_simulated(block) and block.style is not Style.ABSENT:
             lines.append("Not simulated")
         zoomable = any(each.target for each in under)
-        lines.append(f"<i>Click to inspect{', double-click to zoom in' * zoomable}</i>")
-        return f"<p style='white-space: pre'>{'<br>'.join(lines)}</p>"
+        lines.append(f"Click to inspect{', double-click to zoom in' * zoomable}")
+        return "\n".join(lines)

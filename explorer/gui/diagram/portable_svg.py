@@ -16,7 +16,7 @@ _NUMBER = r"-?[0-9.]+(?:e[-+]?[0-9]+)?"
 def make_portable(document: bytes) -> bytes:
     ElementTree.register_namespace("", _SVG)
     ElementTree.register_namespace("xlink", "http://www.w3.org/1999/xlink")
-    root = ElementTree.fromstring(document)
+    root = ElementTree.fromstring(svg.legible(document.decode(errors="replace")))
     for element in root.iter():
         if element.get("font-family", "").startswith(typeface.FAMILY):
             element.set("font-family", svg.FAMILY)

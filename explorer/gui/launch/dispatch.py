@@ -10,7 +10,7 @@ from explorer.gui.launch import texts
 from explorer.gui.launch.form import Form
 from explorer.gui.quantities import counted
 from explorer.gui.widgets.field import Field
-from explorer.gui.widgets.parts import configured, icon_button, label, row
+from explorer.gui.widgets.parts import configured, icon_button, label, literal, row
 
 SIZES_TIP = "\nUp to three numbers or expressions of the parameters: 1024, 768. Empty it for a guess."
 
@@ -39,7 +39,7 @@ def add_dispatch(form: Form, kernels: Sequence[str]) -> None:
 
     def offer(menu: QMenu) -> None:
         for name in kernels:
-            menu.addAction(name, partial(kernel.enter, name))
+            menu.addAction(literal(name), partial(kernel.enter, name))
 
     tip = "The kernel to run. For a template, type an instance: gemm<16>."
     kernel = Field("kernel", lambda: session.document.setup.launch(form.dispatch).kernel or "", choose, tip)

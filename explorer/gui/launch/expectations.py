@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QMenu
 
@@ -11,7 +12,7 @@ from explorer.experiment import Bounds, ExpectedOutput
 from explorer.gui.launch import texts
 from explorer.gui.launch.form import Form
 from explorer.gui.widgets.field import Field
-from explorer.gui.widgets.parts import icon_button, label, row
+from explorer.gui.widgets.parts import icon_button, label, literal, row
 
 EXPECTED_TIP = (
     "What the buffer should hold afterwards: an expression of i and the buffers' first contents,\n"
@@ -46,13 +47,15 @@ def _offer_checks(form: Form) -> None:
     menu, run = QMenu(form), form.session.run
     for name in sorted(form.experiment.buffers.keys() - form.experiment.expect.keys()):
         menu.addAction(
-            f"Buffer {name}", partial(form.change_entry, "expect", name, ExpectedOutput(expression=name))
+            f"Buffer {literal(name)}",
+            partial(form.change_entry, "expect", name, ExpectedOutput(expression=name)),
         )
     counters = menu.addMenu("Counter")
     measured = run.result.counters if run and run.result and run.options.timed else {}
     rates = (f"{level}_hit_rate" for level in form.session.gpu.data_levels)
     for name in ("cycles", "seconds", "instructions", "waves_per_cu", *rates, *measured):
         counters.addAction(name, partial(form.change_entry, "expect", name, Bounds(min=0)))
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     menu.popup(QCursor.pos())
 
 

@@ -13,7 +13,17 @@ from explorer.gui.lessons.course import Course
 from explorer.gui.lessons.prose import Prose
 from explorer.gui.lessons.results import results_page
 from explorer.gui.widgets.field import commit_the_focused_field
-from explorer.gui.widgets.parts import button, column, configured, empty, icon_button, label, row, scroller
+from explorer.gui.widgets.parts import (
+    button,
+    column,
+    configured,
+    empty,
+    icon_button,
+    label,
+    literal,
+    row,
+    scroller,
+)
 from explorer.gui.widgets.theming import on_theme_change
 
 WIDTH = 340
@@ -71,7 +81,7 @@ class LessonPanel(QFrame):
         empty(self._variants)
         self.choices = []
         for variant in variants_of(experiment):
-            choice = configured(QRadioButton(variant.name.replace("&", "&&")), toolTip=variant.description)
+            choice = configured(QRadioButton(literal(variant.name)), toolTip=variant.description)
             choice.clicked.connect(partial(self._choose, variant))
             self._group.addButton(choice)
             self._variants.addWidget(choice)

@@ -2,8 +2,15 @@
 
 import re
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QColor, QFont, QTextBlockFormat, QTextCharFormat, QTextCursor, QTextDocument
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QTextBlockFormat,
+    QTextCharFormat,
+    QTextCursor,
+    QTextDocument,
+    QTextFormat,
+)
 from PySide6.QtWidgets import QTextBrowser
 
 from explorer.gui import theme
@@ -23,17 +30,16 @@ class Prose(QTextBrowser):
         self.setStyleSheet("QTextBrowser { border: none; background: transparent; }")
         on_theme_change(self, self._set)
 
-    def loadResource(self, type: int, name: QUrl | str) -> None:
-        """A lesson may come from anyone, so its text reads no files."""
-
     def set_text(self, markdown: str) -> None:
         self._markdown = _BEFORE_A_UNIT.sub("\N{NO-BREAK SPACE}", markdown)
         self._set()
 
     def _set(self) -> None:
-        document = self.document()
+        # It has no layout until it is shown, and only a layout loads images.
+        document = QTextDocument()
         document.setDefaultFont(theme.ui_font(round(theme.UI_PIXELS * theme.text_scale())))
         document.setMarkdown(self._markdown, _FEATURES.MarkdownDialectGitHub | _FEATURES.MarkdownNoHTML)
+        _drop_images(document)
         document.setDocumentMargin(12)
         spacing, code, strong = QTextBlockFormat(), QTextCharFormat(), QTextCharFormat()
         spacing.setLineHeight(_LINE_PERCENT, QTextBlockFormat.LineHeightTypes.ProportionalHeight.value)
@@ -57,3 +63,12 @@ class Prose(QTextBrowser):
             cursor.setPosition(start)
             cursor.setPosition(start + length, QTextCursor.MoveMode.KeepAnchor)
             cursor.mergeCharFormat(look)
+        self.setDocument(document)
+        self._document = document
+
+
+def _drop_images(document: QTextDocument) -> None:
+    """A lesson may come from anyone, and Qt reads whatever file an image names. Its description stays."""
+    while not (image := document.find("\N{OBJECT REPLACEMENT CHARACTER}")).isNull():
+        words = image.charFormat().stringProperty(QTextFormat.Property.ImageAltText)
+        image.insertText(words.replace("\N{OBJECT REPLACEMENT CHARACTER}", ""), QTextCharFormat())

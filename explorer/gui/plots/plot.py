@@ -1,6 +1,7 @@
 """A quiet, themed plot that does not pan, zoom or offer pyqtgraph's menus."""
 
 from collections.abc import Callable, Sequence
+from html import escape
 from typing import Any
 
 import pyqtgraph as pg
@@ -59,7 +60,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     def name_axes(self, x: str = "", y: str = "") -> None:
         for side, name in (("bottom", x), ("left", y)):
             if name:
-                self.getAxis(side).setLabel(name, color=theme.current().muted)
+                self.getAxis(side).setLabel(escape(name), color=theme.current().muted)
 
     def set_extent(self, x: tuple[float, float], y: tuple[float, float]) -> None:
         self.area.setRange(xRange=x, yRange=y, padding=0)

@@ -37,6 +37,11 @@ def label(text: str = "", role: str = "", tip: str = "", wrap: bool = False) -> 
     return widget
 
 
+def literal(text: str) -> str:
+    """For a menu or a button, where `&` would mark a shortcut and a tab would start a column."""
+    return " ".join(text.replace("&", "&&").split("\t"))
+
+
 def set_role(widget: QWidget, role: str) -> None:
     if widget.property("role") != role:
         widget.setProperty("role", role)
