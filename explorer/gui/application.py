@@ -1,23 +1,29 @@
 """Starts Qt and the window."""
 
 import gc
-import signal
 import sys
 
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from explorer.errors import ExplorerError
 from explorer.gui import plots, theme
+from explorer.gui.interrupts import Interrupts
+from explorer.gui.shell.fault_report import FaultReport
 from explorer.gui.state.preferences import Preferences
 from explorer.gui.window import MainWindow
+from explorer.paths import RESOURCES
 
+DESKTOP_NAME = "gpu-explorer"
 WARM_UP_MS = 500
 
 
 def new_application() -> QApplication:
-    application = QApplication(sys.argv[:1])
+    application = QApplication([DESKTOP_NAME])  # X11 takes the window's class from the first word
     application.setApplicationName("GPU Explorer")
+    application.setDesktopFileName(DESKTOP_NAME)
+    application.setWindowIcon(QIcon(str(RESOURCES / "icons" / "app.svg")))
     # A simulation takes the GIL back thousands of times. By default it would wait 5 ms for it each time.
     sys.setswitchinterval(0.0005)
     return application
@@ -28,12 +34,15 @@ def open_window(file: str | None) -> MainWindow:
     preferences = Preferences.load()
     theme.apply(preferences.theme)
     window = MainWindow(preferences)
+    FaultReport(window, window.keep_work).install()
     try:
         window.begin(file)
     except ExplorerError:
         window.session.close()
         window.deleteLater()
         raise
+    except Exception:  # or a file that is reopened at each launch would keep the window shut for good
+        sys.excepthook(*sys.exc_info())
     window.show()
     window.workspace.view("Source").setFocus()
     if window.is_first_launch:
@@ -52,7 +61,7 @@ def _warm_up() -> None:
 def run_application(file: str | None) -> int:
     application = new_application()
     window = open_window(file)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop gives Python no chance to handle Ctrl-C
+    Interrupts(window)
     status = application.exec()
     del window
     return status

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSize
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QWidget
 
 from explorer.diagram.moment import Moment
@@ -34,7 +34,6 @@ from explorer.gui.view import Area
 from explorer.gui.views.chip import ChipView
 from explorer.gui.widgets.field import commit_the_focused_field
 from explorer.gui.widgets.parts import column, holder, row
-from explorer.paths import RESOURCES
 
 
 class MainWindow(QMainWindow):
@@ -59,7 +58,6 @@ class MainWindow(QMainWindow):
         self.setStatusBar(StatusBar(session))
         self.tour = Tour(session, workspace, self.toolbar, self)
         self._add_menus()
-        self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "app.svg")))
         self.setAcceptDrops(True)
         session.pane_wanted.connect(workspace.show_view)
         session.failed.connect(self._report)
@@ -115,9 +113,9 @@ class MainWindow(QMainWindow):
 
     def _show_title(self) -> None:
         document = self.session.document
-        self.setWindowTitle(
-            f"{(document.experiment_path or Path(document.source.name)).name}[*] – GPU Explorer"
-        )
+        name = (document.experiment_path or Path(document.source.name)).name
+        name = name.replace("[*]", "[*][*]")  # Qt's mark for unsaved work
+        self.setWindowTitle(f"{name}[*] – GPU Explorer")
         self.setWindowModified(document.is_modified)
 
     def _report(self, error: ExplorerError) -> None:
@@ -139,6 +137,15 @@ class MainWindow(QMainWindow):
         if not self.files.may_discard():
             event.ignore()
             return
+        self.shut_down()
+        self.recovery.discard()
+
+    def keep_work(self) -> bool:
+        """Copy anything unsaved to disk now. False if that fails."""
+        commit_the_focused_field()
+        return self.recovery.write()
+
+    def shut_down(self) -> None:
         self._open_the_plots()
         self.classroom.course.close()  # which gives back the panes that it made room with
         self.preferences.geometry = bytes(self.saveGeometry().data()).hex() if not self.isFullScreen() else ""
@@ -147,4 +154,3 @@ class MainWindow(QMainWindow):
         self.preferences.save()
         self.hide()
         self.session.close()
-        self.recovery.discard()

@@ -5,13 +5,15 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtGui import QImage, QPainter
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QApplication
 
 from explorer.diagram.animator import Animator
 from explorer.diagram.look import Look
 from explorer.diagram.shapes import Box, Picture
 from explorer.gui import theme
+from explorer.gui.diagram.export import save_widget
 from explorer.gui.diagram.export_dialog import ExportDialog
 from explorer.gui.diagram.export_menu import ExportMenu
 from explorer.gui.diagram.painting import to_image
@@ -19,7 +21,7 @@ from explorer.gui.diagram.portable_svg import make_portable
 
 
 @pytest.fixture
-def save_to(monkeypatch, tmp_path):
+def save_to(monkeypatch, dialogs, tmp_path):
     def choose(name, **choices):
         def accept(dialog):
             for box, text in choices.items():
@@ -28,8 +30,7 @@ def save_to(monkeypatch, tmp_path):
             return True
 
         monkeypatch.setattr(ExportDialog, "exec", accept)
-        monkeypatch.setattr(QFileDialog, "exec", lambda dialog: True)
-        monkeypatch.setattr(QFileDialog, "selectedFiles", lambda dialog: [str(tmp_path / name)])
+        dialogs.files = [tmp_path / name]
         return tmp_path / name
 
     return choose
@@ -62,13 +63,37 @@ def test_the_menu_exports_the_diagram_a_plot_and_the_window(app, save_to, dialog
     path = save_to("window.png")
     app.command("Window…")
     assert Image.open(path).size == (2 * app.window.width(), 2 * app.window.height())
-    app.command("Copy Diagram")
+    app.command("Copy the diagram")
     assert QApplication.clipboard().image().width() == 3200
 
-    path = save_to("window.doc")
+    path.write_bytes(b"mine")
+    save_to("window")
     app.command("Window…")
-    assert "End the name in" in dialogs.warnings.pop()
-    assert not path.exists()
+    assert "window.png already exists" in dialogs.questions.pop()
+    assert path.read_bytes() == b"mine"
+
+
+def test_the_timeline_and_the_race_export_as_shapes(app, tmp_path):
+    app.run()
+    waves = app.view("Waves")
+    save_widget(waves, tmp_path / "waves.svg", "Waves")
+    save_widget(app.command("Compare the four GPUs").view("Compare"), tmp_path / "race.svg", "Race")
+    for name, word in (("waves.svg", "SIMD 3"), ("race.svg", "RX 7900 XTX")):
+        picture = ElementTree.parse(tmp_path / name)
+        assert not picture.findall(".//{*}image")
+        assert word in [text.text for text in picture.findall(".//{*}text")]
+
+    # Halfway up the first row, the file has the colours that the screen has.
+    geometry, shown = waves.timeline.measure(), waves.grab().toImage()
+    drawn = QImage(shown.size(), QImage.Format.Format_RGB32)
+    with QPainter(drawn) as painter:
+        QSvgRenderer(str(tmp_path / "waves.svg")).render(painter)
+    y = waves.timeline.y() + int(geometry.tops[0] + geometry.pitch / 2)
+    lines = [
+        pixels(image)[y, int(geometry.body.left()) : int(geometry.body.right())] for image in (shown, drawn)
+    ]
+    same = np.abs(lines[0] - lines[1]).max(axis=-1) < 8
+    assert same[(lines[0] != lines[0][0]).any(axis=-1)].mean() > 0.7
 
 
 def test_the_menu_exports_the_run_as_a_gif(app, save_to):

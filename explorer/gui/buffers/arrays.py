@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.errors import InputError
 from explorer.paths import write_atomically
 
 MOST_SAMPLES = 1 << 20
@@ -65,7 +64,4 @@ def save(array: NDArray[Any], path: Path, width: int | None) -> None:
         np.savetxt(content, rows.astype(np.uint8) if rows.dtype == bool else rows, fmt="%s", delimiter=",")
     else:
         np.save(content, array)
-    try:
-        write_atomically(path, content.getvalue())
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    write_atomically(path, content.getvalue())

@@ -1,21 +1,26 @@
 """The File menu, and the rule that unsaved work is never dropped without asking."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QMessageBox, QWidget
 
 from explorer.compiler import Source
 from explorer.errors import ExplorerError
 from explorer.experiment import examples, open_experiment
 from explorer.gui.commands.menu import Menu
+from explorer.gui.launch.texts import KERNEL_SUFFIXES
 from explorer.gui.state.preferences import Preferences
+from explorer.gui.state.saving import has_comments, is_utf8
 from explorer.gui.state.session import Session
+from explorer.gui.widgets.file_dialogs import ask_to_open, ask_to_save, may_save
+from explorer.gui.widgets.parts import literal
 
 Key = QKeySequence.StandardKey
 Answer = QMessageBox.StandardButton
-OPENABLE = "Kernels and experiments (*.cl *.hip *.cu *.cpp *.s *.amdgcn *.toml);;All files (*)"
+MOST_RECENT = 10
 
 
 class FileCommands(Menu):
@@ -33,10 +38,10 @@ class FileCommands(Menu):
         self.examples = self.submenu("&Examples", self._list_examples)
         self.addSeparator()
         self.command("&Save", self.save, Key.Save, tip="Save everything that has changed")
-        self.command("Save the source &as…", self._save_source_as, "Ctrl+Shift+S")
+        self.command("Save the source &as…", self._save_source, "Ctrl+Shift+S")
         self.command(
             "Save as an e&xperiment…",
-            self._save_experiment_as,
+            self._save_experiment,
             tip="Save the launch, for here and for gpu-explorer run",
         )
         self.command("Save the &ISA as…", self._save_shown_listing)
@@ -72,49 +77,76 @@ class FileCommands(Menu):
             return False
 
     def save(self) -> bool:
-        """False if the user backed out of naming a file."""
+        """False if the user backed out."""
         document = self.session.document
         inside_experiment = document.experiment_path and not document.source_path
-        if document.source_is_modified and not inside_experiment:
-            if document.source_path:
-                document.save_source(document.source_path)
-            elif not self._save_source_as():
-                return False
-        if document.launch_is_modified or document.source_is_modified:
-            if document.experiment_path:
-                document.save_experiment(document.experiment_path, self.session.gpu_choice)
-            elif not self._save_experiment_as():
-                return False
+        if (
+            document.source_is_modified
+            and not inside_experiment
+            and not self._save_source(document.source_path)
+        ):
+            return False
+        unsaved = document.launch_is_modified or document.source_is_modified
+        if unsaved and not self._save_experiment(document.experiment_path):
+            return False
         return all(
             self._save_listing(processor, edit.text) for processor, edit in document.unsaved_listings.items()
         )
 
-    def _ask_where(self, caption: str, suffix: str) -> Path | None:
+    def _ask_where(self, caption: str, kind: str, suffixes: Sequence[str], tag: str = "") -> Path | None:
         document = self.session.document
         own = document.source_path or document.experiment_path
-        suggestion = (own.parent if own else Path.cwd()) / (Path(document.source.name).stem + suffix)
-        suffix = suggestion.suffix
-        name, _ = QFileDialog.getSaveFileName(
-            self._window, caption, str(suggestion), f"{suffix} files (*{suffix});;All files (*)"
+        name = Path(document.source.name).stem + tag + suffixes[0]
+        return ask_to_save(
+            self._window, caption, {kind: suffixes}, (own.parent if own else Path.cwd()) / name
         )
-        if not name:
-            return None
-        return Path(name) if Path(name).suffix else Path(name + suffix)
 
-    def _save_source_as(self) -> bool:
-        if path := self._ask_where("Save the source", Path(self.session.document.source.name).suffix):
-            self.session.document.save_source(path)
+    def _save_source(self, path: Path | None = None) -> bool:
+        """Without a path, it asks for one."""
+        document = self.session.document
+        if not path:
+            own = Path(document.source.name).suffix.lower() or KERNEL_SUFFIXES[0]
+            path = self._ask_where("Save the source", "Kernel", [*dict.fromkeys([own, *KERNEL_SUFFIXES])])
+        if not path or not self._may_rewrite(path):
+            return False
+        is_new = path != document.source_path
+        document.save_source(path)
+        if is_new:
             self._remember(path)
-        return path is not None
+        return True
 
-    def _save_experiment_as(self) -> bool:
-        if path := self._ask_where("Save the launch as an experiment", ".toml"):
-            self.session.document.save_experiment(path, self.session.gpu_choice)
-            self._remember(path)
-        return path is not None
+    def _save_experiment(self, path: Path | None = None) -> bool:
+        """Without a path, it asks for one."""
+        document = self.session.document
+        path = path or self._ask_where("Save the launch as an experiment", "Experiment", [".toml"])
+        if not path or not self._may_rewrite(path):
+            return False
+        if (
+            document.source_path
+            and document.source_is_modified
+            and not self._save_source(document.source_path)
+        ):
+            return False
+        document.save_experiment(path, self.session.gpu_choice)
+        self._remember(path)
+        return True
+
+    def _may_rewrite(self, path: Path) -> bool:
+        """Asks first if saving would change more of an open file than the user did."""
+        document = self.session.document
+        if path == self.session.watcher.conflict:
+            question = f"Another program has changed {path.name}. Save over its changes?"
+        elif path == document.experiment_path and has_comments(path):
+            question = f"Saving writes {path.name} afresh, without its comments. Save it?"
+        elif path == document.source_path and not is_utf8(path):
+            question = f"{path.name} is not in UTF-8. Convert it, with its letters as they are shown here?"
+        else:
+            return True
+        return may_save(self._window, question)
 
     def _save_listing(self, processor: str, text: str) -> bool:
-        if path := self._ask_where(f"Save the ISA for {processor}", f"-{processor}.s"):
+        suffixes = (".s", ".amdgcn", ".asm")
+        if path := self._ask_where(f"Save the ISA for {processor}", "Assembly", suffixes, f"-{processor}"):
             self.session.document.save_listing(path, text)
         return path is not None
 
@@ -132,21 +164,17 @@ class FileCommands(Menu):
         is_file = bool(Path(target).suffix)
         name = self._preferences.last = str(Path(target).absolute() if is_file else target)
         if is_file:
-            self._preferences.recent = [name, *(each for each in self._preferences.recent if each != name)][
-                :10
-            ]
+            self._preferences.recent = [*dict.fromkeys([name, *self._preferences.recent])][:MOST_RECENT]
 
     def _ask_to_open(self) -> None:
-        folder = str(Path(self._preferences.recent[0]).parent) if self._preferences.recent else ""
-        name, _ = QFileDialog.getOpenFileName(
-            self._window, "Open a kernel or an experiment", folder, OPENABLE
-        )
-        if name:
-            self.open(Path(name))
+        folder = Path(self._preferences.recent[0]).parent if self._preferences.recent else None
+        kinds = {"Kernels and experiments": (*KERNEL_SUFFIXES, ".toml")}
+        if path := ask_to_open(self._window, "Open a kernel or an experiment", kinds, folder):
+            self.open(path)
 
     def _list_recent(self, menu: Menu) -> None:
         for name in self._preferences.recent:
-            menu.command(name.replace("&", "&&"), partial(self.open, Path(name)))
+            menu.command(literal(name), partial(self.open, Path(name)))
         if not self._preferences.recent:
             menu.addAction("Nothing yet").setEnabled(False)
 

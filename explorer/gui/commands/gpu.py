@@ -3,10 +3,9 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog
-
 from explorer.gui.commands.menu import Menu
 from explorer.gui.state.session import Session
+from explorer.gui.widgets.file_dialogs import ask_to_open
 from explorer.hardware import MAIN_GPUS, bundled_gpus, load_gpu
 
 
@@ -49,6 +48,5 @@ class GpuCommands(Menu):
         menu.command("Open a model file…", self._ask_for_model)
 
     def _ask_for_model(self) -> None:
-        name, _ = QFileDialog.getOpenFileName(self.parentWidget(), "Open a model", "", "Model file (*.toml)")
-        if name:
-            self._choose(Path(name))
+        if path := ask_to_open(self.parentWidget(), "Open a model", {"Model": [".toml"]}):
+            self._choose(path)

@@ -3,12 +3,22 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QLabel, QWidget
 
 import explorer
+from explorer.gui import theme
 from explorer.gui.commands.menu import Menu
 from explorer.gui.state.session import Session
-from explorer.gui.widgets.parts import column
+from explorer.gui.widgets.parts import STRETCH, button, column, label, row
+
+_WHAT = (
+    "Your kernel is compiled to each chip's real instructions, every lane's result is computed, "
+    "and a cycle-level model times it. Times are a model's, not a card's."
+)
+_TERMS = (
+    "Free software under the MIT licence. This project is not affiliated with AMD, or endorsed by it. "
+    "AMD, Radeon and Instinct are trademarks of Advanced Micro Devices, Inc."
+)
 
 
 class HelpCommands(Menu):
@@ -22,18 +32,30 @@ class HelpCommands(Menu):
     def _show_glossary(self) -> None:
         from explorer.gui.diagram.glossary import GlossaryView  # not needed for the window to open
 
-        dialog = QDialog(self._window)
-        dialog.setWindowTitle("Glossary")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog = self._dialog("Glossary")
         dialog.setLayout(column(GlossaryView()))
         dialog.resize(620, 560)
         dialog.show()
 
     def _show_about(self) -> None:
-        QMessageBox.about(
-            self._window,
-            "About GPU Explorer",
-            f"<h3>GPU Explorer {explorer.__version__}</h3>"
-            "<p>Your kernel is compiled to each chip's real instructions, every lane's result is computed, "
-            "and a cycle-level model times it.</p><p>Times are a model's, not a card's.</p>",
+        dialog = self._dialog("About GPU Explorer")
+        icon = QLabel()
+        icon.setPixmap(QApplication.windowIcon().pixmap(64))
+        title = column(
+            label("GPU Explorer", "figure"), label(f"Version {explorer.__version__}", "muted"), spacing=0
         )
+        close = row(STRETCH, button("Close", dialog.accept))
+        parts = (
+            row(icon, (title, 1), spacing=14),
+            label(_WHAT, wrap=True),
+            label(_TERMS, "muted", wrap=True),
+        )
+        dialog.setLayout(column(*parts, close, margins=20, spacing=12))
+        dialog.setFixedWidth(round(440 * theme.text_scale()))
+        dialog.show()
+
+    def _dialog(self, title: str) -> QDialog:
+        dialog = QDialog(self._window)
+        dialog.setWindowTitle(title)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        return dialog

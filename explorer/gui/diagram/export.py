@@ -10,7 +10,7 @@ from PIL import Image
 from PySide6.QtCore import QBuffer, QCoreApplication, QMarginsF, QPoint, QSize, QSizeF
 from PySide6.QtGui import QColor, QImage, QPageSize, QPainter, QPdfWriter, QPicture
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QApplication, QGraphicsView, QWidget
+from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QApplication, QGraphicsView, QWidget
 
 from explorer.diagram.shapes import Picture
 from explorer.diagram.svg import to_svg
@@ -51,22 +51,22 @@ def save_picture(picture: Picture, path: Path, scale: float = 1) -> None:
     """`scale` applies to PNG."""
     suffix = check_format(path, STILL_FORMATS)
     if suffix == ".svg":
-        write(path, to_svg(picture).encode())
+        write_atomically(path, to_svg(picture).encode())
         return
     ensure_application()
     if suffix == ".pdf":
         size = QSize(picture.width, picture.height)
-        write(path, _pdf(size, picture.title, lambda painter: paint(painter, picture.shapes)))
+        write_atomically(path, _pdf(size, picture.title, lambda painter: paint(painter, picture.shapes)))
     else:
         check_scale((picture.width, picture.height), scale)
-        write(path, _png(to_image(picture, scale)))
+        write_atomically(path, _png(to_image(picture, scale)))
 
 
 def save_film(frames: Iterable[QImage], path: Path) -> None:
     images = [_to_pillow(frame) for frame in frames]
     if not images:
         raise InputError("A GIF shows a timed run. Run a kernel first.")
-    write(path, to_gif(images))
+    write_atomically(path, to_gif(images))
 
 
 def save_widget(widget: QWidget, path: Path, title: str, scale: float = 2) -> None:
@@ -75,12 +75,12 @@ def save_widget(widget: QWidget, path: Path, title: str, scale: float = 2) -> No
 
     def draw(painter: QPainter) -> None:
         painter.fillRect(widget.rect(), QColor(theme.current().surface))
-        with _without_bitmap_caches(widget):
+        with _without_bitmap_caches(widget), _without_controls(widget):
             # Called on the class, as a graphics view has a `render` of its own.
             QWidget.render(widget, painter, QPoint(), renderFlags=QWidget.RenderFlag.DrawChildren)
 
     if suffix == ".pdf":
-        write(path, _pdf(size, title, draw))
+        write_atomically(path, _pdf(size, title, draw))
     elif suffix == ".svg":
         buffer, generator = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
         generator.setOutputDevice(buffer)
@@ -94,13 +94,13 @@ def save_widget(widget: QWidget, path: Path, title: str, scale: float = 2) -> No
             draw(painter)
         with QPainter(generator) as painter:
             painter.drawPicture(0, 0, recording)
-        write(path, make_portable(bytes(buffer.data().data())))
+        write_atomically(path, make_portable(bytes(buffer.data().data())))
     else:
         image = QImage(size * scale, QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(scale)
         with QPainter(image) as painter:
             draw(painter)
-        write(path, _png(image))
+        write_atomically(path, _png(image))
 
 
 @contextmanager
@@ -120,11 +120,18 @@ def _without_bitmap_caches(widget: QWidget) -> Iterator[None]:
         yield
 
 
-def write(path: Path, content: bytes) -> None:
-    try:
-        write_atomically(path, content)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+@contextmanager
+def _without_controls(widget: QWidget) -> Iterator[None]:
+    """A plot's buttons and arrows are no part of its picture. A window's are."""
+    with ExitStack() as restore:
+        for control in () if widget.isWindow() else widget.findChildren(QWidget):
+            if isinstance(control, QAbstractSpinBox):
+                restore.callback(control.setButtonSymbols, control.buttonSymbols())
+                control.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
+            elif isinstance(control, QAbstractButton) and control.isVisible():
+                restore.callback(control.show)
+                control.hide()
+        yield
 
 
 def _pdf(size: QSize, title: str, draw: Callable[[QPainter], None]) -> bytes:

@@ -1,13 +1,12 @@
 """The File menu's Export submenu."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox, QProgressDialog, QWidget
+from PySide6.QtWidgets import QApplication, QMenu, QMessageBox, QProgressDialog, QWidget
 
 from explorer.diagram.moment import Moment
 from explorer.diagram.poster import Poster
@@ -18,6 +17,7 @@ from explorer.gui.diagram import export
 from explorer.gui.diagram.export_dialog import ExportDialog
 from explorer.gui.diagram.painting import to_image
 from explorer.gui.diagram.view import DiagramView
+from explorer.gui.widgets.file_dialogs import ask_to_save, file_stem, named_by_suffix
 
 
 class _CancelledError(Exception):
@@ -26,22 +26,13 @@ class _CancelledError(Exception):
 
 def save_as(parent: QWidget, name: str, suffixes: Sequence[str], save: Callable[[Path], None]) -> None:
     """Ask for a file, save to it, and show what went wrong if anything did."""
-    dialog = QFileDialog(parent, "Save as", re.sub(r"\W+", "-", name.lower()).strip("-"))
-    filters = {f"{suffix[1:].upper()} (*{suffix})": suffix for suffix in suffixes}
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setNameFilters(list(filters))
-    # The dialog adds the suffix itself, so that its question before overwriting is about the right file.
-    dialog.setDefaultSuffix(suffixes[0])
-    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
     try:
-        if dialog.exec():
-            save(Path(dialog.selectedFiles()[0]))
+        if path := ask_to_save(parent, "Save as", named_by_suffix(suffixes), file_stem(name.lower())):
+            save(path)
     except ExplorerError as error:
         QMessageBox.warning(parent, "Nothing was saved", str(error))
     except _CancelledError:
         pass
-    finally:
-        dialog.deleteLater()
 
 
 class ExportMenu(QMenu):
@@ -59,9 +50,9 @@ class ExportMenu(QMenu):
         self._save_plot = self.addMenu("&Plot")
         self.addAction("&Window…", partial(self._export_widget, "GPU Explorer", window, (".png",)))
         self.addSeparator()
-        self.addAction("&Copy Diagram", "Ctrl+Shift+C", self.copy_diagram)
-        self._copy_plot = self.addMenu("Copy P&lot")
-        self.addAction("Copy W&indow", partial(_copy_widget, window))
+        self.addAction("&Copy the diagram", "Ctrl+Shift+C", self.copy_diagram)
+        self._copy_plot = self.addMenu("Copy a p&lot")
+        self.addAction("Copy the w&indow", partial(_copy_widget, window))
         self.aboutToShow.connect(self._list_plots)
 
     def _list_plots(self) -> None:

@@ -145,7 +145,8 @@ class CodeEditor(QPlainTextEdit):
         return cursor
 
     def _on_text_changed(self) -> None:
-        text = self.toPlainText()
+        # Qt's plain text would turn no-break spaces into ordinary ones.
+        text = self.document().toRawText().replace("\N{PARAGRAPH SEPARATOR}", "\n")
         self._comments = [] if self.assembly else syntax.block_comments(text)
         self._coloured.clear()
         self._fit_gutter()

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtWidgets import QFileDialog, QMenu
+from PySide6.QtWidgets import QMenu
 
 from explorer.experiment import Experiment
 from explorer.gui.launch import texts
 from explorer.gui.state.session import Session
 from explorer.gui.widgets.field import Field
+from explorer.gui.widgets.file_dialogs import ask_to_open
 from explorer.gui.widgets.sheet import Sheet
 
 
@@ -62,11 +63,7 @@ class Form(Sheet):
 
     def offer_file(self, menu: QMenu, field: Field, caption: str, suffixes: tuple[str, ...]) -> None:
         def choose() -> None:
-            patterns = " ".join(f"*{suffix}" for suffix in suffixes)
-            name, _ = QFileDialog.getOpenFileName(
-                self, caption, str(self.folder or ""), f"{caption} ({patterns})"
-            )
-            if name:
-                field.enter(name)
+            if path := ask_to_open(self, caption, {caption: suffixes}, self.folder):
+                field.enter(str(path))
 
         menu.addAction(f"{caption}…", choose)

@@ -11,7 +11,20 @@ import numpy as np
 from explorer.experiment import Buffer, ExpectedOutput
 
 DATA_SUFFIXES = (".npy", ".csv", ".tsv", ".txt")
-KERNEL_SUFFIXES = (".cl", ".hip", ".cu", ".cpp", ".s")
+KERNEL_SUFFIXES = (
+    ".cl",
+    ".ocl",
+    ".hip",
+    ".cu",
+    ".cuh",
+    ".cpp",
+    ".cc",
+    ".cxx",
+    ".hpp",
+    ".s",
+    ".amdgcn",
+    ".asm",
+)
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})*,000|[1-9]\d{0,2}(,\d{3}){3,}|[1-9],0\d\d(,\d{3})*")
 
 

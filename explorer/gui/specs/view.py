@@ -25,6 +25,7 @@ from explorer.gui.specs.table_view import SpecTableView
 from explorer.hardware import MAIN_GPUS, Gpu, bundled_gpus, load_specs, specs_only_gpus
 from explorer.hardware.specs import Spec, SpecTable
 from explorer.hardware.specs_rows import RELEASED, SECTIONS
+from explorer.paths import write_atomically
 
 if TYPE_CHECKING:
     from explorer.gui.specs.trends import TrendPlots
@@ -61,9 +62,9 @@ class SpecsView(QWidget):
         self.output_menu.addAction("Copy as Markdown", partial(self._copy, ".md"))
         self.output_menu.addAction("Copy as CSV", partial(self._copy, ".csv"))
         self.output_menu.addAction(
-            "Save the Table…", partial(save_as, self, "GPU specs", (".csv", ".md"), self.save)
+            "Save the table…", partial(save_as, self, "GPU specs", (".csv", ".md"), self.save)
         )
-        self.output_menu.addAction("Save the Trends…", self._save_trends)
+        self.output_menu.addAction("Save the trends…", self._save_trends)
         self.baselines = QComboBox()
         self.baselines.setToolTip("Show each figure as a multiple of this GPU's")
         self.baselines.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
@@ -112,7 +113,7 @@ class SpecsView(QWidget):
     def save(self, path: Path) -> None:
         suffix = export.check_format(path, (".csv", ".md"))
         # Excel takes a CSV file for UTF-8 only if it starts with a byte order mark.
-        export.write(path, self.text(suffix).encode("utf-8-sig" if suffix == ".csv" else "utf-8"))
+        write_atomically(path, self.text(suffix).encode("utf-8-sig" if suffix == ".csv" else "utf-8"))
 
     def _copy(self, suffix: str) -> None:
         QApplication.clipboard().setText(self.text(suffix))
@@ -126,7 +127,7 @@ class SpecsView(QWidget):
     def _list_gpus(self) -> None:
         menu = self.gpu_menu
         menu.clear()
-        menu.addAction("The Main Four", partial(self.choose, set(MAIN_GPUS)))
+        menu.addAction("The main four", partial(self.choose, set(MAIN_GPUS)))
         menu.addAction("All", partial(self.choose, {gpu.key for gpu in _cards()}))
         menu.addSeparator()
         for gpu in _cards():

@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QIODevice, QObject, QSaveFile, Signal
+from PySide6.QtCore import QObject, Signal
 
 from explorer.compiler import Signature, Source, detect_language
-from explorer.errors import ExplorerError, InputError
+from explorer.errors import ExplorerError
 from explorer.experiment import Bookmark, Experiment, Launch, save_experiment
 from explorer.gui.state.building import Build, Draft, ListingEdit
+from explorer.gui.state.saving import write_text
 from explorer.gui.state.setup import Setup
 from explorer.hardware import Gpu
 from explorer.paths import RESOURCES
@@ -19,21 +20,6 @@ from explorer.paths import RESOURCES
 def _own(path: Path | None) -> Path | None:
     """The bundled examples are never saved over."""
     return None if path is None or path.resolve().is_relative_to(RESOURCES) else path
-
-
-def write_text(path: Path, text: str) -> None:
-    """Through a temporary file, keeping the permissions, links and line endings of what was there."""
-
-    try:
-        windows_lines = path.is_file() and b"\r\n" in path.read_bytes()
-    except OSError:
-        windows_lines = False
-    file = QSaveFile(str(path))
-    if file.open(QIODevice.OpenModeFlag.WriteOnly):
-        file.write((text.replace("\n", "\r\n") if windows_lines else text).encode(errors="replace"))
-        if file.commit():
-            return
-    raise InputError(f"Cannot write {path}: {file.errorString()}.")
 
 
 class Document(QObject):
@@ -183,8 +169,6 @@ class Document(QObject):
 
     def save_experiment(self, path: Path, gpu: str) -> None:
         """Source with no file of its own goes into the experiment's."""
-        if self.source_path and self.source_is_modified:
-            self.save_source(self.source_path)
         source = self.source if self.source_path else Source(self.source.text, self.source.language)
         save_experiment(replace(self.whole_experiment(), source=source, gpu=gpu), path)
         self.setup = self.setup.changed(path=path.absolute())

@@ -15,7 +15,13 @@ class EngineStatus(QObject):
         self.is_ready = False
         self.share: float | None = None  # of the compilation, while it goes on
         self.error: ExplorerError | None = None
-        workers.start("engine", self._prepare, self._finish, self._finish)
+        self._workers = workers
+        self.start()
+
+    def start(self) -> None:
+        """Also after a failure, whose cause, such as a full disk, may have gone."""
+        self.error = None
+        self._workers.start("engine", self._prepare, self._finish, self._finish)
 
     def _prepare(self, task: Task) -> None:
         def on_progress(share: float, stage: str) -> None:

@@ -1,25 +1,20 @@
 """What is remembered from one launch to the next."""
 
-import os
+import logging
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from platformdirs import user_state_path
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from explorer.paths import write_atomically
-
-
-def state_folder() -> Path:
-    """`GPU_EXPLORER_STATE` moves it."""
-    return Path(os.environ.get("GPU_EXPLORER_STATE") or user_state_path("gpu-explorer", appauthor=False))
+from explorer.errors import ExplorerError
+from explorer.gui.state.folder import NewerFormatError, read_state, state_folder, write_state
 
 
 class Arrangement(BaseModel):
     areas: dict[str, str] = {}  # by the pane's title
     closed: list[str] = []
-    sizes: dict[str, list[int]] = {}  # by splitter
+    sizes: dict[str, list[Annotated[int, Field(gt=0, lt=100_000)]]] = {}  # by splitter
 
 
 class Preferences(BaseModel):
@@ -30,14 +25,34 @@ class Preferences(BaseModel):
     last: str = ""  # a path, or an example's name
     recent: list[str] = []
     lesson_folders: list[str] = []
+    _as_loaded: dict[str, Any] = {}
 
     @classmethod
     def load(cls) -> Self:
-        """A missing or damaged file gives the defaults."""
+        """A missing, damaged or newer file gives the defaults."""
+        try:
+            loaded = cls._read()
+        except NewerFormatError:
+            loaded = cls()
+        loaded._as_loaded = loaded.model_dump()
+        return loaded
+
+    @classmethod
+    def _read(cls) -> Self:
         with suppress(OSError, ValueError):
-            return cls.model_validate_json((state_folder() / "window.json").read_bytes())
+            return cls.model_validate(read_state(_file()))
         return cls()
 
     def save(self) -> None:
-        with suppress(OSError):  # not worth keeping anyone from closing the window
-            write_atomically(state_folder() / "window.json", self.model_dump_json(indent=1).encode())
+        """Only what this window changed, since another may have saved meanwhile."""
+        changed = {key: new for key, new in self.model_dump().items() if new != self._as_loaded.get(key)}
+        try:
+            write_state(_file(), self._read().model_dump() | changed)
+        except NewerFormatError:
+            pass
+        except ExplorerError as error:  # not worth keeping anyone from closing the window
+            logging.getLogger(__name__).warning("The window's settings were not kept. %s", error)
+
+
+def _file() -> Path:
+    return state_folder() / "window.json"

@@ -147,6 +147,8 @@ class Session(QObject):
 
     def start(self) -> None:
         """Build afresh, since included files and data may have changed, then run and play."""
+        if self.engine.error:
+            self.engine.start()
         self.wants_run = True
         self.rebuild()
 
@@ -207,6 +209,7 @@ class Session(QObject):
         prepared = self.build.prepared if self.build else None
         if self.wants_run and self.engine.error:
             self.wants_run = False
+            self.remarked.emit("The simulator could not be set up. Run tries again.")
         elif self.wants_run and prepared and self.engine.is_ready and not self.is_building:
             self._set_run(Run(self.workers, prepared, self.options, self.selection.cu))
             self.wants_run = False

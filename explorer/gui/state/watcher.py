@@ -25,7 +25,7 @@ class Watcher(QObject):
         self._files = QFileSystemWatcher(self)
         self._settle = QTimer(self, singleShot=True, interval=SETTLE_MS)
         self._files.fileChanged.connect(self._wait_for_the_rest)
-        self._settle.timeout.connect(self._look)
+        self._settle.timeout.connect(self.look)
         document.files_changed.connect(self._watch)
         document.opened.connect(self._agree)
         document.saved.connect(self._agree)
@@ -63,7 +63,7 @@ class Watcher(QObject):
     def _wait_for_the_rest(self) -> None:
         self._settle.start()
 
-    def _look(self) -> None:
+    def look(self) -> None:
         self._watch()  # a file that was replaced is no longer watched
         document = self._document
         path, known = self._experiment_text

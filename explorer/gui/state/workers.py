@@ -1,6 +1,6 @@
 """Work off the GUI thread, with its answers delivered on it."""
 
-import logging
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -115,10 +115,8 @@ def _perform(
             on_error, ExplorerError("This computer has too little memory for that. Try a smaller size.")
         )
     except Exception as error:
-        logging.getLogger(__name__).exception("A worker failed")
-        task.post(
-            on_error, InternalError(f"GPU Explorer itself failed: {error!r}. The terminal has details.")
-        )
+        sys.excepthook(type(error), error, error.__traceback__)
+        task.post(on_error, InternalError(f"GPU Explorer itself failed: {error!r}."))
 
 
 class Lane:

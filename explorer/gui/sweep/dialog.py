@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFileDialog, QHeaderView, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QHeaderView, QLineEdit, QWidget
 
 from explorer.errors import ExplorerError, InputError
 from explorer.experiment import Experiment
@@ -15,6 +15,7 @@ from explorer.gui.state.session import Session
 from explorer.gui.state.workers import Task
 from explorer.gui.sweep.axes import Axes
 from explorer.gui.sweep.chart import Chart
+from explorer.gui.widgets.file_dialogs import ask_to_save, may_replace
 from explorer.gui.widgets.parts import (
     STRETCH,
     button,
@@ -192,9 +193,9 @@ class SweepDialog(QDialog):
     def _save(self) -> None:
         assert self.sweep
         name = f"{Path(self.sweep.plan.experiment.source.name).stem}-sweep.csv"
-        path, _ = QFileDialog.getSaveFileName(self, "Save the sweep", name, "CSV (*.csv)")
+        path = ask_to_save(self, "Save the sweep", {"CSV table": [".csv"]}, name)
         try:
-            if path:
+            if path and may_replace(self, path.with_suffix(".svg")):
                 table, plot = self.sweep.save(path, self.measure.currentData())
                 self._say(f"Wrote {table.name} and {plot.name}")
         except ExplorerError as error:

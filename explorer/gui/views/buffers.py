@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QFileDialog, QSpinBox, QStackedWidget
+from PySide6.QtWidgets import QSpinBox, QStackedWidget
 
 from explorer.engine.workload import Pointer
 from explorer.experiment import Prepared
@@ -15,6 +15,7 @@ from explorer.gui.buffers import arrays
 from explorer.gui.buffers.image import BufferImage
 from explorer.gui.state.session import Session
 from explorer.gui.view import Area, View
+from explorer.gui.widgets.file_dialogs import ask_to_save, file_stem
 from explorer.gui.widgets.parts import STRETCH, button, chooser, column, configured, label, offer_items, row
 from explorer.gui.widgets.table import Cell, Table
 
@@ -175,11 +176,9 @@ class BuffersView(View):
         )
 
     def _ask_to_save(self) -> None:
-        filters = "NumPy array (*.npy);;CSV table (*.csv)"
-        name, chosen = QFileDialog.getSaveFileName(self, "Save the buffer", self.name.currentText(), filters)
-        if name:
-            known = Path(name).suffix.lower() in (".npy", ".csv")
-            self.save(Path(name if known else name + (".csv" if "csv" in chosen else ".npy")))
+        kinds = {"NumPy array": [".npy"], "CSV table": [".csv"]}
+        if path := ask_to_save(self, "Save the buffer", kinds, file_stem(self.name.currentText())):
+            self.save(path)
 
     def save(self, path: Path) -> None:
         if (array := self.array) is not None:

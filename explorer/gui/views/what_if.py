@@ -3,15 +3,16 @@
 from functools import partial, reduce
 from pathlib import Path
 
-from PySide6.QtWidgets import QCompleter, QFileDialog
+from PySide6.QtWidgets import QCompleter
 
 from explorer.errors import ExplorerError, InputError
 from explorer.gui.launch.texts import quantity
 from explorer.gui.state.baseline import STOCK_CHIP
-from explorer.gui.state.document import write_text
+from explorer.gui.state.saving import write_text
 from explorer.gui.state.session import Session
 from explorer.gui.view import Area, View
 from explorer.gui.widgets.field import Field, Reading, commit_the_focused_field
+from explorer.gui.widgets.file_dialogs import ask_to_save, file_stem
 from explorer.gui.widgets.parts import STRETCH, button, column, holder, label, row, scroller
 from explorer.gui.widgets.sheet import Sheet
 from explorer.hardware import LEVEL_TITLES, Gpu, format_size, load_gpu, model_keys
@@ -145,11 +146,10 @@ class WhatIfView(View):
         session.start()
 
     def _ask_to_save(self) -> None:
-        name = f"my-{self.session.gpu.key}.toml"
-        name, _ = QFileDialog.getSaveFileName(self, "Save the model", name, "Model file (*.toml)")
+        name = f"my-{file_stem(self.session.gpu.key)}.toml"
         try:
-            if name:
-                self.save(Path(name).with_suffix(".toml"))
+            if path := ask_to_save(self, "Save the model", {"Model": [".toml"]}, name):
+                self.save(path)
         except ExplorerError as error:
             self.session.failed.emit(error)
 
