@@ -4,7 +4,7 @@ INSTALLED := .venv/.installed
 DEV_INSTALLED := .venv/.dev-installed
 DEFAULT_EXAMPLE = $$($(BIN)/python -c "import explorer.experiment as e; print(e.DEFAULT_EXAMPLE)")
 
-.PHONY: run test lint benchmark
+.PHONY: run test lint benchmark dist check-dist
 
 # With no display, say so and print the default example's report instead.
 run: $(INSTALLED)
@@ -27,6 +27,12 @@ benchmark: $(DEV_INSTALLED)
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/window.py
 	$(BIN)/python benchmarks/animation.py
+
+dist:
+	$(PYTHON) packaging/make_dist.py
+
+check-dist:
+	$(PYTHON) packaging/check.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
