@@ -1,6 +1,7 @@
 """Every error that a user can cause."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -73,5 +74,17 @@ class KernelFaultError(LocatedError):
 
 def did_you_mean(name: str, choices: Iterable[str]) -> str:
     """A sentence naming the choice nearest to a typo, with a leading space; empty if none is near."""
-    nearest = get_close_matches(name, list(choices), n=1)
-    return f" Did you mean '{nearest[0]}'?" if nearest else ""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    nearest = get_close_matches(name.lower(), by_lower_case, n=1)
+    return f" Did you mean '{by_lower_case[nearest[0]]}'?" if nearest else ""
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Puts a file's or a key's name in front of any InputError."""
+    try:
+        yield
+    except InputError as error:
+        if not place:
+            raise
+        raise InputError(f"{place}: {error}") from error

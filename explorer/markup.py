@@ -1,7 +1,8 @@
 """HTML for notebooks. It takes its text colour from the page, so it suits light and dark themes."""
 
 from collections.abc import Iterable, Sequence
-from html import escape
+
+from explorer.escaping import xml_text
 
 ACCENT, GOOD, BAD = "#e4571e", "#0ca27a", "#e0404b"
 _RULE = "1px solid rgba(128,128,128,.3)"
@@ -12,7 +13,7 @@ class Html(str):
 
 
 def tag(name: str, *content: object, style: str = "") -> Html:
-    inner = "".join(each if isinstance(each, Html) else escape(str(each)) for each in content)
+    inner = "".join(each if isinstance(each, Html) else xml_text(each) for each in content)
     return Html(f'<{name} style="{style}">{inner}</{name}>')
 
 

@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from explorer.diagram.palette import PALETTES
 from explorer.diagram.place import parse_place
@@ -20,11 +23,12 @@ from explorer.experiment.opening import Target
 from explorer.experiment.preparation import GpuChoice
 from explorer.experiment.running import check_mode, option_list, set_up
 from explorer.experiment.simulating import OnProgress
-from explorer.hardware import MAIN_GPUS, Gpu, load_gpu, load_specs
+from explorer.hardware import MAIN_GPUS, Gpu, load_gpu
 from explorer.hardware.specs import SpecTable
-from explorer.hardware.specs_rows import SECTIONS
+from explorer.hardware.specs_rows import spec_table
 from explorer.paths import write_atomically
 from explorer.sweeping import Sweep, first_macros, make_plan, run_sweep
+from explorer.sweeping.plan import MOST_POINTS
 
 GpuName = str | PathLike[str] | Gpu
 
@@ -32,7 +36,7 @@ GpuName = str | PathLike[str] | Gpu
 def compare(
     target: Target,
     /,
-    gpus: Sequence[GpuName] | str = MAIN_GPUS,
+    gpus: Sequence[GpuName] | GpuName = MAIN_GPUS,
     *,
     mode: str = "timed",
     max_cycles: int | None = None,
@@ -42,7 +46,7 @@ def compare(
 ) -> Comparison:
     """Run on several GPUs at once. It takes `explorer.run`'s arguments. `comparison["mi100"]` is a result."""
     check_mode(mode)
-    chosen = [gpus] if isinstance(gpus, str) else list(gpus)
+    chosen = _listed(gpus)
     if not chosen:
         raise InputError("Name at least one GPU to compare.")
     experiment = on_first_that_builds(partial(set_up, target, **launch), chosen)
@@ -72,7 +76,10 @@ def sweep(
     """
     if not isinstance(vary, Mapping):
         raise InputError('vary must be a dict, such as {"n": [256, 512]}.')
-    vary = {key: list(each) if isinstance(each, Iterator) else each for key, each in vary.items()}
+    vary = {
+        key: list(islice(each, MOST_POINTS + 1)) if isinstance(each, Iterator) else each
+        for key, each in vary.items()
+    }
     options = [*option_list(launch.pop("options", None)), *(f"-D{each}" for each in first_macros(vary))]
     experiment = set_up(target, gpu, options=options, **launch)
     plan = make_plan(experiment, gpu, vary, mode=mode, max_cycles=max_cycles, check_lds=check_lds)
@@ -81,14 +88,11 @@ def sweep(
 
 def specs(*gpus: GpuName | Sequence[GpuName], baseline: GpuName | None = None) -> SpecTable:
     """GPUs' specifications side by side: by default, the four main ones."""
-    names = [
-        name
-        for each in gpus
-        for name in (each if isinstance(each, Sequence) and not isinstance(each, str) else [each])
-    ]
-    cards = [load_specs(name) for name in names or MAIN_GPUS]
-    base = load_specs(baseline) if baseline else None
-    return SpecTable(SECTIONS, (base, *cards) if base and base not in cards else tuple(cards), base)
+    return spec_table([name for each in gpus for name in _listed(each)], baseline)
+
+
+def _listed(gpus: GpuName | Iterable[GpuName]) -> list[GpuName]:
+    return [gpus] if isinstance(gpus, str | Gpu) or not isinstance(gpus, Iterable) else list(gpus)
 
 
 @dataclass(frozen=True)
@@ -115,7 +119,7 @@ def diagram(
 ) -> Drawing:
     """A GPU's block diagram, or a result's run at `cycle`. `zoom` is `chip`, `cu5` or `cu5/simd2`."""
     require_known([theme], PALETTES, "theme")
-    if not (len(size) == 2 and 640 <= size[0] < 10_000 and 360 <= size[1] < 10_000):
+    if not (np.shape(size) == (2,) and 640 <= size[0] < 10_000 and 360 <= size[1] < 10_000):
         raise InputError(f"size is a width and a height from (640, 360) to (9999, 9999), not {size}.")
     if cycle is not None and (not isinstance(gpu, Result) or cycle < 0):
         raise InputError("cycle counts from 0, in a run: give a result in place of the GPU.")

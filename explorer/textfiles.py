@@ -1,31 +1,128 @@
-"""Reading text files as people save them."""
+"""Reading files as people save them."""
 
 import codecs
+import os
+import re
+import stat
 import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from explorer.errors import InputError
+from explorer.errors import InputError, did_you_mean
+
+MAX_TEXT_BYTES = 16 << 20
+MAX_TOML_DEPTH = 20
+_TOML_INTEGERS = range(-(1 << 63), 1 << 64)
 
 
-def read_text(path: Path) -> str:
+def check_file(path: Path, most_bytes: int) -> None:
+    """Refuses what is missing or too large, and a device or a pipe, which may never end."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError) as error:
+        raise unreadable(path, error) from error
+    if not stat.S_ISREG(status.st_mode):
+        raise InputError(f"{path} is not a file.")
+    if status.st_size > most_bytes:
+        raise InputError(f"{path} is larger than the limit of {most_bytes >> 20:,} MiB for such a file.")
+
+
+def unreadable(path: Path, error: Exception) -> InputError:
+    hint = ""
+    if isinstance(error, FileNotFoundError):
+        with suppress(OSError):
+            hint = did_you_mean(path.name, (each.name for each in path.parent.iterdir()))
+    return InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.{hint}")
+
+
+def is_file(path: Path | str) -> bool:
+    """Unlike `Path.is_file`, it never raises, not even for a name that is too long."""
+    return os.path.isfile(path)  # noqa: PTH113
+
+
+def named_path(name: str, folder: Path) -> Path:
+    """What a file in this folder means by a path, though it was written on Windows."""
+    if "\0" in name:
+        raise InputError(f"{name!r} is not a file's name.")
+    return folder / name.replace("\\", "/")
+
+
+def read_text(path: Path, most_bytes: int = MAX_TEXT_BYTES) -> str:
     """The file's text with plain newlines, whether it is UTF-8, UTF-16 or Latin-1."""
+    check_file(path, most_bytes)
     try:
         data = path.read_bytes()
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        raise unreadable(path, error) from error
     utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         text = data.decode("utf-16" if utf16 else "utf-8-sig")
     except UnicodeDecodeError:
-        text = data.decode("latin-1")
+        text = data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
     if "\0" in text:
-        raise InputError(f"{path} is not a text file.")
+        raise InputError(f"{path} is not a text file. If it should be, save it as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
     try:
-        return tomllib.loads(read_text(path))
+        return parse_toml(text)
+    except InputError as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from error
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from error
+        raise InputError(f"{error}.{_culprit(text, str(error))}") from error
+    except (RecursionError, ValueError) as error:
+        raise InputError("a value is nested too deeply, or a number is too long.") from error
+    _check_values(table, ())
+    return table
+
+
+def check_format(version: object, known: int) -> None:
+    if type(version) is not int or version != known:
+        is_newer = isinstance(version, int | float) and version > known
+        cause = "the file is from a newer GPU Explorer" if is_newer else "its format is unknown"
+        raise InputError(f"{cause} (format = {version!r}); this one reads format = {known}.")
+
+
+def dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Tables within tables, as `l2.size`: TOML reads an unquoted dotted key that way."""
+    for key, value in table.items():
+        if isinstance(value, Mapping) and value:
+            yield from dotted(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _culprit(text: str, message: str) -> str:
+    """The line that tomllib complains of, and a likely cure."""
+    place = re.search(r"at line (\d+), column (\d+)", message)
+    if not place:
+        return ""
+    line, column = text.split("\n")[int(place[1]) - 1], int(place[2]) - 1
+    shown, character = f"\n    {line[max(column - 80, 0) : column + 40].strip()}", line[column : column + 1]
+    if "\\" in line and re.search("'\\\\'|hex value|Unicode", message):
+        return f"{shown}\nWrite a path with / in place of \\."
+    if not character.isascii():
+        return f"{shown}\nThere is a character U+{ord(character):04X} there, where TOML needs a plain one."
+    if re.search(r"=\s*[\d.]+\s*[KMGT]i?B", line, re.I):
+        return f'{shown}\nA size with a unit goes in quotes, as in "2 MiB".'
+    return shown
+
+
+def _check_values(value: object, keys: tuple[str, ...]) -> None:
+    """So that no reader need fear endless nesting, or a number that Python refuses to print."""
+    if isinstance(value, dict | list):
+        if len(keys) > MAX_TOML_DEPTH:
+            raise InputError(f"{keys[0]} is nested more than {MAX_TOML_DEPTH} deep.")
+        for key, each in value.items() if isinstance(value, dict) else (("", each) for each in value):
+            _check_values(each, (*keys, key))
+    elif isinstance(value, int) and value not in _TOML_INTEGERS:
+        raise InputError(f"{'.'.join(filter(None, keys))} has more than 64 bits.")

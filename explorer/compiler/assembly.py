@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from explorer.compiler.assembler import run_assembler
 from explorer.compiler.assembly_signatures import declared_signatures, declared_variables
+from explorer.compiler.declarations import check_declarations
 from explorer.compiler.diagnostics import errors_in, line_at, parse_messages, warnings_in
 from explorer.compiler.listing import Listing
 from explorer.compiler.metadata import METADATA
 from explorer.compiler.options import Options
+from explorer.compiler.r600_signatures import TARGET_COMMENT, commented_declarations
 from explorer.compiler.source import Source, blank
 from explorer.compiler.target import Target
 from explorer.compiler.tidy import DEBUG_SECTION, file_directive, tidy
@@ -32,15 +34,18 @@ def assemble(source: Source, target: Target, options: Options) -> Listing:
     code = _without_comments(source.text)
     _check_target(source, code, target)
     if target.is_r600:
-        raise _error(
-            source,
-            "an r600 listing does not list its arguments. Open the kernel's source and edit its ISA",
+        kernels, variables = commented_declarations(source)
+        listing = edit_listing(
+            Listing("", target.processor, source.name, kernels, variables), source.text, source.name
         )
-    text, warnings = _normalise(source, code, target, options)
-    kernels = declared_signatures(source, text)
-    return Listing(
-        text, target.processor, source.name, kernels, declared_variables(text), warnings, from_assembly=True
-    )
+    else:
+        text, warnings = _normalise(source, code, target, options)
+        kernels, variables = declared_signatures(source, text), declared_variables(text)
+        listing = Listing(
+            text, target.processor, source.name, kernels, variables, warnings, from_assembly=True
+        )
+    check_declarations(listing, pointer_bytes=4 if target.is_r600 else 8)
+    return listing
 
 
 def edit_listing(listing: Listing, text: str, name: str | None = None) -> Listing:
@@ -76,9 +81,12 @@ def _without_comments(text: str) -> str:
 
 def _check_target(source: Source, code: str, target: Target) -> None:
     named = re.search(r"(?m)^\s*(?:\.amdgcn_target|amdhsa\.target:)[ \t]+\S*-(gfx[\w-]+)", code)
+    named = named or TARGET_COMMENT.search(source.text)
     if named and named[1] != target.processor:
         message = f"this assembly is for {named[1]}, and the chosen GPU is {target.processor}"
-        raise _error(source, f"{message}. Assembly runs only on its own GPU", line_at(code, named.start(1)))
+        raise _error(
+            source, f"{message}. Assembly runs only on its own GPU", line_at(named.string, named.start(1))
+        )
     if bool(_R600.search(code)) != target.is_r600:
         family = "amdgcn" if target.is_r600 else "r600"
         raise _error(source, f"this is {family} assembly, which {target.processor} cannot run")

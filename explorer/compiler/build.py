@@ -9,6 +9,7 @@ from explorer.compiler.assembler import with_inline_assembly_checked
 from explorer.compiler.assembly import assemble
 from explorer.compiler.back_end import generate
 from explorer.compiler.cache import cache_key, load_listing, store_listing
+from explorer.compiler.clang import scratch_error
 from explorer.compiler.diagnostics import warnings_in
 from explorer.compiler.front_end import Job, Translation
 from explorer.compiler.hip import template_instance, translate_hip
@@ -17,6 +18,7 @@ from explorer.compiler.listing import Listing
 from explorer.compiler.opencl import translate_opencl
 from explorer.compiler.options import parse_options
 from explorer.compiler.printf import lower_printf
+from explorer.compiler.r600_signatures import with_signatures
 from explorer.compiler.rewrite import DEFAULT_GROUP_SIZE, LARGEST_GROUP_SIZE, with_group_size, with_lines_only
 from explorer.compiler.signatures import kernel_names, read_signatures
 from explorer.compiler.source import Source
@@ -50,8 +52,12 @@ def compile_source(
     if source.language == "assembly":
         listing = assemble(source, target, parsed)
     else:
-        with tempfile.TemporaryDirectory(prefix="gpu-explorer-", ignore_cleanup_errors=True) as scratch:
-            listing, included = _compile(Job(source, target, parsed, Path(scratch), most_threads), instance)
+        try:
+            with tempfile.TemporaryDirectory(prefix="gpu-explorer-", ignore_cleanup_errors=True) as scratch:
+                job = Job(source, target, parsed, Path(scratch), most_threads)
+                listing, included = _compile(job, instance)
+        except OSError as error:
+            raise scratch_error(error.strerror) from error
     if listing.unbuilt and not listing.kernels:
         raise CompilerLimitError(
             *dict.fromkeys(error for errors in listing.unbuilt.values() for error in errors)
@@ -116,7 +122,7 @@ def _listing(job: Job, translation: Translation, refuse_doubles: bool = False) -
     text = with_inline_assembly_checked(
         tidy(generated.assembly, job.source.name), job.target, job.source.name
     )
-    return Listing(
+    listing = Listing(
         text=text,
         processor=job.target.processor,
         file_name=job.source.name,
@@ -126,6 +132,7 @@ def _listing(job: Job, translation: Translation, refuse_doubles: bool = False) -
         templates=translation.templates,
         unbuilt={names[symbol]: tuple(errors) for symbol, errors in generated.unbuilt.items()},
     )
+    return with_signatures(listing) if job.target.is_r600 else listing
 
 
 def _noted(listing: Listing, message: str) -> Listing:

@@ -1,6 +1,7 @@
 """Running clang, within limits of time, memory and output."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,7 @@ MAX_SECONDS = 60.0
 MAX_MEMORY_BYTES = 4 * 2**30
 MAX_OUTPUT_BYTES = 128 * 2**20
 _POLL_SECONDS = 0.2
+_STOPPED = (-2, -9, -15, 0xC000013A)  # by SIGINT, SIGKILL or SIGTERM; by Ctrl-C on Windows
 _DRIVER_FLAGS = (
     "--no-default-config",
     "-fno-crash-diagnostics",
@@ -89,7 +91,16 @@ def _run(command: list[str], given: IO[bytes], output: IO[bytes], folder: Path |
             process.kill()
     if process.returncode and (b"bad_alloc" in messages or b"LLVM ERROR: out of memory" in messages):
         raise _over_limit(f"{MAX_MEMORY_BYTES >> 20} MiB of memory")
+    # Neither is the fault of the source. Taken for a crash, each would have a slower retry cached.
+    if process.returncode in _STOPPED:
+        raise ExplorerError("The compiler was stopped before it had finished.")
+    if failure := re.search(rb"(?m)^(?:fatal )?error: .*IO failure on output stream: (.*)", messages):
+        raise scratch_error(_decoded(failure[1]).strip())
     return process.returncode == 0, messages
+
+
+def scratch_error(cause: object) -> ExplorerError:
+    return ExplorerError(f"The compiler cannot work in the folder for temporary files: {cause}.")
 
 
 def _limit_memory(pid: int) -> None:

@@ -21,6 +21,7 @@ _IMAGE_NAME = re.compile(
     r"'(?:(?:read|write|get)_image\w+|CLK_(?:NORMALIZED|ADDRESS|FILTER)\w+|texture|tex[123]D\w*|\w+TextureObject_t"
     r"|(?:cuda|hip)(?:ReadMode|Texture)\w+)'"
 )
+_CRASH = re.compile(r"clang \w+ command failed|unable to execute command")
 _MOST_SHOWN = 20
 
 
@@ -61,9 +62,9 @@ def _with_images_explained(errors: list[Diagnostic]) -> list[Diagnostic]:
 
 def errors_in(diagnostics: list[Diagnostic], source: Source) -> list[Diagnostic]:
     """The errors of a run that failed; never empty."""
-    errors = [diagnostic for diagnostic in diagnostics if diagnostic.severity == "error"]
+    errors = [each for each in diagnostics if each.severity == "error" and not _CRASH.match(each.message)]
     return _with_images_explained(errors)[:_MOST_SHOWN] or [
-        Diagnostic("the compiler crashed on this source", source.name)
+        Diagnostic("the compiler crashed on this source; another GPU or -O1 may avoid it", source.name)
     ]
 
 

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from explorer.compiler.clang import run_clang
 from explorer.compiler.diagnostics import HEADERS, parse_messages
-from explorer.compiler.includes import Includes, read_includes
+from explorer.compiler.includes import Includes, find_headers, read_includes, with_forward_slashes
 from explorer.compiler.ir import Module
 from explorer.compiler.options import Options
 from explorer.compiler.source import Source
@@ -35,14 +36,32 @@ class Job:
         return folder if folder and folder.is_dir() else self.scratch
 
     @property
-    def include_flags(self) -> list[str]:
-        """The source's folder comes last for <...>, so that a math.h there does not hide libc's."""
-        own, *others = map(str, self.search_path)
-        return ["-iquote", own, *(f"-I{folder}" for folder in others), "-idirafter", own]
-
-    @property
     def search_path(self) -> list[Path]:
         return [self.folder, *(self.folder / name for name in self.options.include_folders)]
+
+    @cached_property
+    def recoded_headers(self) -> dict[str, str]:
+        """By name, the headers that clang would not read as they were saved: in UTF-16, for one."""
+        recoded = {}
+        for path, text in find_headers(self.source.text, self.search_path, self.source.folder).items():
+            as_clang_reads = path.read_text(encoding="utf-8-sig", errors="replace")
+            if (plain := with_forward_slashes(text)) != as_clang_reads:
+                recoded[str(path.relative_to(self.folder) if path.is_relative_to(self.folder) else path)] = (
+                    plain
+                )
+        return recoded
+
+    def header_flags(self, edited: Mapping[str, str] = {}) -> list[str]:
+        """Where headers are found, and which texts stand in for them.
+
+        The source's folder comes last for <...>, so that a math.h there does not hide libc's.
+        """
+        own, *others = map(str, self.search_path)
+        flags = ["-iquote", own, *(f"-I{folder}" for folder in others), "-idirafter", own]
+        for index, (name, text) in enumerate({**self.recoded_headers, **edited}.items()):
+            if name != self.source.name:
+                flags += ["-Xclang", "-remap-file", "-Xclang", f"{name};{self.write(f'{index}.h', text)}"]
+        return flags
 
     def write(self, name: str, text: str) -> str:
         path = self.scratch / name
@@ -69,13 +88,16 @@ def translate(job: Job, flags: Sequence[str], prelude: str, edited: Mapping[str,
     rule = job.write("includes.d", "")
     text = f'#line 1 "<command line>"\n{prelude}{options.directives}'
     arguments = [*flags, *job.target.front_end_flags, *_TO_IR, options.level, *options.front_end]
-    arguments += [*job.include_flags, "-isystem", str(HEADERS), "-include", job.write("prelude.h", text)]
+    arguments += [
+        *job.header_flags(edited),
+        "-isystem",
+        str(HEADERS),
+        "-include",
+        job.write("prelude.h", text),
+    ]
     for word in ("-dependency-file", rule, "-MT", "kernel", "-MG", "-sys-header-deps"):
         arguments += ["-Xclang", word]
-    for index, (name, content) in enumerate(edited.items()):
-        if name != source.name:
-            arguments += ["-Xclang", "-remap-file", "-Xclang", f"{name};{job.write(f'{index}.h', content)}"]
-    outcome = run_clang(arguments, edited.get(source.name, source.text), job.folder)
+    outcome = run_clang(arguments, with_forward_slashes(edited.get(source.name, source.text)), job.folder)
     rule_text = Path(rule).read_text(encoding="utf-8", errors="replace")
     includes = read_includes(rule_text, source, job.search_path, job.scratch)
     module = Module(outcome.output, source.name) if outcome.succeeded else None

@@ -14,11 +14,11 @@ from explorer.compiler.host_code import (
     without,
     without_host_headers,
 )
-from explorer.compiler.includes import not_found
+from explorer.compiler.includes import not_found, with_forward_slashes
 from explorer.compiler.ir import SYMBOL, unescape
 from explorer.compiler.source import Source, code_only
 from explorer.errors import CompileError, Diagnostic, InputError
-from explorer.textfiles import read_text
+from explorer.textfiles import is_file, read_text
 
 # The host is always 64-bit Linux, so that `long` and the standard headers are the same on every machine.
 _FLAGS = (
@@ -158,9 +158,9 @@ def _leave_out_host_code(
     """Blanks, in `texts`, each host declaration that holds an error, and returns the first error of each."""
     handled = []
     for file in dict.fromkeys(error.file for error in errors):
-        if file not in texts and not (job.folder / file).is_file():
+        if file not in texts and not is_file(job.folder / file):
             continue
-        text = texts[file] if file in texts else read_text(job.folder / file)
+        text = texts[file] if file in texts else with_forward_slashes(read_text(job.folder / file))
         for declaration in declarations(text):
             inside = [error for error in errors if error.file == file and error.line in declaration.lines]
             if inside and not declaration.on_device:

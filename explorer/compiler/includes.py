@@ -1,17 +1,22 @@
 """The user's files that a compile read, and which of them it may read."""
 
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from explorer.compiler.diagnostics import is_ours, line_at
 from explorer.compiler.source import Source
-from explorer.errors import CompileError, Diagnostic
+from explorer.errors import CompileError, Diagnostic, InputError
+from explorer.textfiles import is_file, read_text
 
 _CODE_EXTENSIONS = frozenset(
     ".h .hh .hpp .hxx .inc .inl .ipp .tpp .def .c .cc .cpp .cxx .cl .clh .ocl .cu .cuh .hip".split()  # noqa: SIM905
 )
+_INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]')
 
 
 @dataclass(frozen=True)
@@ -20,20 +25,43 @@ class Includes:
     missing: tuple[str, ...] = ()
 
 
+def find_headers(text: str, search: Sequence[Path], home: Path | None) -> dict[Path, str]:
+    """The texts of the files that `#include` lines name, at any depth. No preprocessor is run.
+
+    `home` is the source's folder. A file that may not be included, or cannot be read, is left out.
+    """
+    found: dict[Path, str] = {}
+    seen: set[Path] = set()
+    pending = [(text, list(search))]
+    for includer, folders in pending:
+        for name, folder in product(_INCLUDE.findall(with_forward_slashes(includer)), folders):
+            path = folder / name
+            if is_file(path) and may_include(path, home) and path.resolve() not in seen:
+                seen.add(path.resolve())
+                with suppress(InputError):
+                    found[path] = read_text(path)
+                    pending.append((found[path], [path.parent, *search]))
+    return found
+
+
+def with_forward_slashes(text: str) -> str:
+    """Only on Windows does clang take `#include "a\\b.h"`."""
+    return _INCLUDE.sub(lambda match: match[0].replace("\\", "/"), text)
+
+
 def read_includes(rule: str, source: Source, search: list[Path], scratch: Path) -> Includes:
     """From the makefile rule that clang wrote. `search` starts with clang's working directory."""
     watched: list[Path] = []
     missing: list[str] = []
     for name in _prerequisites(rule):
         path = search[0] / name
-        if is_ours(name) or path.is_relative_to(scratch):
-            if path.exists():
-                continue
-        elif path.exists():
+        if not os.access(path, os.F_OK):
+            missing.append(name)
+        elif is_ours(name) or path.is_relative_to(scratch):
+            continue
+        else:
             _check_allowed(path, source)
             watched.append(path)
-        if not path.exists():
-            missing.append(name)
         spellings = [path.relative_to(folder) for folder in search if path.is_relative_to(folder)]
         watched += [folder / spelling for folder in search for spelling in spellings]
     kept = (path for path in dict.fromkeys(watched) if not path.is_relative_to(scratch))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from explorer.compiler.clang import run_clang
 from explorer.compiler.diagnostics import HEADERS, errors_in
 from explorer.compiler.front_end import Job, Translation, identifiers, translate
-from explorer.compiler.includes import not_found
+from explorer.compiler.includes import not_found, with_forward_slashes
 from explorer.compiler.limits import front_end_limits
 from explorer.errors import CompileError, CompilerLimitError
 
@@ -45,8 +45,8 @@ def _translate(job: Job) -> Translation:
 
 def _names_used(job: Job, flags: list[str]) -> set[str]:
     """The library defines only the builtins that are named, as all of them take seconds to parse."""
-    text = job.options.directives + job.source.text
+    text = job.options.directives + with_forward_slashes(job.source.text)
     if "include" not in text and "##" not in text and "\\\n" not in text:
         return identifiers(text)
-    arguments = [*flags, *job.options.front_end, *job.include_flags, "-E", "-P", "-dD"]
+    arguments = [*flags, *job.options.front_end, *job.header_flags(), "-E", "-P", "-dD"]
     return identifiers(text) | identifiers(run_clang(arguments, text, job.folder).output)

@@ -95,7 +95,7 @@ def parse_options(options: Iterable[str], language: str, target: Target) -> Opti
         if option.startswith(("-D", "-U")):
             macros.append(_macro(option))
         elif option.startswith("-I"):
-            folders.append(option[2:].strip())
+            folders.append(option[2:].strip().replace("\\", "/"))
         elif option not in _FLAGS and not _WARNING.fullmatch(option):
             raise InputError(f"The compiler option '{option}' is not allowed.{did_you_mean(option, _FLAGS)}")
         elif option in _LEVELS:

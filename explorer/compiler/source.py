@@ -6,15 +6,14 @@ from pathlib import Path
 from typing import Self
 
 from explorer.errors import InputError, did_you_mean
-from explorer.textfiles import read_text
+from explorer.textfiles import MAX_TEXT_BYTES, read_text
 
-MAX_SOURCE_BYTES = 16 * 2**20
-_EXTENSIONS = {
+EXTENSIONS = {
     "opencl": (".cl", ".ocl"),
     "hip": (".hip", ".cu", ".cpp", ".cc", ".cxx", ".cuh", ".hpp"),
     "assembly": (".s", ".amdgcn", ".asm"),
 }
-LANGUAGES = tuple(_EXTENSIONS)
+LANGUAGES = tuple(EXTENSIONS)
 _ALIASES = {"cl": "opencl", "cuda": "hip", "asm": "assembly", "amdgcn": "assembly"}
 
 _COMMENT_OR_LITERAL = re.compile(
@@ -71,23 +70,22 @@ class Source:
             raise InputError(
                 f"A Source takes text, not {type(text).__name__}; use Source.from_file for a path."
             )
-        _check_size(len(text), name or "The source")
+        if len(text) > MAX_TEXT_BYTES:
+            raise InputError(
+                f"{name or 'The source'} is larger than the limit of {MAX_TEXT_BYTES >> 20} MiB."
+            )
         text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-        language = _known_language(language) if language else detect_language(text)
+        language = _known_language(str(language)) if language else detect_language(text)
         object.__setattr__(self, "text", text)
         object.__setattr__(self, "language", language)
-        object.__setattr__(self, "name", name or f"kernel{_EXTENSIONS[language][0]}")
+        object.__setattr__(self, "name", name or f"kernel{EXTENSIONS[language][0]}")
         object.__setattr__(self, "folder", Path(folder).absolute() if folder else None)
 
     @classmethod
     def from_file(cls, path: Path | str) -> Self:
         """The extension gives the language; with an unknown one, the text does."""
         path = Path(path)
-        if path.is_file():
-            _check_size(path.stat().st_size, path.name)
-        elif path.exists():
-            raise InputError(f"{path} is not a file.")
-        language = next((name for name, known in _EXTENSIONS.items() if path.suffix.lower() in known), None)
+        language = next((name for name, known in EXTENSIONS.items() if path.suffix.lower() in known), None)
         return cls(read_text(path), language, path.name, path.parent)
 
 
@@ -97,10 +95,3 @@ def _known_language(name: str) -> str:
         choices = ", ".join(LANGUAGES)
         raise InputError(f"Unknown language '{name}'; use {choices}.{did_you_mean(language, LANGUAGES)}")
     return language
-
-
-def _check_size(size: int, name: str) -> None:
-    if size > MAX_SOURCE_BYTES:
-        raise InputError(
-            f"{name} is larger than the limit of {MAX_SOURCE_BYTES >> 20} MiB for a source file."
-        )

@@ -8,13 +8,13 @@ import numpy as np
 
 from explorer.compiler.listing import Argument, Field, Signature
 from explorer.engine.workload import Local, Pointer, Value
-from explorer.errors import InputError
+from explorer.errors import InputError, located
 from explorer.experiment.buffers import device_layout
 from explorer.experiment.elements import ElementType, convert
 from explorer.experiment.expressions import Parameters, evaluate_integer, evaluate_number
 from explorer.experiment.memory import Memory
-from explorer.experiment.messages import describe, located, require_known
-from explorer.experiment.reading import dotted
+from explorer.experiment.messages import describe, require_known
+from explorer.textfiles import dotted
 
 
 def element_of(argument: Argument) -> ElementType:

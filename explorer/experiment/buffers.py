@@ -2,19 +2,18 @@
 
 import math
 import zlib
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.errors import InputError, did_you_mean
+from explorer.errors import InputError, did_you_mean, located
 from explorer.experiment.datafiles import has_own_type, read_array
 from explorer.experiment.elements import ElementType, convert, element_type
 from explorer.experiment.expressions import Names, evaluate, evaluate_integer, evaluate_number
+from explorer.experiment.lazy import Lazy, slabs
 from explorer.experiment.limits import MAX_BUFFER_BYTES
-from explorer.experiment.messages import describe, located
+from explorer.experiment.messages import describe
 from explorer.experiment.model import Buffer
 from explorer.hardware import format_size
 
@@ -53,6 +52,12 @@ def count_elements(buffer: Buffer, parameters: Names, element: ElementType) -> i
     return math.prod(shape) * (element_type(buffer.type) if buffer.type else element).size // element.size
 
 
+def planned_bytes(buffer: Buffer, parameters: Names) -> int:
+    """The least that it will take, known before anything is made."""
+    shape = buffer_shape(buffer, parameters)
+    return math.prod(shape or (0,)) * (element_type(buffer.type).size if buffer.type else 1)
+
+
 def buffer_shape(buffer: Buffer, parameters: Names) -> tuple[int, ...] | None:
     if buffer.shape is None:
         with located("count"):
@@ -67,7 +72,9 @@ def buffer_shape(buffer: Buffer, parameters: Names) -> tuple[int, ...] | None:
 
 def check_bytes(size: int) -> None:
     if size > MAX_BUFFER_BYTES:
-        raise InputError(f"{format_size(size)} is more than the limit of {format_size(MAX_BUFFER_BYTES)}.")
+        raise InputError(
+            f"{format_size(size)} is more than the limit of {format_size(MAX_BUFFER_BYTES)} for all buffers."
+        )
 
 
 def device_layout(array: NDArray[Any]) -> NDArray[Any]:
@@ -78,29 +85,30 @@ def device_layout(array: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(array, array.dtype.newbyteorder("="), order="C")
 
 
-def index_names(shape: tuple[int, ...]) -> dict[str, Callable[[], NDArray[Any]]]:
+def index_names(shape: tuple[int, ...]) -> dict[str, Lazy]:
     """`i` counts through the whole array; `row` and `col` run along its first two axes."""
 
-    def along(axis: int) -> NDArray[Any]:
-        return np.indices(shape, np.int64, sparse=True)[axis]
+    def along(axis: int) -> Lazy:
+        return Lazy(tuple(size if each == axis else 1 for each, size in enumerate(shape)), np.asarray)
 
-    axes = {name: partial(along, axis) for axis, name in enumerate(("row", "col")[: len(shape)])}
-    return {"i": lambda: np.arange(math.prod(shape), dtype=np.int64).reshape(shape), **axes}
+    axes = {name: along(axis) for axis, name in enumerate(("row", "col")[: len(shape)])}
+    return {"i": Lazy(shape, np.asarray), **axes}
 
 
-def spread(values: Any, shape: tuple[int, ...]) -> NDArray[Any]:
+def spread(values: Any, shape: tuple[int, ...]) -> Lazy:
     """An expression's value, for each element of an array of this shape."""
-    values = np.asarray(values)
+    if not isinstance(values, Lazy):
+        return Lazy(shape, lambda positions: np.full(len(positions), values))
     try:
-        return np.broadcast_to(values, shape)
+        return values.broadcast_to(shape)
     except ValueError:
-        return _reshaped(values, shape)
+        _check_count(values.size, shape)
+        return Lazy(shape, values.at)
 
 
-def _reshaped(array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
-    if array.size != math.prod(shape):
-        raise InputError(f"it has {array.size:,} numbers, where {math.prod(shape):,} are needed.")
-    return array.reshape(shape)
+def _check_count(count: int, shape: tuple[int, ...]) -> None:
+    if count != math.prod(shape):
+        raise InputError(f"it has {count:,} numbers, where {math.prod(shape):,} are needed.")
 
 
 def _given(buffer: Buffer, element: ElementType | None, shape: tuple[int, ...] | None) -> NDArray[Any]:
@@ -109,30 +117,40 @@ def _given(buffer: Buffer, element: ElementType | None, shape: tuple[int, ...] |
     if buffer.type or not typed:
         if element is None:
             raise InputError("give a type.")
+        check_bytes(np.size(values) * element.dtype.itemsize if typed else 0)
         values = convert(values, element.dtype)
     array = device_layout(values)
     if shape is None:
         return array
     lanes = element.lanes if element and element.dtype == array.dtype else 1
-    return _reshaped(array, (*shape, lanes) if lanes > 1 else shape)
+    shape = (*shape, lanes) if lanes > 1 else shape
+    _check_count(array.size, shape)
+    return array.reshape(shape)
 
 
 def _filled(buffer: Buffer, parameters: Names, dtype: np.dtype[Any], shape: tuple[int, ...]) -> NDArray[Any]:
     if buffer.fill in (None, "zeros"):
         return np.zeros(shape, dtype)
     names = {**index_names(shape), **parameters}
-    if buffer.fill == "iota":
-        return index_names(shape)["i"]().astype(dtype)
-    if str(buffer.fill) not in names and str(buffer.fill).isalpha():
+    if str(buffer.fill) not in (*names, *FILLS) and str(buffer.fill).isalpha():
         hint = did_you_mean(str(buffer.fill), FILLS)
         if hint:
             raise InputError(f"there is no fill '{buffer.fill}'.{hint}")
-    values = evaluate(buffer.fill, names, whole=dtype.kind != "f")
-    if isinstance(values, np.ndarray) and dtype.kind in "iu":
-        # As in C, an index's arithmetic wraps, and a fraction is dropped.
-        with np.errstate(invalid="ignore"):
-            return spread(values.astype(np.int64), shape).astype(dtype, order="C")
-    return np.array(spread(convert(values, dtype), shape), order="C")
+    if buffer.fill == "iota":
+        values = index_names(shape)["i"]
+    else:
+        values = evaluate(buffer.fill, names, whole=dtype.kind != "f")
+    if not isinstance(values, Lazy):
+        return np.full(shape, convert(values, dtype))
+    array = np.empty(math.prod(shape), dtype)
+    for part, numbers in spread(values, shape).slabs():
+        if dtype.kind in "iu" or buffer.fill == "iota":
+            # As in C, an index's arithmetic wraps, and a fraction is dropped.
+            with np.errstate(invalid="ignore", over="ignore"):
+                array[part] = numbers.astype(np.int64)
+        else:
+            array[part] = convert(numbers, dtype, first=part.start)
+    return array.reshape(shape)
 
 
 def _random(
@@ -154,5 +172,8 @@ def _random(
         drawn: NDArray[Any] = generator.randint(int(low), int(high), shape, dtype)
         return drawn
     bottom, top = convert([low, high], dtype)
-    drawn = generator.uniform(low, high, shape).astype(dtype)
-    return drawn.clip(max=np.nextafter(top, bottom))  # rounding may have reached the upper end
+    drawn = np.empty(math.prod(shape), dtype)
+    for part in slabs(drawn.size):
+        drawn[part] = generator.uniform(low, high, part.stop - part.start)
+    drawn.clip(max=np.nextafter(top, bottom), out=drawn)  # rounding may have reached the upper end
+    return drawn.reshape(shape)

@@ -3,6 +3,8 @@
 import csv
 import io
 import re
+from collections.abc import Iterator
+from itertools import chain, dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -10,23 +12,41 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.errors import InputError
-from explorer.experiment.limits import MAX_BUFFER_BYTES
-from explorer.hardware import format_size
-from explorer.textfiles import read_text
+from explorer.experiment.limits import MAX_BUFFER_BYTES, MAX_CSV_BYTES
+from explorer.textfiles import check_file, read_text, unreadable
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+_NPY_HEADER_BYTES = 1 << 16
+_COMMENT = re.compile(r"(?m)^#(?![A-Z/0]+[!?]|N/A).*|\Asep=.$")  # as NumPy and Excel write them
+_MISSING = re.compile(r"#[A-Z/0]+[!?]?|(?i:n/?a|null|none)")  # a spreadsheet's words for a lost number
+_WORDS_OR_QUOTED = re.compile(r'(?m)^.*[^\W\d]{2}.*|"[^"\n]*"')
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_DECIMAL_COMMA = re.compile(r"[-+]?\d+(,\d+([eE][-+]?\d+)?)?")
+
+Row = tuple[int, list[str]]  # a line's number, and its cells
 
 
 def read_array(path: Path) -> NDArray[Any]:
-    """A `.npy` file keeps its type and shape. A table's numbers come as int64 if all are whole."""
-    if not has_own_type(path) and path.suffix.lower() not in _TABLE_SUFFIXES:
+    """A `.npy` file keeps its type and shape. A table's numbers come as integers if all are whole."""
+    if has_own_type(path):
+        return np.array(map_npy(path), order="C")
+    if path.suffix.lower() not in _TABLE_SUFFIXES:
         raise InputError(f"{path.name} is neither a .npy nor a .csv file.")
     try:
-        if path.stat().st_size > MAX_BUFFER_BYTES:
-            raise InputError(f"{path} is larger than the limit of {format_size(MAX_BUFFER_BYTES)}.")
-        return _read_npy(path) if has_own_type(path) else _read_table(path)
+        return _read_table(path)
+    except csv.Error as error:
+        raise InputError(f"{path} is not a CSV file: {error}.") from error
+
+
+def map_npy(path: Path) -> NDArray[Any]:
+    """Mapping the file checks its header against its length before any memory is taken, and bars pickles."""
+    check_file(path, MAX_BUFFER_BYTES + _NPY_HEADER_BYTES)
+    try:
+        return np.asarray(np.lib.format.open_memmap(path, mode="r"))
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}.") from error
+        raise unreadable(path, error) from error
+    except Exception as error:  # a damaged header raises whatever NumPy's parser happens to meet
+        raise InputError(f"{path} is not a .npy file of numbers ({error}).") from error
 
 
 def npy_bytes(array: NDArray[Any]) -> bytes:
@@ -39,62 +59,84 @@ def has_own_type(path: Path) -> bool:
     return path.suffix.lower() == ".npy"
 
 
-def _read_npy(path: Path) -> NDArray[Any]:
-    try:
-        # Mapping the file checks its header against its length before any memory is taken.
-        return np.array(np.lib.format.open_memmap(path, mode="r"), order="C")
-    except OSError:
-        raise
-    except Exception as error:  # a damaged header raises whatever NumPy's parser happens to meet
-        raise InputError(f"{path} is not a .npy file of numbers ({error}).") from error
-
-
 def _read_table(path: Path) -> NDArray[Any]:
-    lines = read_text(path).split("\n")
-    delimiter = next((mark for mark in ";\t," if any(mark in line for line in lines)), " ")
-    try:
-        table = list(csv.reader(map(str.strip, lines), delimiter=delimiter, skipinitialspace=True))
-    except csv.Error as error:
-        raise InputError(f"{path} is not a CSV file: {error}.") from error
-    rows = {number: _trimmed(cells) for number, cells in enumerate(table, 1) if any(map(str.strip, cells))}
-    first = next(iter(rows), 0)
-    header = rows.pop(first) if rows and all(_number(cell) is None for cell in rows[first]) else None
-    if not rows:
-        raise InputError(f"{path} holds no numbers.")
-    if delimiter == "," and _is_one_column_with_decimal_commas(header, rows):
-        rows = {number: [",".join(cells)] for number, cells in rows.items()}
-    width = len(next(iter(rows.values())))
-    numbers = []
-    for line, cells in rows.items():
+    text = _COMMENT.sub("", read_text(path, MAX_CSV_BYTES)).replace("−", "-")
+    # A title may hold any mark, so lines of words have no say.
+    marks = _WORDS_OR_QUOTED.sub("", text) + re.sub('"[^"]*"', "", text.rstrip().rpartition("\n")[2])
+    delimiter = next((mark for mark in ";\t," if mark in marks), " ")
+    if delimiter == "," and _is_one_column(text):
+        delimiter = ";"
+    numbers: list[int | float] = []
+    with_commas: list[tuple[int, str]] = []
+    width = 0
+    for line, cells in dropwhile(_is_heading, _rows(text, delimiter)):
+        width = width or len(cells)
         if len(cells) != width:
             raise InputError(f"{path}, line {line}: {len(cells)} numbers, where the first row has {width}.")
-        row = [_number(cell) for cell in cells]
-        if None in row:
-            raise InputError(f"{path}, line {line}: '{cells[row.index(None)]}' is not a number.")
-        numbers.append(row)
+        for cell in cells:
+            if (number := _number(cell)) is None:
+                raise InputError(f"{path}, line {line}: '{cell[:40]}' is not a number.")
+            numbers.append(number)
+            if "," in cell:
+                with_commas.append((line, cell))
+    if not numbers:
+        raise InputError(f"{path} holds no numbers.")
+    if ";" not in marks:  # semicolons go with decimal commas
+        _refuse_thousands(with_commas, path)
     array = np.array(numbers)
-    return array.ravel() if 1 in array.shape else array
+    if array.dtype.kind == "f" and all(isinstance(each, int) for each in numbers):
+        array = np.array(numbers, object)  # the largest ulongs would round
+    return array.reshape(-1, width) if 1 < width < len(numbers) else array
 
 
-def _trimmed(cells: list[str]) -> list[str]:
-    while not cells[-1].strip():
-        cells.pop()
-    return cells
+def _rows(text: str, delimiter: str) -> Iterator[Row]:
+    """Without blank rows, and without the empty cells at a row's end."""
+    lines = (line[0].strip() for line in re.finditer(r".*\n?", text))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    for cells in reader:
+        while cells and not cells[-1].strip():
+            cells.pop()
+        if cells:
+            yield reader.line_num, [cell.strip() for cell in cells]
 
 
-def _is_one_column_with_decimal_commas(header: list[str] | None, rows: dict[int, list[str]]) -> bool:
+def _is_heading(row: Row) -> bool:
+    """A title, the columns' names or their units. A mistyped or lost number is none of them."""
+    cells = row[1]
+    if all(re.match(r"\W*\d", cell) for cell in cells):
+        return False
+    return not any(_number(cell) is not None or _MISSING.fullmatch(cell) for cell in cells)
+
+
+def _is_one_column(text: str) -> bool:
     """`1,5` is two numbers, unless the header or another row shows that there is one column."""
-    widths = {len(cells) for cells in rows.values()} | ({len(header)} if header else set())
-    return widths == {1, 2} and all(
-        re.fullmatch(r"[-+]?\d+(,\d+([eE][-+]?\d+)?)?", ",".join(cells)) for cells in rows.values()
-    )
+    rows, header = _rows(text, ","), []
+    for first in rows:
+        if not _is_heading(first):
+            break
+        header = first[1]
+    else:
+        return False
+    widths = {len(header)} if header else set()
+    for _, cells in chain([first], rows):
+        if not _DECIMAL_COMMA.fullmatch(",".join(cells)):
+            return False
+        widths.add(len(cells))
+    return widths == {1, 2} and len(header) != 2
+
+
+def _refuse_thousands(cells: list[tuple[int, str]], path: Path) -> None:
+    """One cell such as `1,5` shows that the commas are decimal."""
+    if cells and all(_THOUSANDS.fullmatch(cell) for _, cell in cells):
+        line, cell = cells[0]
+        raise InputError(
+            f"{path}, line {line}: '{cell}' may be {cell.replace(',', '')} or {cell.replace(',', '.')}. "
+            "Save the file with decimal points, and with no marks between thousands."
+        )
 
 
 def _number(cell: str) -> int | float | None:
     try:
-        return int(cell)
+        return int(cell) if len(cell) <= 21 and cell.lstrip("+-").isdigit() else float(cell.replace(",", "."))
     except ValueError:
-        try:
-            return float(cell.replace(",", "."))
-        except ValueError:
-            return None
+        return None

@@ -45,8 +45,11 @@ def element_type(name: str) -> ElementType:
     raise InputError(f"there is no type '{name}'.{hint}")
 
 
-def convert(values: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
-    """The numbers as `dtype`. Floats may round; a fraction or an overflow is refused."""
+def convert(values: Any, dtype: np.dtype[Any], first: int = 0) -> NDArray[Any]:
+    """The numbers as `dtype`. Floats may round; a fraction or an overflow is refused.
+
+    Messages count elements from `first`.
+    """
     try:
         given = np.asarray(values)
         if not isinstance(values, np.ndarray) and dtype.kind in "iu" and given.dtype.kind == "f":
@@ -63,18 +66,20 @@ def convert(values: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
         if dtype.kind == "f":
             given = given.astype(np.float64) if are_numbers else given
             converted = given.astype(dtype)
-            _refuse(given, np.isinf(converted) & np.isfinite(given), f"is too large for {name}")
+            _refuse(given, first, np.isinf(converted) & np.isfinite(given), f"is too large for {name}")
             return converted
         low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
         given = given.astype(np.uint8) if given.dtype.kind == "b" else given
-        _refuse(given, (given < low) | (given >= high + 1), f"is outside {name}'s range, {low} to {high}")
+        _refuse(
+            given, first, (given < low) | (given >= high + 1), f"is outside {name}'s range, {low} to {high}"
+        )
         if given.dtype.kind not in "iu":
-            _refuse(given, given % 1 != 0, f"is not a whole number, as {name} needs")
+            _refuse(given, first, given % 1 != 0, f"is not a whole number, as {name} needs")
     return given.astype(dtype)
 
 
-def _refuse(given: NDArray[Any], wrong: Any, cause: str) -> None:
+def _refuse(given: NDArray[Any], first: int, wrong: Any, cause: str) -> None:
     if np.any(wrong):
         index = int(np.argmax(wrong))
-        place = f" (element {index})" if given.size > 1 else ""
+        place = f" (element {first + index})" if first + given.size > 1 else ""
         raise InputError(f"{describe(given.flat[index])}{place} {cause}.")

@@ -1,6 +1,5 @@
 """An experiment's `[expect]`, held against a run."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -10,14 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.analysis.comparison import first_difference, slabs
+from explorer.analysis.comparison import RELATIVE_TOLERANCE, Difference, first_difference
 from explorer.compiler import Source
-from explorer.errors import InputError
+from explorer.errors import InputError, located
 from explorer.experiment.buffers import index_names, spread
-from explorer.experiment.datafiles import read_array
+from explorer.experiment.datafiles import has_own_type, map_npy, read_array
 from explorer.experiment.elements import convert
 from explorer.experiment.expressions import evaluate, evaluate_number
-from explorer.experiment.messages import located, require_known
+from explorer.experiment.lazy import SLAB, Lazy
+from explorer.experiment.messages import require_known
 from explorer.experiment.model import Bounds, ExpectedOutput
 from explorer.experiment.outputs import Outputs
 from explorer.experiment.preparation import Prepared, prepare
@@ -40,7 +40,7 @@ def check_expectations(
     for name, expected in prepared.experiment.expect.items():
         with located(prepared.experiment.origin), located(f"expect.{name}"):
             if isinstance(expected, ExpectedOutput):
-                checks.append(_check_output(name, expected, prepared, outputs[name], references))
+                checks.append(_check_output(name, expected, prepared, outputs.glance(name), references))
             elif measures is not None:
                 require_known([name], measures, "counter")
                 checks.append(_check_bounds(name, expected, prepared, measures[name]))
@@ -68,63 +68,72 @@ def _check_output(
 ) -> Check:
     if not all(tolerance >= 0 for tolerance in (expected.rtol or 0, expected.atol or 0)):
         raise InputError("rtol and atol cannot be negative.")
-    if expected.reference is not None:
-        origin, values = f"the output of {expected.reference.name}", references(expected.reference)[name]
-    elif expected.file is not None:
-        origin, values = expected.file.name, read_array(expected.file)
-    elif expected.values is not None:
-        origin, values = "the expected values", convert(expected.values, actual.dtype)
-    else:
-        origin = str(expected.expression)
-        values = spread(_evaluate(expected.expression, prepared, actual), actual.shape)
+    origin, values = _expected_values(name, expected, prepared, actual, references)
     if values.size != actual.size:
         raise InputError(f"{name} has {actual.size:,} elements, but {origin} has {values.size:,}.")
     if values.dtype != actual.dtype and not {values.dtype.kind, actual.dtype.kind} <= set("biuf"):
         raise InputError(f"{name} holds {actual.dtype}, but {origin} holds {values.dtype}.")
     if actual.dtype.kind == "f":
-        with np.errstate(over="ignore"):
-            values = values.astype(actual.dtype, copy=False)
-    difference = first_difference(actual, values.reshape(actual.shape), expected.rtol, expected.atol)
-    if difference:
+        values = _cast(values, actual.dtype)
+    if difference := _difference(actual, values, *_tolerances(expected, values, actual.dtype)):
         return Check(name, False, f"{name} does not match {origin}: {difference.describe(name)}")
     return Check(name, True, f"{name} matches {origin}")
 
 
-def _evaluate(expression: object, prepared: Prepared, actual: NDArray[Any]) -> Any:
-    inputs = {**prepared.symbols, **prepared.workload.buffers}
-    if actual.dtype.kind == "f" and (used := _elementwise_inputs(expression, prepared, actual)):
-        floats = np.empty_like(actual)
-        for rows in slabs(actual):
-            slab = {name: widened(array[rows]) for name, array in used.items()}
-            with np.errstate(over="ignore"):
-                floats[rows] = evaluate(expression, {**slab, **prepared.parameters}, whole=False)
-        return floats
-    arrays = {name: partial(widened, array) for name, array in inputs.items()}
-    names = {**index_names(actual.shape), **arrays, **prepared.parameters}
-    is_whole = actual.dtype.kind in "iu"
-    values = np.asarray(evaluate(expression, names, whole=is_whole))
-    return values.astype(actual.dtype) if is_whole and values.dtype.kind in "iu" else values  # wraps, as in C
+def _expected_values(
+    name: str,
+    expected: ExpectedOutput,
+    prepared: Prepared,
+    actual: NDArray[Any],
+    references: Callable[[Path], Outputs],
+) -> tuple[str, Lazy]:
+    """With what messages call them."""
+    if expected.reference is not None:
+        origin, array = (
+            f"the output of {expected.reference.name}",
+            references(expected.reference).glance(name),
+        )
+    elif expected.file is not None:
+        read = map_npy if has_own_type(expected.file) else read_array
+        origin, array = expected.file.name, read(expected.file)
+    elif expected.values is not None:
+        origin, array = "the expected values", convert(expected.values, actual.dtype)
+    else:
+        names = {**index_names(actual.shape), **prepared.symbols, **prepared.workload.buffers}
+        is_whole = actual.dtype.kind in "iu"
+        values = spread(
+            evaluate(expected.expression, names | prepared.parameters, whole=is_whole), actual.shape
+        )
+        wraps = is_whole and values.dtype.kind in "iu"  # as in C
+        return str(expected.expression), _cast(values, actual.dtype) if wraps else values
+    return origin, Lazy.stored(array, widen=False)
 
 
-def _elementwise_inputs(
-    expression: object, prepared: Prepared, actual: NDArray[Any]
-) -> dict[str, NDArray[Any]]:
-    """The buffers that it names, if it is plain arithmetic on buffers shaped as the output; else none."""
-    names = set(re.findall(r"\b[A-Za-z_]\w*", str(expression))) - prepared.parameters.keys()
-    buffers = prepared.workload.buffers
-    if not actual.ndim or not re.fullmatch(r"[\w\s.+*/()-]+", str(expression)) or not names <= buffers.keys():
-        return {}
-    return (
-        {name: buffers[name] for name in names}
-        if all(buffers[n].shape == actual.shape for n in names)
-        else {}
-    )
+def _cast(values: Lazy, dtype: np.dtype[Any]) -> Lazy:
+    return Lazy(values.shape, np.errstate(over="ignore")(lambda places: values.at(places).astype(dtype)))
 
 
-def widened(array: NDArray[Any]) -> NDArray[Any]:
-    """So that the expression is more exact than the kernel."""
-    wide = {"f": np.float64, "i": np.int64, "u": np.int64, "b": np.int64}
-    return array.astype(wide.get(array.dtype.kind, array.dtype))
+def _tolerances(expected: ExpectedOutput, values: Lazy, dtype: np.dtype[Any]) -> tuple[float, float]:
+    """By default they follow the median size, which a large array gives from a fixed sample."""
+    if expected.rtol is not None or expected.atol is not None or dtype.kind not in "fc":
+        return expected.rtol or 0, expected.atol or 0
+    places = np.arange(min(values.size, SLAB))
+    if values.size > SLAB:
+        places = np.random.RandomState(0).randint(0, values.size, SLAB, np.int64)
+    sample = values.at(places)
+    sizes = np.abs(sample[np.isfinite(sample)])
+    rtol = RELATIVE_TOLERANCE.get(np.finfo(dtype).bits // 8, 0.0)
+    return rtol, rtol * float(np.median(sizes)) if sizes.size else 0.0
+
+
+def _difference(actual: NDArray[Any], values: Lazy, rtol: float, atol: float) -> Difference | None:
+    first, count, flat = None, 0, actual.reshape(-1)
+    for part, expected in values.slabs():
+        if found := first_difference(flat[part], expected, rtol, atol):
+            index = np.unravel_index(part.start + found.index[0], actual.shape or (1,))
+            first = first or replace(found, index=tuple(map(int, index)))
+            count += found.count
+    return first and replace(first, count=count, size=actual.size)
 
 
 def _run_reference(prepared: Prepared, path: Path) -> Outputs:

@@ -4,16 +4,18 @@ import ast
 import math
 import operator
 import re
-from collections.abc import Callable, Mapping
-from functools import reduce
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
-from explorer.errors import InputError, did_you_mean
-from explorer.experiment import limits
-from explorer.experiment.messages import describe, located, require_known
-from explorer.hardware import parse_size
+from explorer.errors import InputError, did_you_mean, located
+from explorer.experiment import lazy, limits
+from explorer.experiment.lazy import Lazy, check_size, elementwise, reduced, subscripted
+from explorer.experiment.messages import describe, require_known
+from explorer.hardware.units import SIZE, parse_size
 
 Names = Mapping[str, Any]
 Parameters = dict[str, int | float]
@@ -21,13 +23,35 @@ Parameters = dict[str, int | float]
 _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     **{ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv},
     **{ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.Pow: operator.pow},
-    **{ast.LShift: operator.lshift, ast.RShift: operator.rshift, ast.MatMult: operator.matmul},
+    **{ast.LShift: operator.lshift, ast.RShift: operator.rshift},
     **{ast.BitAnd: operator.and_, ast.BitOr: operator.or_, ast.BitXor: operator.xor},
     **{ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge},
     **{ast.Eq: operator.eq, ast.NotEq: operator.ne},
     **{ast.USub: operator.neg, ast.UAdd: operator.pos, ast.Invert: operator.invert},
 }
+_SIZE_WITH_UNIT = re.compile(rf"(?<![\w.]){SIZE.pattern}(?<=[a-z])\b", re.IGNORECASE)
 _CONSTANTS = {"pi": math.pi, "inf": math.inf, "nan": math.nan, "true": 1, "false": 0}
+
+
+def _bincount(values: Any, bins: int) -> Any:
+    check_size(bins)
+    counts = np.zeros(bins, np.int64)
+    for _, part in (values if isinstance(values, Lazy) else Lazy.stored(np.ravel(values))).slabs():
+        np.add.at(counts, part[(part >= 0) & (part < bins)], 1)
+    return counts
+
+
+def _extreme(pick: np.ufunc, first: Any, *others: Any) -> Any:
+    return reduce(partial(elementwise, pick), others, first) if others else reduced(pick.reduce, first)
+
+
+def _product(left: Any, right: Any) -> Any:
+    if not (isinstance(left, Lazy) and isinstance(right, Lazy)):
+        raise TypeError("@ takes two arrays")
+    check_size(math.prod(left.shape[:-1]) * math.prod(right.shape[1:]))
+    if left.size * math.prod(right.shape[1:]) > limits.MAX_PRODUCT_TERMS:
+        raise ValueError(f"the product has more than {limits.MAX_PRODUCT_TERMS:,} terms")
+    return left.whole() @ right.whole()
 
 
 def _unary(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -35,32 +59,34 @@ def _unary(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return lambda value: function(value)
 
 
-def _bincount(values: Any, bins: int) -> Any:
-    _check_size(bins)
-    values = np.ravel(values)
-    return np.bincount(values[(values >= 0) & (values < bins)], minlength=bins)
-
-
-_FUNCTIONS: dict[str, Callable[..., Any]] = {
+_ELEMENTWISE: dict[str, Callable[..., Any]] = {
     **{
         name: _unary(getattr(np, name))
         for name in ("abs", "sqrt", "exp", "log", "log2", "sin", "cos", "tanh", "floor", "ceil")
     },
-    **{name: _unary(getattr(np, name)) for name in ("sum", "cumsum", "sort", "transpose")},
-    "min": lambda first, *others: reduce(np.minimum, others, first) if others else np.min(first),
-    "max": lambda first, *others: reduce(np.maximum, others, first) if others else np.max(first),
     "clamp": lambda value, low, high: np.clip(value, low, high),
     "where": lambda condition, chosen, other: np.where(condition, chosen, other),
     "ceil_div": lambda value, divisor: -(-value // divisor),
     "round_up": lambda value, step: -(-value // step) * step,
+}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **{name: partial(elementwise, function) for name, function in _ELEMENTWISE.items()},
+    "min": partial(_extreme, np.minimum),
+    "max": partial(_extreme, np.maximum),
+    "sum": partial(reduced, np.sum),
+    "cumsum": lambda value: np.cumsum(lazy.whole(value)),
+    "sort": lambda value: np.sort(lazy.whole(value)),
+    "transpose": lambda value: value.transposed() if isinstance(value, Lazy) else value,
     "bincount": _bincount,
 }
 
 
 def evaluate(quantity: object, names: Names, *, whole: bool = False) -> Any:
-    """A number as it is, or an expression's value. With `whole`, `/` on two integers rounds down."""
+    """A number, or a `Lazy` array. With `whole`, `/` on two integers rounds down."""
     if isinstance(quantity, np.generic):
         quantity = quantity.item()
+    if isinstance(quantity, int) and quantity.bit_length() > limits.MAX_INTEGER_BITS:
+        raise InputError(f"a number may have at most {limits.MAX_INTEGER_BITS} bits.")
     if isinstance(quantity, int | float):
         return quantity
     if not isinstance(quantity, str):
@@ -71,13 +97,20 @@ def evaluate(quantity: object, names: Names, *, whole: bool = False) -> Any:
         tree = ast.parse(_python_spelling(quantity), mode="eval")
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise InputError(f"'{quantity}' is not a valid expression.") from error
+    with _explained(quantity):
+        value = _Walker({**_CONSTANTS, **names}, whole).value(tree.body, 0)
+    return Lazy(value.shape, _explained(quantity)(value.at)) if isinstance(value, Lazy) else value
+
+
+@contextmanager
+def _explained(expression: str) -> Iterator[None]:
     try:
         with np.errstate(all="ignore"):
-            return _Walker({**_CONSTANTS, **names}, whole).value(tree.body, 0)
+            yield
     except ZeroDivisionError as error:
-        raise InputError(f"'{quantity}' divides by zero.") from error
+        raise InputError(f"'{expression}' divides by zero.") from error
     except (ArithmeticError, IndexError, TypeError, ValueError, MemoryError) as error:
-        raise InputError(f"'{quantity}' cannot be worked out: {error}.") from error
+        raise InputError(f"'{expression}' cannot be worked out: {error}.") from error
 
 
 def evaluate_number(quantity: object, names: Names, *, whole: bool = False) -> int | float:
@@ -114,14 +147,9 @@ def substitute(text: str, names: Names) -> str:
 
 def _python_spelling(text: str) -> str:
     """Takes in sizes such as `2 MiB`, C's `2.0f`, and line breaks."""
-    text = re.sub(r"(?<![\w.])\d+(\.\d+)?\s*[KMGk]i?B\b", lambda match: str(parse_size(match[0])), text)
+    text = _SIZE_WITH_UNIT.sub(lambda match: str(parse_size(match[0])), text)
     text = re.sub(r"(?<![\w.])(\d*\.\d*(?:[eE][-+]?\d+)?)[fF]\b", r"\1", text)
     return " ".join(text.split())
-
-
-def _check_size(elements: int) -> None:
-    if elements > limits.MAX_ELEMENTS:
-        raise ValueError(f"it needs more than {limits.MAX_ELEMENTS:,} elements")
 
 
 def _is_whole(value: Any) -> bool:
@@ -139,6 +167,8 @@ class _Walker:
         value = self._visit(node, lambda child: self.value(child, depth + 1))
         if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
             value = value.item()
+        elif isinstance(value, np.ndarray):
+            value = Lazy.stored(value)
         if isinstance(value, int) and value.bit_length() > limits.MAX_INTEGER_BITS:
             raise OverflowError("the number is too large")
         return value
@@ -150,34 +180,33 @@ class _Walker:
             case ast.Name(name):
                 return self._look_up(name)
             case ast.UnaryOp(sign, operand) if type(sign) in _OPERATORS:
-                return _OPERATORS[type(sign)](value(operand))
+                return elementwise(_OPERATORS[type(sign)], value(operand))
+            case ast.BinOp(left, ast.MatMult(), right):
+                return _product(value(left), value(right))
             case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]) if (
                 type(sign) in _OPERATORS
             ):
-                return self._combine(type(sign), value(left), value(right))
+                return elementwise(partial(self._combine, type(sign)), value(left), value(right))
             case ast.Call(ast.Name(name), arguments, []):
                 require_known([name], _FUNCTIONS, "function")
+                operands = [value(each) for each in arguments]
                 try:
-                    return _FUNCTIONS[name](*self._broadcastable([value(each) for each in arguments]))
+                    return _FUNCTIONS[name](*operands)
                 except TypeError as error:
                     raise TypeError(f"{name} does not take these arguments") from error
             case ast.Subscript(array, ast.Tuple(indices)):
-                return value(array)[tuple(self._broadcastable([value(index) for index in indices]))]
+                return subscripted(value(array), [value(index) for index in indices], is_flat=False)
             case ast.Subscript(array, index):
-                return np.ravel(value(array))[value(index)]
+                return subscripted(value(array), [value(index)], is_flat=True)
         raise InputError(f"'{ast.unparse(node)}' is not allowed in an expression.")
 
     def _look_up(self, name: str) -> Any:
         if name not in self.names:
             raise InputError(f"'{name}' is not defined.{did_you_mean(name, self.names)}")
         found = self.names[name]
-        return found() if callable(found) else found  # large arrays are made only when named
+        return found() if callable(found) else found  # figures and outputs are fetched only when named
 
     def _combine(self, sign: type[ast.AST], left: Any, right: Any) -> Any:
-        if sign is ast.MatMult:
-            _check_size(math.prod(np.shape(left)[:-1]) * math.prod(np.shape(right)[1:]))
-        else:
-            self._broadcastable([left, right])
         if sign in (ast.Pow, ast.LShift) and isinstance(right, int) and right > limits.MAX_INTEGER_BITS:
             raise OverflowError("the number is too large")
         if sign is ast.Div and self.whole and _is_whole(left) and _is_whole(right):
@@ -185,8 +214,3 @@ class _Walker:
         if sign in (ast.FloorDiv, ast.Mod) and not np.all(right):
             raise ZeroDivisionError
         return _OPERATORS[sign](left, right)
-
-    @staticmethod
-    def _broadcastable(values: list[Any]) -> list[Any]:
-        _check_size(math.prod(np.broadcast_shapes(*map(np.shape, values))))
-        return values

@@ -1,6 +1,7 @@
 """Finding lessons: the bundled ones, and those in any folder."""
 
 import math
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from explorer.paths import RESOURCES
 from explorer.textfiles import read_text
 
 LESSONS = RESOURCES / "lessons"
+_TOML = "*.[tT][oO][mM][lL]"
 
 
 @dataclass(frozen=True)
@@ -28,9 +30,9 @@ def find_lessons(folder: Path = LESSONS) -> Shelf:
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}.")
     found, errors = [], []
-    for path in sorted([*folder.glob("*.toml"), *folder.glob("*/*.toml")]):
+    for path in sorted([*folder.glob(_TOML), *folder.glob(f"*/{_TOML}")]):
         try:
-            if any(mark in read_text(path) for mark in ("[lesson", "[variant")):
+            if re.search(r"\[\s*(lesson|variant)", read_text(path)):
                 found.append((path, read_experiment(path)))
         except ExplorerError as error:
             errors.append(error)

@@ -8,10 +8,8 @@ from functools import partial
 from explorer.analysis.counters import COUNTERS
 from explorer.analysis.findings import format_seconds
 from explorer.analysis.tallies import Tallies
-from explorer.errors import InputError
-from explorer.experiment.expectations import widened
+from explorer.errors import InputError, located
 from explorer.experiment.expressions import evaluate_number
-from explorer.experiment.messages import located
 from explorer.experiment.model import Measure
 from explorer.experiment.result import Result
 from explorer.hardware import LEVEL_TITLES, Demand, occupancy
@@ -142,7 +140,7 @@ def read_measure(measure: Measure, result: Result) -> Reading:
         scope = Scope(result, measure.dispatch and measure.dispatch - 1)
         names = {
             **{name: partial(figure.value, scope) for name, figure in FIGURES.items()},
-            **{name: partial(lambda key: widened(result.outputs[key]), name) for name in result.outputs},
+            **{name: partial(result.outputs.glance, name) for name in result.outputs},
             **result.prepared.parameters,
         }
         value = float(evaluate_number(measure.value, names))

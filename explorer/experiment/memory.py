@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.engine.workload import Pointer
-from explorer.errors import InputError
-from explorer.experiment.buffers import check_bytes, device_layout, make_array
+from explorer.errors import InputError, located
+from explorer.experiment.buffers import check_bytes, device_layout, make_array, planned_bytes
 from explorer.experiment.elements import ElementType, convert
 from explorer.experiment.expressions import Parameters
-from explorer.experiment.messages import describe, located, require_known
+from explorer.experiment.messages import describe, require_known
 from explorer.experiment.model import Buffer
 
 NULL = "null"
@@ -25,6 +25,11 @@ class Memory:
         self.arrays: dict[str, NDArray[Any]] = {}
         self.given: dict[str, NDArray[Any]] = {}  # the caller's own arrays
         self.warnings: list[str] = []
+        planned = 0
+        for name, buffer in declared.items():
+            with located(f"buffers.{name}"):
+                planned += planned_bytes(buffer, parameters)
+                check_bytes(planned)
 
     def pointer(self, label: str, value: object, element: ElementType) -> Pointer:
         """A pointer to a buffer named by `value`, or to an array, which becomes a buffer named `label`."""

@@ -1,23 +1,11 @@
-"""Helpers for errors that say where a bad value is."""
+"""Helpers for errors that name a bad value."""
 
 import reprlib
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
 from explorer.errors import InputError, did_you_mean
-
-
-@contextmanager
-def located(place: str) -> Iterator[None]:
-    """Puts a file's or a key's name in front of any InputError."""
-    try:
-        yield
-    except InputError as error:
-        if not place:
-            raise
-        raise InputError(f"{place}: {error}") from error
 
 
 def require_known(names: Iterable[object], choices: Collection[str], noun: str) -> None:

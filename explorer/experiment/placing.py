@@ -3,9 +3,9 @@
 from typing import cast, get_args
 
 from explorer.engine.workload import Placement
-from explorer.errors import InputError
+from explorer.errors import InputError, located
 from explorer.experiment.memory import Memory
-from explorer.experiment.messages import located, require_known
+from explorer.experiment.messages import require_known
 
 PLACEMENTS = ("local", *get_args(Placement))
 PIXEL_BYTES = 4

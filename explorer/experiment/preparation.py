@@ -13,11 +13,10 @@ from numpy.typing import NDArray
 from explorer.compiler import Source, compile_source
 from explorer.compiler.listing import Listing, Signature, Variable
 from explorer.engine.workload import Dispatch, Workload
-from explorer.errors import Diagnostic, InputError
+from explorer.errors import Diagnostic, InputError, located
 from explorer.experiment.arguments import pack_arguments
 from explorer.experiment.expressions import Parameters, evaluate_integer, resolve_parameters, substitute
 from explorer.experiment.memory import Memory
-from explorer.experiment.messages import located
 from explorer.experiment.model import DEFAULT_GPU, Experiment, Launch
 from explorer.experiment.placing import placements, surfaces
 from explorer.experiment.repeating import launch_place, unroll, with_iteration
@@ -50,7 +49,8 @@ class Prepared:
 def choose_gpu(experiment: Experiment, gpu: GpuChoice, overrides: Mapping[str, object] | None = None) -> Gpu:
     """The GPU with the experiment's overrides, and the caller's on top."""
     chosen = (experiment.gpu or _default_gpu(experiment.source)) if gpu is None else gpu
-    return load_gpu(chosen, {**experiment.overrides, **(overrides or {})})
+    with located(experiment.origin if gpu is None and experiment.gpu else ""):
+        return load_gpu(chosen, {**experiment.overrides, **(overrides or {})})
 
 
 def _default_gpu(source: Source) -> str:

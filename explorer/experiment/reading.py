@@ -1,15 +1,16 @@
 """Experiment files to experiments. Keys and their kinds are checked here; values, when they are used."""
 
 import keyword
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from explorer.analysis.counters import COUNTERS
 from explorer.compiler import Source
-from explorer.errors import InputError
+from explorer.errors import InputError, located
 from explorer.experiment.expressions import evaluate_integer
 from explorer.experiment.lesson_reading import read_gpus, read_lesson
-from explorer.experiment.messages import located, require_known
+from explorer.experiment.messages import require_known
 from explorer.experiment.model import Bookmark, Bounds, Buffer, ExpectedOutput, Experiment, Launch, Variant
 from explorer.experiment.tables import (
     FLAG,
@@ -25,7 +26,9 @@ from explorer.experiment.tables import (
     read_series,
     read_texts,
 )
-from explorer.textfiles import read_toml
+from explorer.hardware import check_model_keys
+from explorer.hardware.gpu import DATA_LEVELS
+from explorer.textfiles import check_format, dotted, named_path, read_toml
 
 FORMAT = 1
 
@@ -54,6 +57,11 @@ _EXPECTED_VALUES: Kinds = {"file": TEXT, "values": LIST, "expression": QUANTITY,
 _EXPECTED_OUTPUT: Kinds = {**_EXPECTED_VALUES, "rtol": NUMBER, "atol": NUMBER}
 _BOOKMARK: Kinds = {"name": TEXT, "gpu": TEXT, "cycle": NUMBER, "place": TEXT, "tabs": LIST}
 _BOUNDS: Kinds = {"min": QUANTITY, "max": QUANTITY}
+_BOUNDED = (
+    *("cycles", "seconds", "instructions", "waves_per_cu"),
+    *(f"{level}_hit_rate" for level in DATA_LEVELS),
+    *COUNTERS,
+)
 
 
 def read_experiment(path: Path) -> Experiment:
@@ -61,7 +69,9 @@ def read_experiment(path: Path) -> Experiment:
     path = path.absolute()
     folder = path.parent
     with located(path.name):
-        _check_format(table.get("format", FORMAT))
+        check_format(table.get("format", FORMAT), FORMAT)
+        if "source" not in table and table.keys() & {"extends", "chip"}:
+            raise InputError("this is a model of a GPU, not an experiment. Give it as the GPU.")
         check_keys(table, _EXPERIMENT)
         for name in table.get("parameters", {}):
             if not name.isidentifier() or keyword.iskeyword(name):
@@ -82,13 +92,20 @@ def read_experiment(path: Path) -> Experiment:
 
 def _changeable(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """The fields that an experiment and a variant have in common."""
+    overrides = dict(dotted(table.get("overrides", {})))
+    with located("overrides"):
+        check_model_keys(overrides)
+    expect = read_entries(table, "expect", _expectation, folder)
+    for name in (name for name, each in expect.items() if isinstance(each, Bounds)):
+        with located(f"expect.{name}"):
+            require_known([name], _BOUNDED, "counter")
     return {
         "options": read_texts(table, "options", "-DTILE=16"),
         "dispatches": read_series(table, "dispatch", lambda entry: Launch(**check_keys(entry, _LAUNCH))),
         "buffers": read_entries(table, "buffers", _buffer, folder),
-        "expect": read_entries(table, "expect", _expectation, folder),
+        "expect": expect,
         "parameters": table.get("parameters", {}),
-        "overrides": dict(dotted(table.get("overrides", {}))),
+        "overrides": overrides,
         "description": table.get("description", ""),
     }
 
@@ -106,13 +123,6 @@ def _variant(entry: object, experiment: Mapping[str, Any], folder: Path) -> Vari
     )
 
 
-def _check_format(version: object) -> None:
-    if version != FORMAT:
-        newer = isinstance(version, int) and version > FORMAT
-        cause = "the file is from a newer GPU Explorer" if newer else "its format is unknown"
-        raise InputError(f"{cause} (format {version!r}); this one reads format {FORMAT}.")
-
-
 def _bookmark(entry: object) -> Bookmark:
     table = check_keys(entry, _BOOKMARK)
     if "name" not in table:
@@ -124,13 +134,7 @@ def _bookmark(entry: object) -> Bookmark:
 
 
 def _with_paths(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    return {**table, **{key: _path(table[key], folder) for key in ("file", "reference") if key in table}}
-
-
-def _path(text: str, folder: Path) -> Path:
-    if "\0" in text:
-        raise InputError(f"{text!r} is not a file's name.")
-    return folder / text.replace("\\", "/")  # the file may have been written on Windows
+    return {**table, **{key: named_path(table[key], folder) for key in ("file", "reference") if key in table}}
 
 
 def _source(source: object, folder: Path) -> Source:
@@ -138,7 +142,7 @@ def _source(source: object, folder: Path) -> Source:
         raise InputError('source is missing; name the kernel\'s file, as in source = "saxpy.cl".')
     with located("source"):
         if isinstance(source, str):
-            return Source.from_file(_path(source, folder))
+            return Source.from_file(named_path(source, folder))
         table = check_keys(source, _SOURCE)
         if "text" not in table:
             raise InputError("text is missing.")
@@ -160,12 +164,3 @@ def _expectation(entry: object, folder: Path) -> ExpectedOutput | Bounds:
             f"give one of {', '.join(_EXPECTED_VALUES)} for a buffer, or min and max for a counter."
         )
     return ExpectedOutput(**_with_paths(table, folder))
-
-
-def dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Tables within tables, as `l2.size`: TOML reads an unquoted dotted key that way."""
-    for key, value in table.items():
-        if isinstance(value, Mapping):
-            yield from dotted(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value

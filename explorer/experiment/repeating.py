@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from explorer.engine.workload import MAX_DISPATCHES
-from explorer.errors import InputError
+from explorer.errors import InputError, located
 from explorer.experiment.expressions import Parameters, evaluate_integer
-from explorer.experiment.messages import located
 from explorer.experiment.model import Launch
 
 

@@ -9,17 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from explorer.errors import Diagnostic, InputError, KernelFaultError, did_you_mean
+from explorer.errors import Diagnostic, InputError, KernelFaultError, did_you_mean, located
+from explorer.escaping import printable
 from explorer.estimating import estimate
 from explorer.experiment.arguments import arguments_by_name
 from explorer.experiment.expressions import evaluate_integer, resolve_parameters
 from explorer.experiment.filling import fill_launch
-from explorer.experiment.messages import describe, located, require_known
+from explorer.experiment.messages import describe, require_known
 from explorer.experiment.model import Buffer, Experiment, Launch
 from explorer.experiment.opening import Target, open_experiment
 from explorer.experiment.preparation import GpuChoice, Prepared, first_signature, prepare
 from explorer.experiment.result import Result, WrongResultError
 from explorer.experiment.simulating import OnProgress, ensure_engine, run_to_end
+from explorer.textfiles import dotted
 
 MODES = ("timed", "functional", "estimate")
 
@@ -73,7 +75,7 @@ def run(
     }
     for warning in result.warnings:
         if warning not in from_compiler:
-            warnings.warn(str(warning).replace("warning: ", "", 1), stacklevel=2)
+            warnings.warn(printable(warning).replace("warning: ", "", 1), stacklevel=2)
     if not all(check.passed for check in result.checks):
         raise WrongResultError(result)
     return result
@@ -103,7 +105,7 @@ def set_up(
     experiment = replace(
         experiment,
         parameters={**experiment.parameters, **(parameters or {})},
-        overrides={**experiment.overrides, **(overrides or {})},
+        overrides={**experiment.overrides, **dict(dotted(overrides or {}))},
         options=(*experiment.options, *option_list(options)),
         symbols={**experiment.symbols, **{name: _symbol(each) for name, each in (symbols or {}).items()}},
     )

@@ -1,6 +1,5 @@
 """Changing an experiment by key: a parameter, a model key, an argument, a buffer, a variable or a size."""
 
-import tomllib
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -12,13 +11,14 @@ from explorer.experiment.filling import SIZE_KEYS, fill_launch
 from explorer.experiment.model import Buffer, Experiment
 from explorer.experiment.preparation import GpuChoice, compile_experiment, first_signature
 from explorer.hardware import model_keys
+from explorer.textfiles import parse_toml
 
 
 def parse_value(text: str) -> Any:
     """As TOML would read it, or else the text itself."""
     try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
+        return parse_toml(f"value = {text}")["value"]
+    except InputError:
         return text
 
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from explorer.compiler.listing import Signature
 from explorer.engine.workload import Size3
-from explorer.errors import InputError
+from explorer.errors import InputError, located
 from explorer.experiment import limits
 from explorer.experiment.expressions import Parameters, evaluate_integer
-from explorer.experiment.messages import describe, located
+from explorer.experiment.messages import describe
 from explorer.hardware import Gpu
 
 USUAL_GROUP = {1: (256,), 2: (16, 16), 3: (8, 8, 4)}  # each fits every chip

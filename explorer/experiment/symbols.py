@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.compiler.listing import Listing, Variable
-from explorer.errors import Diagnostic, InputError
+from explorer.errors import Diagnostic, InputError, located
 from explorer.experiment.buffers import make_array
 from explorer.experiment.elements import ElementType
 from explorer.experiment.expressions import Parameters
-from explorer.experiment.messages import located, require_known
+from explorer.experiment.messages import require_known
 from explorer.experiment.model import Buffer
 
 

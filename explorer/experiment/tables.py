@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from explorer.errors import InputError
-from explorer.experiment.messages import describe, located, require_known
+from explorer.errors import InputError, located
+from explorer.experiment.messages import describe, require_known
+from explorer.textfiles import named_path
 
 Entry = TypeVar("Entry")
 Kinds = Mapping[str, tuple[type, ...]]
@@ -57,4 +58,4 @@ def read_texts(table: Mapping[str, Any], key: str, example: str) -> tuple[str, .
 
 def gpu_choice(name: str, folder: Path) -> str:
     """A model file is looked for in the experiment's folder."""
-    return str(folder / name) if name.lower().endswith(".toml") else name
+    return str(named_path(name, folder)) if name.lower().endswith(".toml") else name

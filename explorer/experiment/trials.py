@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from explorer.errors import located
 from explorer.experiment.expectations import Check
 from explorer.experiment.expressions import evaluate_number
 from explorer.experiment.measures import Reading, read_measure, read_stages
-from explorer.experiment.messages import located
 from explorer.experiment.model import Experiment, Lesson, Measure
 from explorer.experiment.preparation import choose_gpu
 from explorer.experiment.result import Result

@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from explorer.errors import InputError
-from explorer.experiment.messages import located, require_known
+from explorer.errors import InputError, located
+from explorer.experiment.messages import require_known
 from explorer.experiment.model import Experiment, Variant
 
 

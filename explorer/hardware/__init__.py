@@ -4,6 +4,7 @@ from explorer.hardware.gpu import LEVEL_TITLES, Gpu
 from explorer.hardware.loading import (
     MAIN_GPUS,
     bundled_gpus,
+    check_model_keys,
     load_gpu,
     load_specs,
     model_keys,
@@ -19,6 +20,7 @@ __all__ = [
     "Gpu",
     "Occupancy",
     "bundled_gpus",
+    "check_model_keys",
     "format_size",
     "load_gpu",
     "load_specs",

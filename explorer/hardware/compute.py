@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from explorer.hardware.units import Count, Cycles, Nanoseconds, OptionalCount, Rate, Section, Size
 
 MAX_COMPUTE_UNITS = 1024
+AluCycles = Annotated[int, Field(ge=0, le=4096)]
 Family = Literal["terascale", "gcn", "cdna", "rdna"]
 
 
@@ -20,6 +21,12 @@ class Chip(Section):
     arrays_per_engine: Annotated[int, Field(gt=0, le=16)] = 1
     compute_units: Annotated[int, Field(gt=0, le=MAX_COMPUTE_UNITS)]
     disabled_compute_units: OptionalCount = 0
+
+    @model_validator(mode="after")
+    def _is_of_its_family(self) -> Self:
+        if (self.family == "terascale") == self.processor.startswith("gfx"):
+            raise ValueError(f"the processor '{self.processor}' is not of the family '{self.family}'")
+        return self
 
 
 class ComputeUnit(Section):
@@ -55,19 +62,19 @@ class Issue(Section):
     vector_to_scalar_latency: Cycles = 0
     taken_branch_cycles: Cycles = 0
     clause_switch_cycles: Cycles = 0
-    waves_in_alu_clauses: OptionalCount = 0
+    waves_in_alu_clauses: Annotated[int, Field(ge=0, le=64)] = 0
 
 
 class ByAluClass(Section):
-    simple: Cycles
-    fma: Cycles
-    convert: Cycles
-    integer_multiply: Cycles
-    integer64: Cycles
-    transcendental: Cycles
-    fp64_add: Cycles
-    fp64_fma: Cycles
-    fp64_transcendental: Cycles
+    simple: AluCycles
+    fma: AluCycles
+    convert: AluCycles
+    integer_multiply: AluCycles
+    integer64: AluCycles
+    transcendental: AluCycles
+    fp64_add: AluCycles
+    fp64_fma: AluCycles
+    fp64_transcendental: AluCycles
 
 
 class Alu(Section):

@@ -10,8 +10,9 @@ from explorer.hardware.compute import Alu, Chip, ComputeUnit, Dispatch, Issue, L
 from explorer.hardware.memory import Cache, Link, Memory, VectorMemory
 from explorer.hardware.product import Product
 from explorer.hardware.topology import Topology
-from explorer.hardware.units import Section
+from explorer.hardware.units import Section, format_size
 
+MAX_CACHE_BYTES = 4 << 30  # of all together: the engine keeps a tag for each line
 DATA_LEVELS = ("l0", "l1", "l2", "infinity_cache")
 CACHE_LEVELS = (*DATA_LEVELS, "scalar_cache", "instruction_cache")
 LEVEL_TITLES = {
@@ -72,6 +73,12 @@ class Gpu(Section):
             raise ValueError("every family but terascale has a scalar_cache")
         if self.registers.reserved_vgprs >= self.registers.vgprs:
             raise ValueError("registers.reserved_vgprs leaves no registers")
+        sizes = {level: self.capacity(level) for level in self.caches}
+        if sum(sizes.values()) > MAX_CACHE_BYTES:
+            raise ValueError(
+                f"the caches come to {format_size(sum(sizes.values()))}, most of it in "
+                f"{max(sizes, key=sizes.__getitem__)}, and the limit is {format_size(MAX_CACHE_BYTES)}"
+            )
         return self
 
     @property
@@ -116,6 +123,11 @@ class Gpu(Section):
             return self.memory.channels
         cache = self.caches[level]
         return cache.slices if cache.shared_by == "chip" else len(self.topology.sharers(cache.shared_by))
+
+    def capacity(self, level: str) -> int:
+        """Bytes in all copies or slices of a cache; 0 if the chip lacks it."""
+        cache = self.caches.get(level)
+        return cache.size * self.instances(level) // cache.slices if cache else 0
 
     def peak_bytes_per_cycle(self, level: str) -> float:
         """The whole chip's, at a cache level, `lds` or `memory`; of a link, in each direction."""

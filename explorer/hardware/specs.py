@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from explorer import markup
+from explorer.escaping import csv_cell, markdown_text
 from explorer.hardware.gpu import Gpu
 from explorer.hardware.units import format_size
 
@@ -121,11 +122,14 @@ class SpecTable:
         return str(markup.page(table, markup.faint("* rests on an estimate")))
 
     def to_markdown(self) -> str:
-        rows = [["", *(gpu.short_name for gpu in self.gpus)], ["---", *("---:" for _ in self.gpus)]]
+        rows = [
+            ["", *(markdown_text(gpu.short_name) for gpu in self.gpus)],
+            ["---", *("---:" for _ in self.gpus)],
+        ]
         for section, specs in self.shown.items():
             rows.append([f"**{section}**", *("" for _ in self.gpus)])
             for spec in specs:
-                cells = (self.cell(spec, gpu).replace("*", r"\*").replace("|", r"\|") for gpu in self.gpus)
+                cells = (markdown_text(self.cell(spec, gpu)) for gpu in self.gpus)
                 rows.append([spec.title, *cells])
         return "".join(f"| {' | '.join(row)} |\n" for row in rows) + "\n\\* rests on an estimate\n"
 
@@ -135,12 +139,13 @@ class SpecTable:
         ratios = [f"{gpu.short_name} / {self.baseline.short_name}" for gpu in others if self.baseline]
         text = io.StringIO()
         writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(["Section", "Figure", "Unit", *(gpu.short_name for gpu in self.gpus), *ratios])
+        names = [*(gpu.short_name for gpu in self.gpus), *ratios]
+        writer.writerow(["Section", "Figure", "Unit", *map(csv_cell, names)])
         for section, specs in self.shown.items():
             for spec in specs:
                 values = [*(spec.value(gpu) for gpu in self.gpus), *(self.ratio(spec, gpu) for gpu in others)]
                 plain = (f"{value:.10g}" if isinstance(value, float) else value for value in values)
-                writer.writerow([section, spec.title, spec.unit, *plain])
+                writer.writerow([section, spec.title, spec.unit, *map(csv_cell, plain)])
         return text.getvalue()
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from math import prod
+from os import PathLike
 
 from explorer.hardware.gpu import LEVEL_TITLES, Gpu
-from explorer.hardware.specs import BYTES, Spec, figure
+from explorer.hardware.loading import MAIN_GPUS, load_specs
+from explorer.hardware.specs import BYTES, Spec, SpecTable, figure
 
 _CUS, _MHZ = "chip.compute_units", "chip.clock_mhz"
 _SIMDS = f"{_CUS} cu.simds"
@@ -43,11 +45,8 @@ def _matrix_peak(kind: str) -> Spec:
 
 
 def _capacity(level: str, meaning: str) -> Spec:
-    def derive(gpu: Gpu) -> int:
-        cache = gpu.caches.get(level)
-        return cache.size * gpu.instances(level) // cache.slices if cache else 0
-
-    return Spec(f"{LEVEL_TITLES[level]}, total", BYTES, meaning, (f"{level}.size", _CUS), derive)
+    title, keys = f"{LEVEL_TITLES[level]}, total", (f"{level}.size", _CUS)
+    return Spec(title, BYTES, meaning, keys, lambda gpu: gpu.capacity(level))
 
 
 def _width(level: str) -> Spec:
@@ -167,3 +166,12 @@ SECTIONS: dict[str, Sequence[Spec]] = {
 # fmt: on
 TRENDS = (_FP32, _BANDWIDTH, _A_BYTE, _A_WATT, _AN_AREA, TRANSISTORS)
 SPECS = {spec.title: spec for specs in SECTIONS.values() for spec in specs}
+
+
+def spec_table(
+    gpus: Sequence[str | PathLike[str] | Gpu], baseline: str | PathLike[str] | Gpu | None
+) -> SpecTable:
+    """By default, of the four main GPUs. A baseline that is not among them comes first."""
+    cards = [load_specs(name) for name in gpus or MAIN_GPUS]
+    base = load_specs(baseline) if baseline else None
+    return SpecTable(SECTIONS, (base, *cards) if base and base not in cards else tuple(cards), base)

@@ -3,9 +3,10 @@
 import re
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
 
-_SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*(?:([kmgt])i?)?b?", re.IGNORECASE)
+SIZE = re.compile(r"(\d{1,20}(?:\.\d+)?)\s*(?:([kmgt])i?)?(?:bytes?|b)?", re.IGNORECASE)
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 _PREFIXES = ("", "k", "m", "g", "t")
 
 
@@ -13,7 +14,7 @@ def parse_size(size: object) -> object:
     """Bytes from `2 MiB`, `2MB` or `2097152`. As on a GPU's box, MB is binary too."""
     if not isinstance(size, str):
         return size
-    match = _SIZE.fullmatch(size.strip())
+    match = SIZE.fullmatch(size.strip())
     if not match:
         raise ValueError(f"'{size}' is not a size; write it like '2 MiB' or 2097152")
     return round(float(match[1]) * 1024 ** _PREFIXES.index((match[2] or "").lower()))
@@ -37,3 +38,13 @@ Nanoseconds = Annotated[float, Field(ge=0, le=1e6)]
 
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _is_plain(cls, value: object, info: ValidationInfo) -> object:
+        """pydantic would take `true` for 1. Names go into terminals, tables and SVG."""
+        if isinstance(value, bool) and cls.model_fields[info.field_name or ""].annotation is not bool:
+            raise ValueError("it cannot be true or false")
+        if isinstance(value, str) and _CONTROL.search(value):
+            raise ValueError("it must be one line of plain text")
+        return value

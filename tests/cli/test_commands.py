@@ -111,7 +111,7 @@ def test_a_kernel_that_fails_exits_with_1(command, statement, message):
         (("run", "saxpy", "--set", "l2.sise=1"), "Did you mean 'l2.size'"),
         (("run", "saxpy", "--set", "n"), "KEY=VALUE"),
         (("run", "saxpy", "--estimate", "--outputs", "out"), "no outputs"),
-        (("compare", "saxpy", "--set", "n=-1"), "less than 1"),
+        (("compare", "saxpy", "--set", "n=0"), "less than 1"),
     ],
 )
 def test_bad_usage_exits_with_2(command, words, message):

@@ -91,3 +91,18 @@ def test_an_edited_listing_keeps_its_signature(build, processor, old, new):
     assert new in text.split("\n")[line - 1]
     with pytest.raises(CompileError, match="label is missing"):
         edit_listing(compiled, text.replace("\nk:", "\nj:"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (".offset: 0", ".offset: 4", "has 8 bytes of arguments, so 'data' cannot be 8 at 4"),
+        (".size: 8", ".size: 2", "'data' as float\\*, which cannot be 2 bytes"),
+        ("segment_size: 8", "segment_size: 4000000000", "the limit is 1 MiB"),
+        ("workgroup_size: 256", "workgroup_size: 0", "less than 1"),
+    ],
+)
+def test_metadata_that_no_launch_could_follow(build, old, new, message):
+    with pytest.raises(CompileError, match=message) as caught:
+        build(TWICE.replace(old, new))
+    assert caught.value.diagnostics[0].line == 11

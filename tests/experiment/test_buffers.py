@@ -76,6 +76,10 @@ def test_bad_buffers_are_refused(keys, message):
         (b"value\n1,5\n2,25\n", [1.5, 2.25]),
         (b"1,5\n2\n", [1.5, 2]),
         (b"1, 2, 3,\n", [1, 2, 3]),
+        (b"sep=;\nRun 7; cold\n\na;b\nms;ms\n1,250;2\n3;4\n", [[1.25, 2], [3, 4]]),
+        (b"Times; cold\n1.5,2\n3,4\n", [[1.5, 2], [3, 4]]),
+        (b"# 2 rows, by savetxt\n# x y\n1e0 2e0\n3e0 nan\n", [[1, 2], [3, np.nan]]),
+        ("x\t y\r\n−1,5\t2\r\n".encode("utf-16"), [-1.5, 2]),
     ],
 )
 def test_csv_as_people_save_it(tmp_path, content, expected):
@@ -90,6 +94,10 @@ def test_csv_as_people_save_it(tmp_path, content, expected):
         ("x.csv", b"1,2\n\n3,x\n", "line 3: 'x' is not a number"),
         ("x.csv", b"1,2,3\n4,5\n", "line 2: 2 numbers"),
         ("x.csv", b"a,b\n", "no numbers"),
+        ("x.csv", b"#DIV/0!\n2\n", "line 1: '#DIV/0!' is not a number"),
+        ("x.csv", b"1O\n2\n", "line 1: '1O' is not a number"),
+        ("x.csv", b'20\n"1,500"\n', "line 2: '1,500' may be 1500 or 1.500"),
+        ("x.csv", b"x\n20\n1,500\n", "line 3: '1,500' may be"),
         ("x.npy", b"", "not a .npy file"),
         ("x.npy", b"\x93NUMPY\x01\x00\x10\x00{'descr': ((((((", "not a .npy file"),
         ("x.bin", b"1", "neither"),
@@ -113,3 +121,16 @@ def test_npy_of_objects_is_refused(tmp_path):
     np.save(tmp_path / "x.npy", np.array([{}]))
     with pytest.raises(InputError, match=r"not a \.npy file of numbers"):
         make(file=tmp_path / "x.npy")
+
+
+def test_csv_keeps_every_bit_of_a_ulong(tmp_path):
+    (tmp_path / "x.csv").write_text(f"1\n{2**64 - 1}\n")
+    assert make(type="ulong", file=tmp_path / "x.csv").tolist() == [1, 2**64 - 1]
+
+
+def test_fills_are_right_across_slabs():
+    rows, columns = np.indices((301, 700))
+    filled = make(type="int", shape=[301, 700], fill="row * 1000 - col + i % 7")
+    np.testing.assert_array_equal(filled, rows * 1000 - columns + (rows * 700 + columns) % 7)
+    drawn = make(type="double", count=200_000, fill="random", seed=5)
+    np.testing.assert_array_equal(drawn, np.random.RandomState(5).uniform(0, 1, 200_000))

@@ -13,6 +13,7 @@ from explorer.experiment.expressions import evaluate, evaluate_integer, resolve_
         ("ceil_div(n, 256)", 4),
         ("1 << 20", 1048576),
         ("2 MiB / 4", 524288),
+        ("2MB + 2 kib + 1 byte + 0x1b", 2**21 + 2048 + 1 + 27),
         ("min(n, 7) + max(1, 2, 3)", 10),
         ("1e3", 1000),
         ("n % 7 - -1", 7),
@@ -54,6 +55,34 @@ def test_arrays_are_indexed_flat_or_by_axis():
 def test_bad_expressions_are_refused(text, message):
     with pytest.raises(InputError, match=message):
         evaluate_integer(text, {"sizes": 3})
+
+
+@pytest.mark.parametrize(
+    ("text", "numpy"),
+    [
+        ("transpose(a) * 300 + b", lambda a, b: a.T * 300 + b),
+        ("a[a * 7 - 500] - b[-1]", lambda a, b: a.flat[a * 7 - 500] - b[-1]),
+        ("a[b, b + 1] + a[3, b]", lambda a, b: a[b, b + 1] + a[3, b]),
+        (
+            "where(a > 9, min(a, 99), max(a)) + sum(a * a)",
+            lambda a, b: np.where(a > 9, a.clip(max=99), a.max()) + (a * a).sum(),
+        ),
+        ("bincount(a, 200)", lambda a, b: np.bincount(a.ravel())[:200]),
+        ("cumsum(a[a > 99])", lambda a, b: a[a > 99].cumsum()),
+        ("sort(b) @ a", lambda a, b: np.sort(b) @ a),
+    ],
+)
+def test_arrays_larger_than_a_slab_give_what_numpy_does(text, numpy):
+    a = np.random.RandomState(1).randint(0, 256, (300, 500), np.uint8)
+    b = a[:, 0]
+    expected = numpy(a.astype(np.int64), b.astype(np.int64))
+    np.testing.assert_array_equal(evaluate(text, {"a": a, "b": b}).whole(), expected, strict=True)
+
+
+@pytest.mark.parametrize(("text", "message"), [("1 // a", "divides by zero"), ("a[a + 1]", "index 4 is out")])
+def test_an_array_fails_as_clearly_when_it_is_read(text, message):
+    with pytest.raises(InputError, match=message):
+        evaluate(text, {"a": np.arange(4)}).whole()
 
 
 def test_an_outer_product_past_the_limit_is_refused():

@@ -3,9 +3,8 @@
 import re
 
 from explorer.compiler import Source
+from explorer.compiler.includes import find_headers
 from explorer.compiler.source import code_only
-from explorer.errors import InputError
-from explorer.textfiles import read_text
 
 MAX_CHARACTERS = 200_000  # of a kernel with the functions that it calls; the rest is not read
 MACRO_DEPTH = 3
@@ -37,14 +36,8 @@ def statement_end(code: str, position: int) -> int:
 
 
 def with_includes(source: Source) -> str:
-    texts = [source.text]
-    for name in re.findall(r'(?m)^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"', source.text):
-        try:
-            if source.folder and (source.folder / name).is_file():
-                texts.insert(-1, read_text(source.folder / name))
-        except (InputError, OSError, ValueError):
-            continue
-    return code_only("\n".join(texts)).replace("\\\n", " ")
+    headers = find_headers(source.text, [source.folder] if source.folder else [], source.folder)
+    return code_only("\n".join([*reversed(headers.values()), source.text])).replace("\\\n", " ")
 
 
 def respell(code: str) -> str:

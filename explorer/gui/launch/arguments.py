@@ -11,13 +11,13 @@ from explorer.compiler import Field as Member
 from explorer.errors import InputError
 from explorer.experiment import Buffer
 from explorer.experiment.memory import NULL
-from explorer.experiment.reading import dotted
 from explorer.gui.launch import texts
 from explorer.gui.launch.buffer_fields import BufferFields
 from explorer.gui.launch.form import Form
 from explorer.gui.widgets.field import Field, Reading
 from explorer.gui.widgets.parts import label, row, typed_name
 from explorer.hardware import format_size
+from explorer.textfiles import dotted
 
 VALUE_TIP = "A number or an expression of the parameters. A vector takes a list: 1, 2, 3, 4."
 BINDING_TIP = f"The buffer's name. Give two pointers one name to share it, or {NULL} for a null pointer."
