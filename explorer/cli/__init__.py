@@ -1,5 +1,6 @@
 """The `gpu-explorer` command."""
 
+import errno
 import os
 import sys
 from collections.abc import Sequence
@@ -7,7 +8,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from explorer.errors import ExplorerError, InputError, did_you_mean
+from explorer.errors import InputError, did_you_mean
+from explorer.textfiles import is_file
 
 # Each is a typer function in the module of its name here, which is imported only when it is needed.
 COMMANDS = ("run", "compare", "sweep", "examples", "lessons", "specs", "export", "validate")
@@ -28,25 +30,41 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if hasattr(stream, "reconfigure"):  # a Windows code page or the C locale lacks some characters
             stream.reconfigure(errors="replace")
     try:
+        status = _dispatch(words)
+        if sys.stdout:
+            sys.stdout.flush()  # now, while a failure can be reported
+        return status
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:  # as with `| head`
+        _discard_output()
+        return 1
+    except Exception as error:
+        from explorer.cli.terminal import show_failure
+
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            _discard_output()
+        return show_failure(error)
+
+
+def _discard_output() -> None:
+    """Or else Python would complain again when it flushes."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _dispatch(words: list[str]) -> int:
+    try:
         if words and (words[0] in COMMANDS or words[0].startswith("-")):
             _run_command(words)
         return _open_window(words)
     except SystemExit as finished:
         return finished.code if isinstance(finished.code, int) else int(finished.code is not None)
-    except ExplorerError as error:
-        from explorer.cli.terminal import exit_status, show_error
-
-        show_error(error)
-        return exit_status(error)
-    except KeyboardInterrupt:
-        return _INTERRUPTED
-    except BrokenPipeError:  # as with `| head`; Python would complain again when it flushes
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
 
 
 def _run_command(words: list[str]) -> NoReturn:
     import typer
+
+    from explorer.cli.options import with_groups_spread
 
     app = typer.Typer(
         add_completion=False,
@@ -66,7 +84,7 @@ def _run_command(words: list[str]) -> NoReturn:
     ) -> None: ...
 
     for name in words[:1] if words[0] in COMMANDS else COMMANDS:
-        app.command(name)(getattr(import_module(f"explorer.cli.{name}"), name))
+        app.command(name)(with_groups_spread(getattr(import_module(f"explorer.cli.{name}"), name)))
     typer.main.get_command(app).main(words, prog_name="gpu-explorer")
     raise SystemExit
 
@@ -80,7 +98,7 @@ def _open_window(words: list[str]) -> int:
         if words[0].lower().partition(":")[0] not in names:
             hint = did_you_mean(words[0], [*COMMANDS, *names]) or " See gpu-explorer --help."
             raise InputError(f"'{words[0]}' is not a command, an example or a kernel file.{hint}")
-    elif words and not os.path.isfile(words[0]):  # noqa: PTH113 - unlike Path's, it never raises
+    elif words and not is_file(words[0]):
         raise InputError(f"There is no file {words[0]}.")
     if len(words) > 1:
         raise InputError(

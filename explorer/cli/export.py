@@ -37,11 +37,8 @@ def export(
     ] = "1600x900",
     scale: Annotated[float, Option(help="Pixels for each unit of the page, in a PNG or a GIF.")] = 1,
     frames: Annotated[int, Option(min=2, max=400, help="The length of a GIF, at ten a second.")] = 48,
-    settings: options.Settings = None,
-    source: options.SourceFile = None,
-    kernel: options.Kernel = None,
-    defines: options.Defines = None,
-    compiler_options: options.CompilerOptions = None,
+    *,
+    changes: options.Changes,
     max_cycles: options.MaxCycles = None,
 ) -> None:
     """Draw a GPU's block diagram into a file, idle or running a kernel. It needs no display."""
@@ -69,13 +66,11 @@ def export(
     files.check_format(output)
     files.check_scale(page, scale, frames if is_film else 1)
     if file is None:
-        model = load_gpu(gpu or DEFAULT_GPU, dict(map(parse_setting, settings or ())))
+        model = load_gpu(gpu or DEFAULT_GPU, dict(map(parse_setting, changes.settings or ())))
         picture = Poster(model, parse_place(zoom, model), PALETTES[theme], page).picture()
         files.save_picture(picture, output, scale)
     else:
-        experiment = configure(
-            file, gpu, settings, source=source, kernel=kernel, defines=defines, options=compiler_options
-        )
+        experiment = configure(file, gpu, changes)
         workload = prepare(experiment, gpu).workload
         place = parse_place(zoom, workload.gpu)
         poster, name = Poster(workload.gpu, place, PALETTES[theme], page), Path(file).stem

@@ -15,6 +15,7 @@ from explorer.engine.causes import Cause
 from explorer.engine.workload import Dispatch, Local, Pointer
 from explorer.experiment import Launch, Result
 from explorer.experiment.elements import ElementType
+from explorer.experiment.lazy import slabs
 from explorer.experiment.sizes import format_dimensions
 from explorer.hardware import LEVEL_TITLES, format_size, occupancy
 
@@ -78,9 +79,9 @@ def _summary(result: Result) -> RenderableType:
     headline = result.headline
     return Text.assemble(
         (f"{'An estimated ' * bool(result.estimate)}{result.time_text}, {headline.bound}", "bold cyan"),
-        f": {headline.detail}\n",
+        plain(f": {headline.detail}\n"),
         (f"{result.cycles:,} cycles at {result.gpu.chip.clock_mhz:g} MHz, {work}", "dim"),
-        (f"\n{result.estimate.basis}" if result.estimate else "", "yellow"),
+        plain(f"\n{result.estimate.basis}" if result.estimate else "", "yellow"),
     )
 
 
@@ -191,8 +192,9 @@ def _outputs(result: Result) -> Iterator[RenderableType]:
     """The buffers that the run changed."""
     grid = _grid("<", "<", "<")
     for name, before in result.prepared.workload.buffers.items():
-        after = result.outputs[name]
-        if not np.array_equal(after.reshape(-1).view(np.uint8), before.reshape(-1).view(np.uint8)):
+        after = result.outputs.glance(name)
+        new, old = (each.reshape(-1).view(np.uint8) for each in (after, before))
+        if not all(np.array_equal(new[part], old[part]) for part in slabs(new.size)):
             first = [
                 f"{each:.6g}" if isinstance(each, float) else str(each)
                 for each in after.flat[:SHOWN_ELEMENTS].tolist()
@@ -203,4 +205,5 @@ def _outputs(result: Result) -> Iterator[RenderableType]:
                 plain(kind, "dim"),
                 plain(", ".join(first) + ", ..." * (after.size > SHOWN_ELEMENTS)),
             )
+        del after, new  # before the next buffer is copied
     yield grid if grid.row_count else "No buffer changed."

@@ -1,6 +1,7 @@
 """`gpu-explorer run`."""
 
 import re
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -16,15 +17,9 @@ from explorer.paths import write_atomically
 def run(
     file: options.File,
     gpu: options.GpuName = None,
-    settings: options.Settings = None,
-    source: options.SourceFile = None,
-    kernel: options.Kernel = None,
-    defines: options.Defines = None,
-    compiler_options: options.CompilerOptions = None,
-    mode: options.Mode = "timed",
-    estimate: options.Estimate = False,
-    max_cycles: options.MaxCycles = None,
-    lds_check: options.LdsCheck = True,
+    *,
+    changes: options.Changes,
+    simulating: options.Simulating,
     as_json: options.Json = False,
     csv: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the counters here, as rocprofv3 does.")
@@ -46,24 +41,14 @@ def run(
     from explorer.cli.settings import configure
     from explorer.experiment import open_experiment, prepare, save_experiment, simulate
     from explorer.experiment.datafiles import npy_bytes
-    from explorer.experiment.running import check_mode
 
-    mode = "estimate" if estimate else mode
-    check_mode(mode)
+    mode = simulating.mode
     if outputs and mode == "estimate":
         raise InputError("An estimate has no outputs to write.")
     if csv and mode != "timed":
         raise InputError("--csv needs a timed run.")
     opened = open_experiment(file)
-    adjust = partial(
-        configure,
-        gpu=gpu,
-        settings=settings,
-        source=source,
-        kernel=kernel,
-        defines=defines,
-        options=compiler_options,
-    )
+    adjust = partial(configure, gpu=gpu, changes=changes)
     if plot and not (opened.lesson and opened.lesson.plot):
         raise InputError(f"--plot is for a lesson that has a plot, and {file} has none.")
     if opened.lesson:
@@ -73,9 +58,7 @@ def run(
         if asked := next((name for name, is_given in for_one.items() if is_given), None):
             raise InputError(f"{asked} is for one run. Name a variant, as in {file}:1.")
         with progress_bar() as on_progress:
-            ran = run_lesson(
-                opened, gpu, plot, adjust, on_progress, mode=mode, max_cycles=max_cycles, check_lds=lds_check
-            )
+            ran = run_lesson(opened, gpu, plot, adjust, on_progress, **simulating.settings)
         if as_json:
             print_json(ran.as_dict())
         else:
@@ -88,9 +71,7 @@ def run(
                 raise InputError(f"--save writes an experiment, so its name ends in .toml, not {save.name}.")
             save_experiment(experiment, save)
         prepared = prepare(experiment, gpu)
-        result = simulate(
-            prepared, mode=mode, max_cycles=max_cycles, check_lds=lds_check, on_progress=on_progress
-        )
+        result = simulate(prepared, on_progress=on_progress, **simulating.settings)
         is_right = all(check.passed for check in result.checks)
     if as_json:
         print_json(result.as_dict())
@@ -101,6 +82,17 @@ def run(
 
         write_atomically(csv, counter_csv(result.simulation).encode())
     if outputs:
-        for name, array in result.outputs.items():
-            write_atomically(outputs / f"{re.sub(r'[^-_0-9A-Za-z]', '_', name)}.npy", npy_bytes(array))
+        for name, file_name in _file_names(result.outputs).items():
+            write_atomically(outputs / f"{file_name}.npy", npy_bytes(result.outputs.glance(name)))
     raise typer.Exit(0 if is_right else 1)
+
+
+def _file_names(buffers: Iterable[str]) -> dict[str, str]:
+    """None leaves the folder, and no two are alike, even on a disk that ignores case."""
+    names: dict[str, str] = {}
+    for buffer in buffers:
+        name = re.sub(r"[^-\w]", "_", buffer)[:60] or "_"
+        while name.lower() in map(str.lower, names.values()):
+            name += "_"
+        names[buffer] = name
+    return names

@@ -1,10 +1,9 @@
 """From a command's FILE, `--set` and the like to an experiment that is ready to prepare."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
+from explorer.cli.options import Changes
 from explorer.compiler import Source
 from explorer.errors import InputError
 from explorer.experiment import Experiment, open_experiment
@@ -13,26 +12,18 @@ from explorer.experiment.running import change_launch
 from explorer.experiment.settings import parse_value, with_settings
 
 
-def configure(
-    file: str | Experiment,
-    gpu: GpuChoice,
-    settings: Sequence[str] | None = None,
-    *,
-    source: Path | None = None,
-    kernel: str | None = None,
-    defines: Sequence[str] | None = None,
-    options: Sequence[str] | None = None,
-) -> Experiment:
+def configure(file: str | Experiment, gpu: GpuChoice, changes: Changes) -> Experiment:
     """A bare kernel's launch is guessed, from its signature on this GPU."""
     experiment = open_experiment(file)
     is_bare = not experiment.dispatches
-    values = dict(map(parse_setting, settings or ()))
+    values = dict(map(parse_setting, changes.settings or ()))
+    defines = (f"-D{each}" for each in changes.defines or ())
     experiment = replace(
         experiment,
-        source=Source.from_file(source) if source else experiment.source,
-        options=(*experiment.options, *(f"-D{each}" for each in defines or ()), *(options or ())),
+        source=Source.from_file(changes.source) if changes.source else experiment.source,
+        options=(*experiment.options, *defines, *(changes.compiler_options or ())),
     )
-    return with_settings(change_launch(experiment, gpu, kernel=kernel), gpu, values, guess=is_bare)
+    return with_settings(change_launch(experiment, gpu, kernel=changes.kernel), gpu, values, guess=is_bare)
 
 
 def parse_setting(setting: str) -> tuple[str, Any]:

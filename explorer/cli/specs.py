@@ -33,16 +33,11 @@ def specs(
     as_json: Annotated[bool, typer.Option("--json", help="The same as --format json, with sources.")] = False,
 ) -> None:
     """Set GPUs' specifications side by side."""
-    from explorer.hardware import MAIN_GPUS, bundled_gpus, load_specs, specs_only_gpus
-    from explorer.hardware.specs import SpecTable
-    from explorer.hardware.specs_rows import RELEASED, SECTIONS, SPECS
+    from explorer.hardware import bundled_gpus, specs_only_gpus
+    from explorer.hardware.specs_rows import RELEASED, SPECS, spec_table
 
     everything = [name.lower() for name in gpus or ()] == ["all"]
-    cards = [
-        load_specs(name) for name in (bundled_gpus() + specs_only_gpus() if everything else gpus or MAIN_GPUS)
-    ]
-    base = load_specs(baseline) if baseline else None
-    table = SpecTable(SECTIONS, tuple(cards if base is None or base in cards else [base, *cards]), base)
+    table = spec_table(bundled_gpus() + specs_only_gpus() if everything else gpus or (), baseline)
     if sort:
         rows = {title.lower(): spec for title, spec in SPECS.items()}
         if sort.lower() not in rows:

@@ -1,6 +1,7 @@
 """`gpu-explorer sweep`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -44,15 +45,9 @@ def sweep(
         int | None,
         typer.Option("--jobs", "-j", min=1, metavar="N", help="Points at once. By default, one a core."),
     ] = None,
-    settings: options.Settings = None,
-    source: options.SourceFile = None,
-    kernel: options.Kernel = None,
-    defines: options.Defines = None,
-    compiler_options: options.CompilerOptions = None,
-    mode: options.Mode = "timed",
-    estimate: options.Estimate = False,
-    max_cycles: options.MaxCycles = None,
-    lds_check: options.LdsCheck = True,
+    *,
+    changes: options.Changes,
+    simulating: options.Simulating,
     as_json: options.Json = False,
 ) -> None:
     """Run every combination of some settings, into a CSV and a plot. A stopped sweep resumes."""
@@ -65,18 +60,20 @@ def sweep(
         raise InputError(f"--output names a .csv file, with its .svg beside it, not {output.name}.")
     axes = {key: split_values(values) for key, values in _keyed(vary).items()}
     so_far: list[Callable[[], Sweep]] = []
+    paths: list[Path] = []
     try:
         with progress_bar() as on_progress:
-            defines = [*(defines or ()), *first_macros(axes)]
-            experiment = configure(
-                file, gpu, settings, source=source, kernel=kernel, defines=defines, options=compiler_options
-            )
-            mode = "estimate" if estimate else mode
-            plan = make_plan(experiment, gpu, axes, mode=mode, max_cycles=max_cycles, check_lds=lds_check)
+            changes = replace(changes, defines=[*(changes.defines or ()), *first_macros(axes)])
+            plan = make_plan(configure(file, gpu, changes), gpu, axes, **simulating.settings)
             table = run_sweep(
-                plan, scheduler=scheduler, jobs=jobs, on_progress=on_progress, on_table=so_far.append
+                plan,
+                scheduler=scheduler,
+                jobs=jobs,
+                on_progress=on_progress,
+                on_table=so_far.append,
+                on_done=lambda whole: paths.extend(whole.save(output, plot)),
             )
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, InputError):
         if so_far:
             kept = f"Stopped after {len(so_far[-1]())} of {len(plan.points)} points."
             console(stderr=True).print(f"{kept} The same command resumes.")
@@ -85,7 +82,6 @@ def sweep(
         print_json(table.rows)
     else:
         _show(table)
-    paths = table.save(output, plot)
     console(stderr=as_json).print(plain(f"Wrote {paths[0]} and {paths[1]}"), soft_wrap=True)
     raise typer.Exit(int(len(table.failures) == len(table)))
 

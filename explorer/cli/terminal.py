@@ -1,8 +1,10 @@
 """Printing: plain text that stays plain, errors, JSON and a progress bar."""
 
+import errno
 import json
 import math
 import re
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,10 +12,12 @@ from typing import Any
 from rich.console import Console, RenderableType
 from rich.text import Text
 
+import explorer
 from explorer.errors import ExplorerError, InputError, LocatedError
+from explorer.escaping import printable
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _WIDTH_OF_A_FILE = 120
+_OUR_FAULT = 70  # EX_SOFTWARE
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -26,7 +30,7 @@ def console(*, stderr: bool = False) -> Console:
 
 def plain(text: object, style: str = "") -> Text:
     """Text from a user's file, with whatever would command the terminal spelled out."""
-    return Text(_CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text)), style)
+    return Text(printable(text), style)
 
 
 def show(renderable: RenderableType) -> None:
@@ -44,6 +48,21 @@ def exit_status(error: ExplorerError) -> int:
 def show_error(error: ExplorerError) -> None:
     label = "" if isinstance(error, LocatedError) else "error: "  # a diagnostic has its own
     console(stderr=True).print(Text.assemble((label, "bold red"), plain(error)), soft_wrap=True)
+
+
+def show_failure(error: Exception) -> int:
+    """Says why a command ended, and returns its exit status."""
+    if isinstance(error, MemoryError):
+        error = ExplorerError("This computer has too little memory for that. Try smaller buffers.")
+    elif isinstance(error, OSError) and error.errno == errno.ENOSPC and not isinstance(error, ExplorerError):
+        error = InputError(f"Cannot write {error.filename or 'the output'}: {error.strerror}.")
+    if isinstance(error, ExplorerError):
+        show_error(error)
+        return exit_status(error)
+    console(stderr=True).print(plain("".join(traceback.format_exception(error))), soft_wrap=True)
+    apology = f"This is a fault in GPU Explorer {explorer.__version__}, not in your files."
+    show_error(ExplorerError(f"{apology} Please report it, with the command and the text above."))
+    return _OUR_FAULT
 
 
 def print_json(data: Any) -> None:
@@ -75,5 +94,5 @@ def progress_bar() -> Iterator[Callable[[float, str], None]]:
         task = bar.add_task("Compiling", total=None)
         # A task that reaches its total stops its clock, and more stages may follow.
         yield lambda share, activity: bar.update(
-            task, total=1.0001, completed=share, description=plain(activity).plain
+            task, total=1.0001, completed=share, description=printable(activity)
         )

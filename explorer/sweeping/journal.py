@@ -1,6 +1,7 @@
 """The finished points of an unfinished sweep, kept so that it can resume."""
 
 import json
+import zlib
 from contextlib import suppress
 
 import explorer
@@ -19,17 +20,23 @@ class Journal:
         rows = {}
         with suppress(OSError):
             for line in self._path.read_bytes().splitlines():
-                with suppress(ValueError, TypeError):  # a line that a crash cut short
-                    point, row = json.loads(line)
-                    rows[tuple(point)] = dict(row)
+                checksum, _, entry = line.partition(b" ")
+                if checksum == _checksum(entry):  # or else a crash cut it short, or it is damaged
+                    point, row = json.loads(entry)
+                    rows[tuple(point)] = row
         return rows
 
     def add(self, point: Point, row: Row) -> None:
         with suppress(OSError):
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            with self._path.open("a", encoding="ascii") as file:
-                file.write("\n" + json.dumps([point, row]))
+            entry = json.dumps([point, row]).encode()
+            with self._path.open("ab") as file:
+                file.write(b"\n%s %s" % (_checksum(entry), entry))
 
     def discard(self) -> None:
         with suppress(OSError):
             self._path.unlink()
+
+
+def _checksum(entry: bytes) -> bytes:
+    return b"%08x" % zlib.crc32(entry)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from explorer.analysis.findings.bound import busy_shares, working_activity
-from explorer.errors import ExplorerError
+from explorer.errors import InputError, KernelError
 from explorer.experiment import Result, prepare, simulate
 from explorer.experiment.simulating import OnProgress
 from explorer.sweeping.plan import Plan, Point
@@ -13,7 +13,10 @@ ERROR = "error"
 
 
 def measure(plan: Plan, point: Point, on_progress: OnProgress | None = None) -> Row:
-    """A point that fails has its `error`; one with a wrong result keeps its figures too."""
+    """A point that fails has its `error`; one with a wrong result keeps its figures too.
+
+    A fault of the computer, such as a full disk, is raised: it would be no result to resume from.
+    """
     try:
         result = simulate(
             prepare(*plan.at(point)),
@@ -25,7 +28,7 @@ def measure(plan: Plan, point: Point, on_progress: OnProgress | None = None) -> 
         return _figures(result) | {
             ERROR: "; ".join(check.text for check in result.checks if not check.passed)
         }
-    except ExplorerError as error:
+    except (InputError, KernelError) as error:
         return {ERROR: str(error)}
     except MemoryError:
         return {ERROR: "The computer had too little memory for this point."}

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -10,11 +11,13 @@ from typing import Any
 import numpy as np
 
 from explorer.compiler import Source
-from explorer.compiler.includes import may_include
+from explorer.compiler.includes import find_headers
+from explorer.compiler.source import EXTENSIONS
+from explorer.errors import InputError
 from explorer.sweeping.plan import Plan
+from explorer.textfiles import is_file, read_text
 
-_INCLUDE = re.compile(rb'(?m)^[ \t]*#[ \t]*include[ \t]*["<]([^">\n\0]+)[">]')
-_CODE = (".cl", ".ocl", ".hip", ".cu", ".cpp", ".cc", ".cxx")
+_CODE = (*EXTENSIONS["opencl"], *EXTENSIONS["hip"])
 
 
 @dataclass(frozen=True)
@@ -64,35 +67,28 @@ class Parcel:
     def _pack(self, value: Any, search: list[Path]) -> Any:
         if isinstance(value, Source):
             # With no folder, a worker's cache of listings serves every point.
-            has_headers = value.folder and self._add_headers(value.text.encode(), [value.folder, *search])
+            has_headers = value.folder and self._add_headers(value.text, [value.folder, *search])
             folder = _portable(value.folder) if value.folder and has_headers else None
             return _Text(value.text, value.language, value.name, folder)
         if isinstance(value, Path):
-            self._add(value, search if value.suffix.lower() in _CODE else None)
+            self._add(value)
+            if value.suffix.lower() in _CODE:
+                with suppress(InputError):
+                    self._add_headers(read_text(value), [value.parent, *search])
             return _portable(value)
         return value
 
-    def _add(self, path: Path, search: list[Path] | None) -> None:
+    def _add(self, path: Path) -> None:
         """A file that cannot be read is left for the point that needs it to report."""
-        if (name := _portable(path)) in self.files or not path.is_file():
-            return
-        try:
-            self.files[name] = path.read_bytes()
-        except OSError:
-            return
-        if search is not None:
-            self._add_headers(self.files[name], [path.parent, *search])
+        with suppress(OSError):
+            if is_file(path) and _portable(path) not in self.files:
+                self.files[_portable(path)] = path.read_bytes()
 
-    def _add_headers(self, text: bytes, search: list[Path]) -> bool:
-        names = [name.decode(errors="replace") for name in _INCLUDE.findall(text)]
-        found = [folder / name for name in names for folder in search if self._may_send(folder / name)]
-        for path in found:
-            self._add(path, search)
-        return bool(found)
-
-    def _may_send(self, header: Path) -> bool:
-        """Someone else's kernel must not get the user's private files sent to a cluster."""
-        return header.is_file() and may_include(header, Path(self._home) if self._home else None)
+    def _add_headers(self, text: str, search: list[Path]) -> bool:
+        headers = find_headers(text, search, Path(self._home) if self._home else None)
+        for path in headers:
+            self._add(path)
+        return bool(headers)
 
 
 def _portable(path: Path) -> PurePosixPath:

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -19,6 +18,7 @@ from explorer.experiment.preparation import GpuChoice, choose_gpu, first_signatu
 from explorer.experiment.running import check_mode
 from explorer.experiment.settings import parse_value, with_settings
 from explorer.hardware import Gpu, load_gpu, model_keys
+from explorer.textfiles import is_file
 
 GPU = "gpu"
 MOST_POINTS = 100_000
@@ -125,8 +125,10 @@ def _known_key(key: str, experiment: Experiment, gpu: Gpu) -> str:
 def _axis(key: str, given: Iterable[Any]) -> Axis:
     if isinstance(given, str):
         given = split_values(given)
-    if not isinstance(given, Iterable) or not (values := list(given)):
+    if not isinstance(given, Iterable) or not (values := list(itertools.islice(given, MOST_POINTS + 1))):
         raise InputError(f"Give {key} a list of values to take.")
+    if len(values) > MOST_POINTS:
+        raise InputError(f"{key} has too many values; a sweep has at most {MOST_POINTS:,} points.")
     values = [each.tolist() if isinstance(each, np.generic | np.ndarray) else each for each in values]
     by_label = {_label(each): _value(key, each) for each in values}
     return Axis(key, tuple(by_label), tuple(by_label.values()))
@@ -145,5 +147,5 @@ def _value(key: str, value: Any) -> Any:
         return int(value) if isinstance(value, bool) else value
     if key in SIZE_KEYS and isinstance(value, str) and re.fullmatch(r"\d+(x\d+)+", value):
         return [int(size) for size in value.split("x")]
-    is_file = isinstance(value, str | Path) and Path(value).suffix and os.path.isfile(value)  # noqa: PTH113
-    return Path(value).absolute() if is_file else value
+    names_file = isinstance(value, str | Path) and Path(value).suffix and is_file(value)
+    return Path(value).absolute() if names_file else value

@@ -1,10 +1,10 @@
 """A sweep as an SVG: lines along a setting that is a number, or else bars."""
 
 from collections.abc import Iterator, Mapping
-from html import escape
 
 from explorer.diagram.palette import Palette, mix
 from explorer.diagram.svg import FAMILY
+from explorer.escaping import xml_text
 from explorer.hardware.specs import format_number
 from explorer.sweeping import columns
 from explorer.sweeping.measuring import ERROR, Row
@@ -152,4 +152,4 @@ class _Plot:
         weight: str = "normal",
     ) -> str:
         style = f'font-size="{size}" font-weight="{weight}" fill="{colour or self._palette.muted}"'
-        return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}" {style}>{escape(text)}</text>'
+        return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}" {style}>{xml_text(text)}</text>'

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from explorer.errors import InputError
 from explorer.experiment.parallel import in_threads
 from explorer.experiment.simulating import OnProgress, ensure_engine
 from explorer.sweeping.cluster import on_cluster
@@ -20,11 +21,15 @@ def run_sweep(
     jobs: int | None = None,
     on_progress: OnProgress | None = None,
     on_table: Callable[[Callable[[], Sweep]], None] | None = None,
+    on_done: Callable[[Sweep], object] | None = None,
 ) -> Sweep:
     """After each point `on_table` gets a function that makes the table so far.
 
-    Either callback may raise to stop. The same sweep, run again, keeps the points that had ended.
+    Any callback may raise to stop, as may `on_done` if it cannot save the whole table. The same sweep, run
+    again, keeps the points that had ended.
     """
+    if jobs is not None and not (isinstance(jobs, int) and jobs >= 1):
+        raise InputError(f"jobs is how many points run at once, so it is 1 or more, not {jobs!r}.")
     parcel, points = Parcel(plan), plan.points
     journal = Journal(parcel.fingerprint)
     rows = journal.read()
@@ -51,5 +56,8 @@ def run_sweep(
     elif waiting:
         ensure_engine(on_progress)
         in_threads([partial(measure, plan, point) for point in waiting], on_end, report, jobs)
+    whole = table()
+    if on_done:
+        on_done(whole)
     journal.discard()
-    return table()
+    return whole

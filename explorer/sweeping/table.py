@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from explorer import markup
 from explorer.diagram.palette import LIGHT, Palette
+from explorer.escaping import csv_cell
 from explorer.experiment.messages import require_known
 from explorer.paths import write_atomically
 from explorer.sweeping import columns
@@ -98,7 +99,7 @@ class Sweep:
         text = io.StringIO()
         writer = csv.DictWriter(text, self.columns, lineterminator="\n")
         writer.writeheader()
-        writer.writerows(self.rows)
+        writer.writerows({name: csv_cell(value) for name, value in row.items()} for row in self.rows)
         return text.getvalue()
 
     def to_svg(
