@@ -21,7 +21,8 @@ from explorer.experiment.comparing import Comparison, compare_gpus, on_first_tha
 from explorer.experiment.messages import require_known
 from explorer.experiment.opening import Target
 from explorer.experiment.preparation import GpuChoice
-from explorer.experiment.running import check_mode, option_list, set_up
+from explorer.experiment.running import check_mode
+from explorer.experiment.setting_up import option_list, set_up
 from explorer.experiment.simulating import OnProgress
 from explorer.hardware import MAIN_GPUS, Gpu, load_gpu
 from explorer.hardware.specs import SpecTable

@@ -1,6 +1,7 @@
 """`gpu-explorer export`."""
 
 import re
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -56,6 +57,8 @@ def export(
         raise InputError(
             f"{'A GIF' if is_film else '--cycle'} shows a run: name a FILE, such as the example saxpy."
         )
+    if file is None and replace(changes, settings=None) != options.Changes():
+        raise InputError("--source, --kernel, -D and --option change a run, so they need a FILE.")
     if is_film and cycle is not None:
         raise InputError("A GIF shows the whole run, so it takes no --cycle.")
     if missing := display_problem({"QT_QPA_PLATFORM": "offscreen"}):

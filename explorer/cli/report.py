@@ -16,18 +16,13 @@ from explorer.engine.workload import Dispatch, Local, Pointer
 from explorer.experiment import Launch, Result
 from explorer.experiment.elements import ElementType
 from explorer.experiment.lazy import slabs
+from explorer.experiment.pages import UNIT_TITLES
 from explorer.experiment.sizes import format_dimensions
 from explorer.hardware import LEVEL_TITLES, format_size, occupancy
 
 BAR_WIDTH = 20
 SHOWN_ELEMENTS = 4
 _SIZES = {"global_size": "the global_size", "local_size": "the local_size"}
-_UNITS = {
-    "vector": "Vector ALUs",
-    "matrix": "Matrix units",
-    "scalar": "Scalar units",
-    "address": "Load/store units",
-}
 
 
 def report(result: Result) -> RenderableType:
@@ -142,17 +137,19 @@ def _units(result: Result) -> Table:
     shares = busy_shares(working_activity(result.simulation))
     grid = _grid("<", "<", ">", ">", ">")
     grid.add_row(*(Text(title, "dim") for title in ("", "busy, once launched", "", "GB/s of peak", "hits")))
-    for unit in (*_UNITS, "lds", *gpu.data_levels, "memory"):
+    for unit in (*UNIT_TITLES, "lds", *gpu.data_levels, "memory"):
         share = shares[unit]
         if share == 0 and unit in ("matrix", "scalar", "lds"):
             continue
         rate = (
             ""
-            if unit in _UNITS
+            if unit in UNIT_TITLES
             else f"{activity.bandwidth(unit) / 1e9:,.0f} of {gpu.peak_bandwidth(unit) / 1e9:,.0f}"
         )
         hits = f"{result.hit_rates[unit]:.0%}" if unit in result.hit_rates else ""
-        grid.add_row(_UNITS.get(unit) or LEVEL_TITLES[unit], _bar(share, "cyan"), f"{share:.0%}", rate, hits)
+        grid.add_row(
+            UNIT_TITLES.get(unit) or LEVEL_TITLES[unit], _bar(share, "cyan"), f"{share:.0%}", rate, hits
+        )
     return grid
 
 
@@ -165,7 +162,7 @@ def _stalls(result: Result) -> Table:
             colour = "green" if cause is Cause.ISSUED else "magenta"
             label = "issuing" if cause is Cause.ISSUED else cause.label
             grid.add_row(
-                label.ljust(len(_UNITS["address"])), _bar(shares[cause], colour), f"{shares[cause]:.0%}"
+                label.ljust(len(UNIT_TITLES["address"])), _bar(shares[cause], colour), f"{shares[cause]:.0%}"
             )
     return grid
 

@@ -1,5 +1,6 @@
 """Refuses what an assembly file declares of its kernels and variables, if no launch could follow it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
@@ -26,6 +27,8 @@ def check_declarations(listing: Listing, pointer_bytes: int) -> None:
 
 
 def _problems(kernel: Signature, pointer_bytes: int) -> Iterator[str]:
+    if not re.match(r"[\w.$(]", kernel.name):  # in a table of counters, it could be a spreadsheet's formula
+        yield "needs a name that starts with a letter"
     if not 0 <= kernel.argument_bytes <= MAX_ARGUMENT_BYTES:
         yield f"has {kernel.argument_bytes} bytes of arguments; the limit is {MAX_ARGUMENT_BYTES >> 20} MiB"
     if min(kernel.max_group_size, *kernel.required_group_size or (1,)) < 1:

@@ -11,11 +11,11 @@ if TYPE_CHECKING:
     from explorer.experiment.comparing import Comparison
     from explorer.experiment.result import Result
 
-_UNITS = {
+UNIT_TITLES = {
     "vector": "Vector ALUs",
     "matrix": "Matrix units",
     "scalar": "Scalar units",
-    "address": "Load/store",
+    "address": "Load/store units",
 }
 _HOT_LINES = 5
 
@@ -55,7 +55,7 @@ def _timing(result: "Result") -> Iterator[Html]:
         yield paragraph(f"{result.estimate.basis} It has no outputs.")
     busy = busy_shares(working_activity(result.simulation))
     units = [
-        (_UNITS.get(unit) or LEVEL_TITLES[unit], share) for unit, share in busy.items() if share >= 0.005
+        (UNIT_TITLES.get(unit) or LEVEL_TITLES[unit], share) for unit, share in busy.items() if share >= 0.005
     ]
     total = max(sum(result.stalls.values()), 1)
     stalls = sorted(

@@ -14,8 +14,9 @@ from explorer.compiler import Source
 from explorer.compiler.includes import find_headers
 from explorer.compiler.source import EXTENSIONS
 from explorer.errors import InputError
+from explorer.experiment.limits import MAX_BUFFER_BYTES
 from explorer.sweeping.plan import Plan
-from explorer.textfiles import is_file, read_text
+from explorer.textfiles import check_file, read_text
 
 _CODE = (*EXTENSIONS["opencl"], *EXTENSIONS["hip"])
 
@@ -80,8 +81,9 @@ class Parcel:
 
     def _add(self, path: Path) -> None:
         """A file that cannot be read is left for the point that needs it to report."""
-        with suppress(OSError):
-            if is_file(path) and _portable(path) not in self.files:
+        with suppress(InputError, OSError):
+            check_file(path, 2 * MAX_BUFFER_BYTES)
+            if _portable(path) not in self.files:
                 self.files[_portable(path)] = path.read_bytes()
 
     def _add_headers(self, text: str, search: list[Path]) -> bool:

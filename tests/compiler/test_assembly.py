@@ -106,3 +106,8 @@ def test_metadata_that_no_launch_could_follow(build, old, new, message):
     with pytest.raises(CompileError, match=message) as caught:
         build(TWICE.replace(old, new))
     assert caught.value.diagnostics[0].line == 11
+
+
+def test_a_kernel_is_not_named_like_a_formula(build):
+    with pytest.raises(CompileError, match="starts with a letter"):
+        build(TWICE.replace("twice", '"=1+1"').replace('"=1+1".kd', '"=1+1.kd"'))

@@ -87,6 +87,11 @@ def test_a_file_extends_a_bundled_model(tmp_path):
         ({"l1.size": 32}, "at least line x ways"),
         ({"l2.size": "lots"}, "not a size"),
         ({"l1.line": 128}, "l1.line cannot exceed l2.line"),
+        ({"chip.compute_units": True}, "cannot be true or false"),
+        ({"chip.processor": "cypress"}, "not of the family 'gcn'"),
+        ({"l1.size": "1 GiB"}, "caches come to 32 GiB, most of it in l1"),
+        ({"short_name": "\x1b[2J"}, "one line of plain text"),
+        ({"compute_units": 4}, "Did you mean 'chip.compute_units'"),
         ({"l0.size": 1024}, "l0.line: it is missing"),
     ],
 )
@@ -97,7 +102,17 @@ def test_a_model_that_makes_no_sense_is_refused(overrides, message):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("format = 2", "newer"), ('extends = "m.toml"', "extends itself"), ("[chip", "not valid TOML")],
+    [
+        ("format = 2", "newer"),
+        ('extends = "m.toml"', "extends itself"),
+        ("[chip", "not valid TOML"),
+        ('extend = "hd7970"', "m.toml: .*Did you mean 'extends'"),
+        ('extends = "hd797"', "m.toml: extends: .*Did you mean 'hd7970'"),
+        ("[l3]", "no model key 'l3'"),
+        ("l2 = 3", "l2 is a section"),
+        ('l2.size = {value = 1, sorce = ""}', "l2.size has 'sorce'"),
+        ('l2.ways = 1\n"l2.ways" = 2', "l2.ways is given twice"),
+    ],
 )
 def test_a_bad_file_is_refused(tmp_path, text, message):
     (tmp_path / "m.toml").write_text(text)

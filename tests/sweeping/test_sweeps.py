@@ -15,6 +15,7 @@ SVG = "{http://www.w3.org/2000/svg}"
 @pytest.fixture
 def kernel(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("explorer.sweeping.journal.cache_folder", lambda _: tmp_path / "journals")
     (tmp_path / "k.cl").write_text(
         "__kernel void k(__global float *x) {\n"
         "    for (int i = 0; i < STEPS; i++) x[get_global_id(0)] *= x[get_global_id(0)];\n"
