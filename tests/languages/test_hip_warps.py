@@ -73,3 +73,14 @@ def test_cuda_source_has_warps_of_32(gpu, wave, options):
     if gpu != "hd5870":
         cases["__ballot_sync(0xffffffff, x & 1)"] = ballots(DATA & 1, 32)
     np.testing.assert_array_equal(run(header, cases, gpu, options), list(cases.values()))
+
+
+@pytest.mark.parametrize(("gpu", "wave", "options"), WAVES[:4])
+def test_only_the_lane_that_is_read_needs_a_value(gpu, wave, options):
+    header = """__device__ int leaders(const int* in, int i) {
+        int value;
+        if (i % 32 == 0) value = in[i];
+        return __shfl_sync(0xffffffff, value, 0) + (i % 32 == 0);
+    }"""
+    (out,) = run(header, ["leaders(in, i)"], gpu, options)
+    np.testing.assert_array_equal(out, DATA[INDEX // 32 * 32] + (INDEX % 32 == 0))

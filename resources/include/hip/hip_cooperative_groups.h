@@ -29,10 +29,10 @@ template <unsigned N, class Parent = void> struct thread_block_tile : thread_gro
     __DEVICE constexpr unsigned size() { return N; }
     __DEVICE unsigned meta_group_rank() { return __thread_rank() / N; }
     __DEVICE unsigned meta_group_size() { return (thread_block().size() + N - 1) / N; }
-    template <class T> __DEVICE T shfl(T value, int source) { return __shfl(value, source, N); }
-    template <class T> __DEVICE T shfl_up(T value, unsigned delta) { return __shfl_up(value, delta, N); }
-    template <class T> __DEVICE T shfl_down(T value, unsigned delta) { return __shfl_down(value, delta, N); }
-    template <class T> __DEVICE T shfl_xor(T value, int bits) { return __shfl_xor(value, bits, N); }
+    template <class T> __DEVICE T shfl(__MAYBE_UNSET T value, int source) { return __shfl(value, source, N); }
+    template <class T> __DEVICE T shfl_up(__MAYBE_UNSET T value, unsigned delta) { return __shfl_up(value, delta, N); }
+    template <class T> __DEVICE T shfl_down(__MAYBE_UNSET T value, unsigned delta) { return __shfl_down(value, delta, N); }
+    template <class T> __DEVICE T shfl_xor(__MAYBE_UNSET T value, int bits) { return __shfl_xor(value, bits, N); }
     __DEVICE unsigned long long ballot(int predicate) {
         return __ballot(predicate) >> (__lane_id() & -N) & ~0ull >> (64 - N);
     }

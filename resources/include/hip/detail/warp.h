@@ -4,6 +4,9 @@
 
 static constexpr int warpSize = __WARP_SIZE;
 
+// Often only the lane that is read has set its value. Without this, clang takes it that every lane has.
+#define __MAYBE_UNSET __attribute__((maybe_undef))
+
 __DEVICE unsigned __wave_lane() {
 #ifdef __R600__
     return __thread_rank() % __WAVE_SIZE;
@@ -44,18 +47,18 @@ template <class T> __DEVICE T __shuffle(T value, unsigned lane) {
 }
 
 // The warp is divided into runs of `width` lanes. A lane whose source is beyond its run keeps its own value.
-template <class T> __DEVICE T __shfl(T value, int source, int width = warpSize) {
+template <class T> __DEVICE T __shfl(__MAYBE_UNSET T value, int source, int width = warpSize) {
     return __shuffle(value, (__wave_lane() & -width) + (source & (width - 1)));
 }
-template <class T> __DEVICE T __shfl_up(T value, unsigned delta, int width = warpSize) {
+template <class T> __DEVICE T __shfl_up(__MAYBE_UNSET T value, unsigned delta, int width = warpSize) {
     unsigned lane = __wave_lane();
     return __shuffle(value, (lane & (width - 1)) >= delta ? lane - delta : lane);
 }
-template <class T> __DEVICE T __shfl_down(T value, unsigned delta, int width = warpSize) {
+template <class T> __DEVICE T __shfl_down(__MAYBE_UNSET T value, unsigned delta, int width = warpSize) {
     unsigned lane = __wave_lane();
     return __shuffle(value, (lane & (width - 1)) + delta < width ? lane + delta : lane);
 }
-template <class T> __DEVICE T __shfl_xor(T value, int bits, int width = warpSize) {
+template <class T> __DEVICE T __shfl_xor(__MAYBE_UNSET T value, int bits, int width = warpSize) {
     unsigned lane = __wave_lane(), source = lane ^ bits;
     return __shuffle(value, bits < warpSize && source < (lane & -width) + width ? source : lane);
 }
@@ -75,7 +78,8 @@ __DEVICE unsigned long long __lanemask_lt() { return (1ull << __lane_id()) - 1; 
 
 // The lanes that reach a call together are those that its mask names.
 #define __SYNC_SHUFFLE(name)                                                                           \
-    template <class T> __DEVICE T name##_sync(unsigned long long mask, T value, int which, int width = warpSize) { \
+    template <class T> __DEVICE T name##_sync(unsigned long long mask, __MAYBE_UNSET T value, int which, \
+                                              int width = warpSize) {                                  \
         return name(value, which, width);                                                              \
     }
 __SYNC_SHUFFLE(__shfl) __SYNC_SHUFFLE(__shfl_up) __SYNC_SHUFFLE(__shfl_down) __SYNC_SHUFFLE(__shfl_xor)
