@@ -13,7 +13,14 @@ _NARROW_STORE = re.compile(
     r"(?P<pointer>ptr addrspace\((?P<space>[35])\) .*?), align (?P<align>\d+)(?P<metadata>.*)",
     re.M,
 )
+_WIDE_PRIVATE_STORE = re.compile(
+    r"^  store (?:volatile )?(?P<value>(?:<(?P<lanes>\d+) x )?(?P<element>i(?!8\b|16\b)\d+|half|float)\b.*), "
+    r"(?P<pointer>ptr addrspace\(5\) .*?), align (?P<align>\d+)(?P<metadata>.*)",
+    re.M,
+)
+_FLOAT_BITS = {"half": 16, "float": 32}
 _NARROW_ARRAY = re.compile(r"= (?:alloca|type) .*\[\d+ x (?:<\d+ x )?i(?:8|16)\b")
+_NARROW_VARIABLE = re.compile(r"= alloca ([^,]*(?:\bi8\b|\bi16\b|%).*?), align (\d+), addrspace\(5\)")
 _PRIVATE_COPY = re.compile(r"call void @llvm\.mem\w+\.p5[\w.]*\(([^,]*),.*, i\d+ (\S+), i1 \w+\)")
 _PRIVATE = "ptr addrspace(5)"
 
@@ -49,7 +56,8 @@ def has_loop_with_two_entries(body: str) -> bool:
 
 
 def without_r600_miscompiles(text: str) -> str:
-    text = _UNSIGNED_DIVISION.sub(_at_full_width, text)
+    text = _NARROW_VARIABLE.sub(_in_whole_registers, _UNSIGNED_DIVISION.sub(_at_full_width, text))
+    text = _WIDE_PRIVATE_STORE.sub(_in_narrow_pieces, text)
     return _LONG_TO_FLOAT.sub(_through_magnitude, _NARROW_STORE.sub(_lane_by_lane, text))
 
 
@@ -76,6 +84,35 @@ def _at_full_width(match: re.Match[str]) -> str:
     return "\n".join(f"  {line}{location}" for line in lines)
 
 
+def _in_whole_registers(match: re.Match[str]) -> str:
+    """`_merged_into_register` writes dwords, and LLVM takes a dword for no part of a smaller variable."""
+    return f"= alloca {{ [0 x i32], {match[1]} }}, align {max(int(match[2]), 4)}, addrspace(5)"
+
+
+def _in_narrow_pieces(match: re.Match[str]) -> str:
+    """What does not fill whole registers LLVM would cut up itself, too late for `_lane_by_lane`."""
+    bits = int(match["lanes"] or 1) * (_FLOAT_BITS.get(match["element"]) or int(match["element"][1:]))
+    alignment = int(match["align"])
+    if bits % 8 or (bits % 32 == 0 and alignment >= 4):
+        return match[0]
+    piece, name = 8 if bits % 16 or alignment == 1 else 16, f"%piece.{match.start()}"
+    lines = [f"{name} = bitcast {match['value']} to i{bits}"]
+    for number in range(bits // piece):
+        part = f"{name}.{number}"
+        lines += [
+            f"{part}.shifted = lshr i{bits} {name}, {number * piece}",
+            f"{part} = {'trunc' if bits > piece else 'bitcast'} i{bits} {part}.shifted to i{piece}",
+            f"{part}.at = getelementptr i{piece}, {match['pointer']}, i32 {number}",
+            f"store i{piece} {part}, {_PRIVATE} {part}.at, align {piece // 8}",
+        ]
+    return _at_location_of(match, lines)
+
+
+def _at_location_of(store: re.Match[str], lines: list[str]) -> str:
+    location = re.search(r", !dbg !\d+", store["metadata"])
+    return "\n".join(f"  {line}{location[0] if location else ''}" for line in lines)
+
+
 def _lane_by_lane(match: re.Match[str]) -> str:
     """Stores of bytes and shorts: LLVM loses vectors of them in LDS, and neighbours in private memory."""
     lanes, bits, is_private = int(match["lanes"] or 0), int(match["bits"]), match["space"] == "5"
@@ -92,8 +129,7 @@ def _lane_by_lane(match: re.Match[str]) -> str:
             lines += _merged_into_register(name, value, bits)
         else:
             lines.append(f"store volatile {value}, ptr addrspace(3) {name}.at, align {alignment}")
-    location = re.search(r", !dbg !\d+|$", match["metadata"])
-    return "\n".join(f"  {line}{location[0] if location else ''}" for line in lines)
+    return _at_location_of(match, lines)
 
 
 def _merged_into_register(name: str, value: str, bits: int) -> list[str]:

@@ -47,6 +47,8 @@ KERNELS = {
     "initialised_bytes": ("narrow.cl", []),
     "local_short_vectors": ("narrow.cl", []),
     "divided_bytes": ("narrow.cl", []),
+    "sorted_bytes": ("narrow.cl", []),
+    "swapped_pairs": ("narrow.cl", []),
     "work_items": ("cooperation.cl", []),
     "global_atomics": ("cooperation.cl", []),
     "local_atomics": ("cooperation.cl", []),

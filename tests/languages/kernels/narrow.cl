@@ -38,3 +38,28 @@ kernel void divided_bytes(global int *out, global const int *in) {
     uint2 quotients = convert_uint2(as_char4(k).zw) / (uint2)(divisor, (k & 63) + 1);
     out[i] = (uint)(char)k % divisor ^ quotients.x ^ quotients.y;
 }
+
+// The optimiser splits the array into single bytes, and chooses between their addresses.
+kernel void sorted_bytes(global int *out, global const int *in) {
+    uint i = get_global_id(0), k = in[i];
+    uchar cells[3] = {k, k >> 8, k >> 16};
+    for (int next = 1; next < 3; next++) {
+        uchar value = cells[next];
+        int j = next - 1;
+        for (; j >= 0 && cells[j] > value; j--) cells[j + 1] = cells[j];
+        cells[j + 1] = value;
+    }
+    out[i] = cells[1];
+}
+
+// A copy of a struct is one dword store that may straddle two registers.
+kernel void swapped_pairs(global int *out, global const int *in) {
+    uint i = get_global_id(0), k = in[i];
+    struct pair { short first, second; } cells[3], held;
+    for (int j = 0; j < 3; j++) cells[j] = (struct pair){k >> j, k >> 9 >> j};
+    held = cells[k % 3];
+    cells[(k >> 4) % 3] = cells[(k >> 8) % 3];
+    cells[1] = held;
+    for (uint j = 0; j < (k >> 12 & 3); j++) cells[(k >> j) % 3].first += cells[1].second;
+    out[i] = cells[0].first ^ cells[1].first * 3 ^ cells[1].second * 5 ^ cells[2].second * 7;
+}
