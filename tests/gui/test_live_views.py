@@ -37,7 +37,7 @@ def test_the_diagram_waves_and_plots_show_the_run(app, scale_file, gpu):
 
     # The area under the memory plot's read curve is the bytes read: at least the input buffer.
     card = app.view("Bandwidth").cards["memory"]
-    edges, share = [item for item in card.plot.getPlotItem().items if isinstance(item, pg.PlotCurveItem)][
+    edges, share = [item for item in card.plot.area.addedItems if isinstance(item, pg.PlotCurveItem)][
         -1
     ].getData()
     plotted = (np.diff(edges) * share).sum() * run.gpu.peak_bytes_per_cycle("memory")

@@ -101,3 +101,6 @@ class LevelPlots(View):
             self._when.setText(f"Cycles run along each plot. Figures are {when}.")
             for level, card in self.cards.items():
                 card.reading.setText(self.read(level, moment.activity))
+        else:
+            for card in self.cards.values():
+                card.reading.clear()

@@ -6,6 +6,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGraphicsGridLayout
 
 from explorer.diagram.palette import mix
 from explorer.gui import theme
@@ -26,15 +27,24 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
         return [self.text(value) for value in values]
 
 
-class Plot(pg.PlotWidget):  # type: ignore[misc]
+class Plot(pg.GraphicsView):  # type: ignore[misc]
+    """Only a view box and two axes: pyqtgraph's whole plot takes several times as long to make."""
+
     def __init__(self, x_text: TickText = compact, y_text: TickText = compact) -> None:
-        axes = {"bottom": _Axis("bottom", x_text), "left": _Axis("left", y_text)}
-        super().__init__(axisItems=axes, enableMenu=False)
-        self.area = self.getPlotItem().getViewBox()
-        self.area.setMouseEnabled(x=False, y=False)
+        super().__init__()
+        self.area = pg.ViewBox(enableMenu=False, enableMouse=False)
         self.area.disableAutoRange()
-        self.getPlotItem().hideButtons()
-        self.getPlotItem().layout.setContentsMargins(0, 8, 8, 0)
+        self.axes = {"bottom": _Axis("bottom", x_text), "left": _Axis("left", y_text)}
+        for axis in self.axes.values():
+            axis.linkToView(self.area)
+        sheet = pg.GraphicsWidget()
+        grid = QGraphicsGridLayout(sheet)
+        grid.setContentsMargins(0, 8, 8, 0)
+        grid.setSpacing(0)
+        grid.addItem(self.axes["left"], 0, 0)
+        grid.addItem(self.area, 0, 1)
+        grid.addItem(self.axes["bottom"], 1, 1)
+        self.setCentralItem(sheet)
         self.setMinimumSize(60, 50)
         on_theme_change(self, self._restyle)
         self._restyle()
@@ -42,8 +52,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     def _restyle(self) -> None:
         palette = theme.current()
         self.setBackground(palette.surface)
-        for side in ("left", "bottom"):
-            axis = self.getAxis(side)
+        for side, axis in self.axes.items():
             axis.setPen(palette.border if side == "bottom" else pg.mkPen(None))
             axis.setTextPen(palette.muted)
             axis.setTickFont(self._small_font())
@@ -55,18 +64,18 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         return theme.ui_font(round(12 * theme.text_scale()))
 
     def wipe(self) -> None:
-        self.getPlotItem().clear()
+        self.area.clear()
 
     def name_axes(self, x: str = "", y: str = "") -> None:
         for side, name in (("bottom", x), ("left", y)):
             if name:
-                self.getAxis(side).setLabel(escape(name), color=theme.current().muted)
+                self.axes[side].setLabel(escape(name), color=theme.current().muted)
 
     def set_extent(self, x: tuple[float, float], y: tuple[float, float]) -> None:
         self.area.setRange(xRange=x, yRange=y, padding=0)
 
     def set_ticks(self, side: str, values: Sequence[float]) -> None:
-        axis = self.getAxis(side)
+        axis = self.axes[side]
         axis.setTicks([[(value, axis.text(value)) for value in values]])
         if side == "left":
             for value in values:
@@ -75,21 +84,23 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
                 )
 
     def curve(self, x: Any, y: Any, colour: Any, width: float = 1.5) -> None:
-        self.addItem(pg.PlotCurveItem(x, y, pen=pg.mkPen(colour, width=width), antialias=True))
+        self.area.addItem(pg.PlotCurveItem(x, y, pen=pg.mkPen(colour, width=width), antialias=True))
 
     def area_under(self, edges: Any, heights: Any, colour: str) -> None:
         """Steps, one between each two edges. Later areas cover earlier ones."""
         fill = mix(theme.current().surface, colour, 0.8)
-        self.addItem(pg.PlotCurveItem(edges, heights, stepMode="center", pen=None, fillLevel=0, brush=fill))
+        self.area.addItem(
+            pg.PlotCurveItem(edges, heights, stepMode="center", pen=None, fillLevel=0, brush=fill)
+        )
 
     def rule(self, y: float, colour: Any, style: Qt.PenStyle = Qt.PenStyle.DashLine) -> Any:
         line = pg.InfiniteLine(y, angle=0, pen=pg.mkPen(colour, style=style))
-        self.addItem(line)
+        self.area.addItem(line)
         return line
 
     def dot(self, x: float, y: float, colour: str, hollow: bool = False) -> None:
         surface = theme.current().surface
         pen, brush = (colour, surface) if hollow else (surface, colour)
-        self.addItem(
+        self.area.addItem(
             pg.ScatterPlotItem([x], [y], size=10, pen=pg.mkPen(pen, width=1.5), brush=brush, antialias=True)
         )

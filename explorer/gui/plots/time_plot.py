@@ -17,7 +17,7 @@ class TimePlot(Plot):
         self.remark = ""  # why there is nothing to plot
         super().__init__(y_text=y_text)
         self._seek = seek
-        self.getAxis("bottom").setTickDensity(0.7)
+        self.axes["bottom"].setTickDensity(0.7)
 
     def _x(self, cycle: int) -> float:
         return float(self.area.mapViewToScene(QPointF(cycle, 0)).x())

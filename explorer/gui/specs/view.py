@@ -1,6 +1,7 @@
 """The Specs page: the GPUs to compare, the table and the trend plots."""
 
-from functools import cache, partial
+from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,11 +32,10 @@ if TYPE_CHECKING:
     from explorer.gui.specs.trends import TrendPlots
 
 
-@cache
-def _cards() -> tuple[Gpu, ...]:
-    """Every bundled card, oldest first."""
-    cards = tuple(map(load_specs, bundled_gpus() + specs_only_gpus()))
-    return SpecTable(SECTIONS, cards).sorted_by(RELEASED).gpus
+def _cards(keys: Collection[str] | None = None) -> tuple[Gpu, ...]:
+    """Those bundled cards, or else all, oldest first. Reading all of their files takes a while."""
+    names = [name for name in bundled_gpus() + specs_only_gpus() if keys is None or name in keys]
+    return SpecTable(SECTIONS, tuple(map(load_specs, names))).sorted_by(RELEASED).gpus
 
 
 class SpecsView(QWidget):
@@ -151,13 +151,15 @@ class SpecsView(QWidget):
         self._fill()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.table.fit_cells(self.width())
+        if self.isVisible():
+            self.table.fit_cells(self.width())
 
     def _fill(self) -> None:
         if not self.isVisible():
             return
         current = self._current
-        gpus = [gpu for gpu in _cards() if gpu.key in self._chosen or gpu == current]
+        cards = _cards(self._chosen | {current.key} if current else self._chosen)
+        gpus = [gpu for gpu in cards if gpu.key in self._chosen or gpu == current]
         if current and current not in gpus:
             if any(gpu.short_name == current.short_name for gpu in gpus):
                 current = current.model_copy(

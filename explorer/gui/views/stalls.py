@@ -56,6 +56,9 @@ class StallsView(View):
             self._show_causes(frame.totals, run.latest.totals)
             self._show_kinds(frame.totals, run.latest.totals)
             self._show_units(frame.totals, run.latest.totals)
+        else:
+            for bars in (self.causes, self.kinds, self.units):
+                bars.set_bars([])
 
     def _show_causes(self, so_far: Activity, whole: Activity) -> None:
         cycles, final = (each.count("cause", "wave_cycles") for each in (so_far, whole))
