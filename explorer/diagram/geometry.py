@@ -1,6 +1,6 @@
 """Rectangles in whole pixels, so that edges are sharp and gaps are even."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from math import ceil, log
 from typing import NamedTuple
@@ -88,11 +88,6 @@ class Rect(NamedTuple):
         columns = min(range(1, count + 1), key=misfit)
         rows = self.rows(ceil(count / columns), gap)
         return [cell for row in rows for cell in row.columns(columns, gap)][:count]
-
-
-def enclosing(rects: Iterable[Rect]) -> Rect:
-    lefts, tops, rights, bottoms = zip(*((r.x, r.y, r.right, r.bottom) for r in rects), strict=True)
-    return Rect(min(lefts), min(tops), max(rights) - min(lefts), max(bottoms) - min(tops))
 
 
 def share_out(items: range, parts: int) -> list[range]:

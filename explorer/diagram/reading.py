@@ -1,6 +1,6 @@
 """What a gauge says about one block. Readings are coarse, so that equal ones can share a drawing."""
 
-from math import ceil
+from math import ceil, isnan
 from typing import NamedTuple
 
 from explorer.engine.causes import Cause
@@ -32,4 +32,7 @@ def level_of(share: float) -> int:
 
 
 def percent(share: float) -> str:
+    """A dash where there is nothing to take a share of."""
+    if isnan(share):
+        return "–"
     return "<1%" if 0 < share < 0.005 else f"{share:.0%}"

@@ -27,13 +27,6 @@ def rate(per_second: float, unit: str = "B") -> str:
     return f"{_three_digits(value) if value >= 1 else f'{value:.2g}'} {prefix}{unit}/s"
 
 
-def percent(share: float) -> str:
-    """A dash where there is nothing to take a share of."""
-    if math.isnan(share):
-        return "–"
-    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
-
-
 def counted(count: float, noun: str) -> str:
     return f"{count:,.10g} {noun}{'' if count == 1 else 's'}"
 

@@ -150,3 +150,16 @@ def test_fitted_playback_hurries_through_the_launch(qtbot):
     playback.pass_time(0.5)
     playback.pass_time(5)
     assert playback.cycle == 6500
+
+
+def test_the_diagram_and_the_selected_wave_lead_to_each_other(app):
+    app.run()
+    diagram, issues = app.view("Chip").diagram, app.session.replay.trace.issues
+    issue = issues[issues["simd"] != issues[0]["simd"]][3]
+    diagram.set_place(f"cu0/simd{issues[0]['simd']}")
+    app.session.debugger.go_to(issue)
+    assert app.settle() and diagram.place == f"cu0/simd{issue['simd']}"
+    app.session.selection.select_wave(None)
+    slots = [block for block in diagram.canvas.scene.blocks if block.gauge == "wave_number"]
+    app.click(diagram.canvas, pos=diagram.canvas.centre_of(slots[issue["slot"]]).toPoint())
+    assert app.session.selection.wave == issue["wave"]

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+from explorer.diagram.reading import percent
 from explorer.gui import quantities
 from explorer.gui.buffers import arrays
 from explorer.gui.editor import mnemonics, syntax
@@ -97,7 +98,7 @@ def test_quantities():
         "12.3k",
         "2G",
     ]
-    assert [quantities.percent(share) for share in (float("nan"), 0, 0.001, 0.5)] == ["–", "0%", "<1%", "50%"]
+    assert [percent(share) for share in (float("nan"), 0, 0.001, 0.5)] == ["–", "0%", "<1%", "50%"]
     assert [quantities.gain(time, 3) for time in (1, 3.001, 45)] == [
         "3.00× faster",
         "as fast",

@@ -46,7 +46,7 @@ def test_the_diagram_waves_and_plots_show_the_run(app, scale_file, gpu):
 
     caches = app.view("Caches")
     for level, rate in headless.hit_rates.items():
-        assert caches.cards[level].reading.text() in (f"{rate:.0%} hit", "<1% hit")
+        assert caches.cards[level].reading.text() in (f"{rate:.0%} hits", "<1% hits")
 
 
 def test_the_timeline_has_a_state_for_each_resident_wave(app):
@@ -131,3 +131,22 @@ def test_rows_of_four_bytes_are_drawn_in_colour(app, tmp_path):
     buffers.form.setCurrentText("Image")
     picture = app.settle().view("Buffers").image.grab().toImage()
     assert picture.pixelColor(picture.width() // 2 - 50, picture.height() // 2).name() == "#c86432"
+
+
+def test_counters_are_found_by_name_or_meaning(app, qtbot):
+    app.run()
+    view = app.view("Counters")
+    qtbot.keyClicks(view.search, "sq_ WAVES launched")
+    assert (view.table.model().rowCount(), view.table.cell(0, 0).text) == (1, "SQ_WAVES")
+    qtbot.keyClicks(view.search, "!")
+    assert view.table.model().rowCount() == 0
+
+
+def test_no_result_of_one_gpu_is_shown_for_another(app):
+    app.run()
+    source, isa, stalls = app.view("Source"), app.view("ISA"), app.view("Stalls")
+    assert source.editor.heat and isa.editor.heat and stalls.causes.bars
+    app.session.choose_gpu("mi100")
+    assert not (isa.editor.heat or app.window.summary.bars.bars) and stalls.explanation
+    assert not app.window.workspace.show_view("Source").editor.heat
+    assert app.settle().session.run.gpu.key == "mi100" and source.editor.heat

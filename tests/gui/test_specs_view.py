@@ -69,7 +69,7 @@ def test_the_menu_offers_every_card_and_the_table_can_be_copied_and_saved(view, 
 
 
 def test_trends_plot_the_tables_figures_and_export_as_vectors(view, tmp_path):
-    view.pages.setCurrentIndex(1)
+    view.pages.buttons["Trends"].click()
     years, logarithms = view.trends.dots["Memory bandwidth"].getData()
     assert [int(year) for year in years] == [2009, 2011, 2020, 2022]
     assert 10**logarithms == pytest.approx([153.6, 264, 1228.8, 960])

@@ -1,5 +1,7 @@
 """Someone else's lesson and model, in which every name is markup."""
 
+import csv
+import io
 import json
 from xml.etree import ElementTree
 
@@ -76,7 +78,7 @@ def test_no_widget_or_export_takes_a_name_for_markup(marked_up, tmp_path):
     app.settle().seek(app.session.playback.frontier)
     for title in window.workspace.pages:
         app.view(title)
-    app.view("Specs").findChild(SpecsView).pages.setCurrentIndex(1)
+    app.view("Specs").findChild(SpecsView).pages.buttons["Trends"].click()
     app.press("Check a buffer", "Launch")
     for menu in window.findChildren(QMenu):
         menu.aboutToShow.emit()
@@ -105,6 +107,8 @@ def test_no_widget_or_export_takes_a_name_for_markup(marked_up, tmp_path):
         picture = ElementTree.parse(tmp_path / name)
         assert not picture.findall(".//{*}b")
         assert any(NAME in text.text for text in picture.findall(".//{*}text"))
+    cells = [cell for line in csv.reader(io.StringIO(specs.text(".csv"))) for cell in line if NAME in cell]
+    assert cells and not any(cell.startswith("=") for cell in cells)
 
 
 def test_tooltips_and_message_boxes_show_markup_as_it_is_written(app):

@@ -6,8 +6,9 @@ from functools import partial
 from PySide6.QtWidgets import QHeaderView
 
 from explorer.analysis.findings import format_seconds
+from explorer.diagram.reading import percent
 from explorer.experiment import Result
-from explorer.gui.quantities import gain, percent, rate
+from explorer.gui.quantities import gain, rate
 from explorer.gui.state.baseline import Baseline, Figures
 from explorer.gui.state.comparison import Entrant
 from explorer.gui.widgets.table import Cell, Table

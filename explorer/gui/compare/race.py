@@ -12,6 +12,7 @@ from explorer.gui.diagram.view import DiagramView
 from explorer.gui.state.baseline import Baseline
 from explorer.gui.state.comparison import CLOCK_HZ, Entrant
 from explorer.gui.state.playback import Playback
+from explorer.gui.widgets.fitted_label import FittedLabel
 from explorer.gui.widgets.parts import column, label, row, set_role
 from explorer.hardware import MAIN_GPUS, Gpu
 
@@ -21,8 +22,7 @@ SPANS_A_RACE = 60
 class Track(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.name, self.standing = label(role="strong"), label()
-        self.standing.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.name, self.standing = label(role="strong"), FittedLabel()
         self.diagram = DiagramView(compact=True)
         self.excuse = label(role="muted", wrap=True)
         self.excuse.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -64,7 +64,7 @@ class Track(QWidget):
                 run.latest.recording.between(cycle - clock.length * cycles_a_tick / SPANS_A_RACE, cycle),
                 cycle=cycle,
             )
-        self.standing.setText(text)
+        self.standing.set_forms([text, text.partition(" · ")[0]])
         set_role(self.standing, role)
         if (shown := (run, moment and moment.cycle, bool(run and run.result))) != self._shown:
             self._shown = shown

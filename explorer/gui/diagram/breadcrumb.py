@@ -3,13 +3,13 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QWidget
 
 from explorer.diagram.palette import mix
 from explorer.diagram.place import Place
 from explorer.gui import theme
-from explorer.gui.widgets.parts import literal
+from explorer.gui.widgets.fitted_label import FittedLabel
+from explorer.gui.widgets.parts import configured, label, literal
 from explorer.hardware import Gpu
 
 _LEVELS = ("The whole chip", "The inside of the watched compute unit", "One SIMD's waves and lanes")
@@ -27,22 +27,15 @@ class Breadcrumb(QWidget):
         self.levels: list[QToolButton] = []
         for tip in _LEVELS:
             if self.levels:
-                self._label(" › ")
+                self._row.addWidget(label(" › ", "muted"))
             self.levels.append(self._button("", tip))
         self._row.addSpacing(8)
         self.neighbours = [self._button("‹", "The previous one"), self._button("›", "The next one")]
-        self._hint = self._label("")
+        self._hint = configured(FittedLabel(), role="muted")
         self._hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._row.insertStretch(self._row.count() - 1)
-        self._row.setStretchFactor(self._hint, 1)
+        self._row.addSpacing(12)
+        self._row.addWidget(self._hint, 1)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-
-    def _label(self, text: str) -> QLabel:
-        label = QLabel(text)
-        label.setProperty("role", "muted")
-        self._row.addWidget(label)
-        return label
 
     def _button(self, text: str, tip: str) -> QToolButton:
         button = QToolButton()
@@ -69,18 +62,11 @@ class Breadcrumb(QWidget):
             self._places[button] = place.neighbour(gpu, step)
             button.setVisible(place.cu is not None)
             self._style(button, f"background: {palette.raised}; margin: 1px")
-        self._hint.setText("Scroll or double-click to zoom" if place.simd is None else "Scroll to zoom out")
-        self._fit_hint()
+        hint = "Scroll or double-click to zoom" if place.simd is None else "Scroll to zoom out"
+        self._hint.set_forms([hint, "Scroll to zoom"])
 
     @staticmethod
     def _style(button: QToolButton, look: str) -> None:
         sheet = f"QToolButton {{ padding: 0 3px; {look} }}"
         if sheet != button.styleSheet():
             button.setStyleSheet(sheet)
-
-    def _fit_hint(self) -> None:
-        taken = sum(button.sizeHint().width() + 12 for button in (*self.levels, *self.neighbours))
-        self._hint.setVisible(self.width() - taken >= self._hint.sizeHint().width())
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit_hint()

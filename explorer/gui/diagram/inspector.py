@@ -5,7 +5,7 @@ from html import escape
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QWidget
 
 from explorer.diagram.blocks import Block, Style
 from explorer.diagram.facts import Fact, figures, whereabouts
@@ -14,18 +14,11 @@ from explorer.diagram.live_facts import is_simulated, live_facts
 from explorer.diagram.moment import Moment
 from explorer.diagram.topics import FAMILIES, topics
 from explorer.gui import theme
+from explorer.gui.widgets.parts import STRETCH, column, holder, label, subheading
 from explorer.hardware import Gpu
 
 _WHOLE_CHIP = Block("die", Style.FRAME, Rect(0, 0, 0, 0))
 _INVITATION = "Click any block of the diagram to read what it does and to follow its counters."
-
-
-def _label(role: str = "", rich: bool = False, wraps: bool = True) -> QLabel:
-    label = QLabel()
-    label.setProperty("role", role)
-    label.setTextFormat(Qt.TextFormat.RichText if rich else Qt.TextFormat.PlainText)
-    label.setWordWrap(wraps)
-    return label
 
 
 class _FactTable(QWidget):
@@ -42,17 +35,17 @@ class _FactTable(QWidget):
 
     def show_facts(self, facts: Sequence[Fact]) -> None:
         while len(self._rows) < len(facts):
-            name, value = _label("muted", wraps=False), _label()
+            name, value = label(role="muted"), label(wrap=True)
             value.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             self._grid.addWidget(name, len(self._rows), 0)
             self._grid.addWidget(value, len(self._rows), 1)
             self._rows.append((name, value))
         for number, row in enumerate(self._rows):
-            for column, label in enumerate(row):
-                label.setVisible(number < len(facts))
+            for side, cell in enumerate(row):
+                cell.setVisible(number < len(facts))
                 if number < len(facts):
-                    label.setText(facts[number][column])
-                    label.setToolTip(facts[number].tip)
+                    cell.setText(facts[number][side])
+                    cell.setToolTip(facts[number].tip)
         self.facts = facts
         self.setVisible(bool(facts))
 
@@ -63,28 +56,24 @@ class Inspector(QScrollArea):
         self._gpu: Gpu | None = None
         self._block = _WHOLE_CHIP
         self._moment: Moment | None = None
-        self.title, self.description, self.history = _label("heading"), _label(), _label(rich=True)
-        self.counters, self.figures = _FactTable(), _FactTable()
-        self._where, self._status = _label("muted"), _label("muted")
-        self._headings = {name: _label(rich=True) for name in ("Now", "Figures", "Through the generations")}
-        now, numbers, generations = self._headings.values()
-        page = QWidget()
-        column = QVBoxLayout(page)
-        column.setContentsMargins(10, 8, 10, 8)
-        column.setSpacing(3)
-        for part in (self.title, self._where, self.description, now, self._status, self.counters):
-            column.addWidget(part)
-        for part in (numbers, self.figures, generations, self.history):
-            column.addWidget(part)
-        column.addStretch()
-        for name, heading in self._headings.items():
-            heading.setText(f"<b>{name}</b>")
-            heading.setContentsMargins(0, 8, 0, 0)
+        self.title, self._where = label(role="heading", wrap=True), label(role="muted", wrap=True)
+        self.description, self.history = label(wrap=True), label(wrap=True)
         self.description.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.setWidget(page)
+        self.history.setTextFormat(Qt.TextFormat.RichText)
+        self.counters, self.figures = _FactTable(), _FactTable()
+        self._status, self._figures_heading = label(role="muted", wrap=True), subheading("Figures")
+        page = column(
+            *(self.title, self._where, self.description),
+            *(subheading("Now"), self._status, self.counters),
+            *(self._figures_heading, self.figures),
+            *(subheading("Through the generations"), self.history),
+            STRETCH,
+            margins=(10, 8, 10, 8),
+            spacing=3,
+        )
+        self.setWidget(holder(page))
         self.setWidgetResizable(True)
-        page.setAutoFillBackground(False)
-        self.viewport().setAutoFillBackground(False)
+        self.setProperty("role", "clear")
         theme.notifier().changed.connect(self._fill)
 
     def show_block(self, gpu: Gpu, block: Block | None) -> None:
@@ -111,7 +100,7 @@ class Inspector(QScrollArea):
         self._where.setText(gpu.chip.architecture if whole else whereabouts(gpu, block))
         self.description.setText(_INVITATION if whole else topic.text.replace("`", ""))
         self.figures.show_facts(figures(gpu, block.topic))
-        self._headings["Figures"].setVisible(bool(self.figures.facts))
+        self._figures_heading.setVisible(bool(self.figures.facts))
         inks = dict.fromkeys(FAMILIES, palette.muted) | {gpu.chip.family: palette.text}
         self.history.setText(
             "".join(

@@ -25,7 +25,7 @@ class CodeView(View):
         self.banner = Banner()
         self.measure = chooser(METRICS, "What the bars beside the lines show, over the whole run")
         self._profiled: object = None  # the run whose lines the editor's are matched with
-        footer = row(*tools, STRETCH, self.measure, margins=(6, 2, 4, 2), spacing=4)
+        footer = row(*tools, STRETCH, self.measure, margins=(6, 2, 4, 2), spacing=10)
         self.setLayout(column(self.banner, (editor, 1), self.find_bar, footer, spacing=0))
         self.setFocusProxy(editor)
         session.line_wanted.connect(self._go_to)

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer.diagram.reading import percent
 from explorer.engine.causes import Cause
 from explorer.gui import theme
 from explorer.gui.editor.marks import Heat
-from explorer.gui.quantities import compact, counted, percent
+from explorer.gui.quantities import compact, counted
 from explorer.gui.timeline.waits import TALLIES, steps_back
 from explorer.isa.program import Instruction, Program
 

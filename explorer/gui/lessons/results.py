@@ -14,7 +14,7 @@ from explorer.gui.lessons.course import Course
 from explorer.gui.lessons.plot import LessonPlot
 from explorer.gui.widgets.bars import Bar, Bars
 from explorer.gui.widgets.card import Card
-from explorer.gui.widgets.parts import STRETCH, column, holder, label
+from explorer.gui.widgets.parts import STRETCH, column, holder, label, subheading
 
 Row = tuple[Trial, Outcome]
 
@@ -35,14 +35,17 @@ def results_page(course: Course) -> QWidget:
     parts: list[QWidget] = list(_troubles(course))
     for index, measure in enumerate(course.lesson.measures if points else ()):
         parts += [
-            _heading(label_of(measure), points[0][1].readings[index].meaning),
+            subheading(label_of(measure), points[0][1].readings[index].meaning),
             LessonPlot(course.lesson, points, index),
         ]
     for index, measure in enumerate(course.lesson.measures if variants else ()):
-        parts += [_heading(label_of(measure), variants[0][1].readings[index].meaning), _bars(variants, index)]
+        parts += [
+            subheading(label_of(measure), variants[0][1].readings[index].meaning),
+            _bars(variants, index),
+        ]
     for trial, outcome in variants:
         if outcome.stages:
-            parts += [_heading(_name(trial, variants)), _stages(outcome.stages)]
+            parts += [subheading(_name(trial, variants)), _stages(outcome.stages)]
     if verdict := image_verdict(course.lesson, [each for _, each in variants]):
         parts.append(label(verdict, "caption", wrap=True))
     if not parts:
@@ -52,12 +55,6 @@ def results_page(course: Course) -> QWidget:
 
 def _age(trial: Trial) -> str:
     return trial.gpu.product.released or ""
-
-
-def _heading(text: str, tip: str = "") -> QWidget:
-    heading = label(text, "strong", tip, wrap=True)
-    heading.setContentsMargins(0, 9, 0, 0)
-    return heading
 
 
 def _name(trial: Trial, rows: list[Row]) -> str:
@@ -87,7 +84,7 @@ def _bars(rows: list[Row], index: int) -> QWidget:
         bars = Bars(widest)
         bars.set_bars(group)
         bars.setFixedHeight(bars.sizeHint().height())
-        parts += [label(name, "detail"), bars] if name else [bars]
+        parts += [label(name), holder(column(bars, margins=(10, 0, 0, 0)))] if name else [bars]
     return holder(column(*parts, spacing=1))
 
 

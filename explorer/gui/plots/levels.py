@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from explorer.engine.activity import Activity
 from explorer.gui import plots
@@ -13,14 +13,15 @@ from explorer.gui.quantities import compact
 from explorer.gui.state.moments import current_moment, shows_whole_run
 from explorer.gui.state.session import Session
 from explorer.gui.view import View
+from explorer.gui.widgets.fitted_label import FittedLabel
 from explorer.gui.widgets.legend import Key, Legend
-from explorer.gui.widgets.parts import column, empty, label, row
+from explorer.gui.widgets.parts import column, configured, empty, label, row
 from explorer.hardware import LEVEL_TITLES, Gpu
 
 
 @dataclass
 class LevelCard:
-    reading: QLabel
+    reading: FittedLabel
     plot: "plots.TimePlot"
 
 
@@ -50,7 +51,8 @@ class LevelPlots(View):
         """Returns the top of the vertical axis."""
         raise NotImplementedError
 
-    def read(self, level: str, activity: Activity) -> str:
+    def read(self, level: str, activity: Activity) -> Sequence[str]:
+        """The words beside a level's name, in ever shorter forms."""
         raise NotImplementedError
 
     def tick_text(self, value: float) -> str:
@@ -65,10 +67,9 @@ class LevelPlots(View):
         self.cards = {}
         for level in levels:
             card = LevelCard(
-                label(role="muted", tip=self.reading_tip),
+                configured(FittedLabel(), role="muted", toolTip=self.reading_tip),
                 plots.TimePlot(self.session.playback.step_to, self.tick_text),
             )
-            card.reading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
             card.plot.setToolTip(f"{self.purpose} Click or drag to move the cursor.")
             card.plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             heading = row(label(LEVEL_TITLES[level], "strong"), (card.reading, 1), spacing=8)
@@ -100,7 +101,7 @@ class LevelPlots(View):
             when = "over the whole run" if shows_whole_run(self.session) else "at the cursor"
             self._when.setText(f"Cycles run along each plot. Figures are {when}.")
             for level, card in self.cards.items():
-                card.reading.setText(self.read(level, moment.activity))
+                card.reading.set_forms(self.read(level, moment.activity))
         else:
             for card in self.cards.values():
-                card.reading.clear()
+                card.reading.set_forms(())

@@ -20,7 +20,7 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
     def __init__(self, side: str, text: TickText) -> None:
         super().__init__(side, maxTickLength=0)
         self.text = text
-        self.setStyle(maxTickLevel=0, tickTextOffset=4, hideOverlappingLabels=side == "bottom")
+        self.setStyle(maxTickLevel=0, tickAlpha=0, tickTextOffset=4, hideOverlappingLabels=side == "bottom")
         self.enableAutoSIPrefix(False)
 
     def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:

@@ -26,7 +26,10 @@ class SpeedControl(QWidget):
         self.slider.setFixedWidth(90)
         self.reading = label(role="muted")
         self.fit = configured(
-            QToolButton(), text="10 s", checkable=True, toolTip="Stretch the run to about ten seconds"
+            QToolButton(),
+            text="Auto",
+            checkable=True,
+            toolTip="Choose the speed that plays the run in ten seconds",
         )
         self.setToolTip("Playback speed, in simulated cycles for each second of yours")
         self.setLayout(row(self.slider, self.reading, self.fit, margins=(4, 0, 0, 0)))

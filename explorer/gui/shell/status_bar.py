@@ -30,11 +30,14 @@ class StatusBar(QStatusBar):
 
     def _update(self) -> None:
         session, share = self._session, self._session.engine.share
-        self.progress.set_share(share)
+        running = session.run if session.run and session.run.active else None
+        self.progress.set_share(running.latest.share if running else share)
         if share is not None:
             text = f"Setting up the simulator, this once: {share:.0%}"
         elif session.is_building:
             text = "Compiling…"
+        elif running:  # the summary says so too, but a lesson may have taken its place
+            text = "Simulating…"
         elif session.is_stale:
             text = "All results are from before your last edit"
         elif session.replay.frame and session.replay.frame.cycle < session.playback.lead_in:

@@ -5,9 +5,10 @@ from PySide6.QtWidgets import QFrame, QToolButton
 
 from explorer.analysis.findings import format_seconds
 from explorer.analysis.findings.bound import working_activity
+from explorer.diagram.reading import percent
 from explorer.experiment import Result
 from explorer.gui import theme
-from explorer.gui.quantities import counted, gain, percent
+from explorer.gui.quantities import counted, gain
 from explorer.gui.state.baseline import Figures
 from explorer.gui.state.run import Run
 from explorer.gui.state.session import Session
@@ -146,5 +147,5 @@ def _bars(result: Result) -> list[Bar]:
     for level, rate in result.hit_rates.items():
         name, figure = LEVEL_TITLES[level], percent(float(activity.hit_rate(level)))
         tip = f"The share of look-ups that the {name} answered itself, over the whole run."
-        bars.append(Bar(f"{name.removesuffix(' Cache')} hits", rate, figure, palette.levels[level], tip))
+        bars.append(Bar(f"{name.replace('Infinity', 'Inf.')} hits", rate, figure, palette.levels[level], tip))
     return bars

@@ -12,7 +12,8 @@ from explorer.gui.state.session import Session
 from explorer.gui.view import Area, View, view_classes
 from explorer.gui.widgets.parts import column, holder, icon_button
 
-_SHARES = {"across": [300, 510, 190], "down": [670, 330]}
+# At 1366 pixels across, this gives the source all that the HD 7970 can spare and still name its caches.
+_SHARES = {"across": [326, 502, 172], "down": [670, 330]}
 
 
 class _Page(QWidget):

@@ -9,12 +9,9 @@ from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import (
     QApplication,
     QComboBox,
-    QHBoxLayout,
     QMenu,
     QPushButton,
     QStackedWidget,
-    QTabBar,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -23,6 +20,8 @@ from explorer.gui.diagram import export
 from explorer.gui.diagram.export_menu import save_as
 from explorer.gui.specs.table import SpecModel
 from explorer.gui.specs.table_view import SpecTableView
+from explorer.gui.widgets.parts import STRETCH, column, row
+from explorer.gui.widgets.segments import Segments
 from explorer.hardware import MAIN_GPUS, Gpu, bundled_gpus, load_specs, specs_only_gpus
 from explorer.hardware.specs import Spec, SpecTable
 from explorer.hardware.specs_rows import RELEASED, SECTIONS
@@ -38,6 +37,12 @@ def _cards(keys: Collection[str] | None = None) -> tuple[Gpu, ...]:
     return SpecTable(SECTIONS, tuple(map(load_specs, names))).sorted_by(RELEASED).gpus
 
 
+def _menu_button(text: str, menu: QMenu) -> QPushButton:
+    button = QPushButton(text + "   ")  # room for the arrow
+    button.setMenu(menu)
+    return button
+
+
 class SpecsView(QWidget):
     """It fills itself when it is first shown, so that it costs nothing at start-up."""
 
@@ -51,10 +56,8 @@ class SpecsView(QWidget):
         self.table = SpecTableView(self.model)
         self.table.horizontalHeader().sectionClicked.connect(self._gpu_clicked)
         self.table.verticalHeader().sectionClicked.connect(self._row_clicked)
-        self.pages = QTabBar()
-        self.pages.addTab("Table")
-        self.pages.addTab("Trends")
-        self.pages.currentChanged.connect(self._fill)
+        self.pages = Segments(("Table", "Trends"))
+        self.pages.changed.connect(self._fill)
         self._stack = QStackedWidget()
         self._stack.addWidget(self.table)
         self.gpu_menu, self.output_menu = QMenu(self), QMenu(self)
@@ -69,21 +72,9 @@ class SpecsView(QWidget):
         self.baselines.setToolTip("Show each figure as a multiple of this GPU's")
         self.baselines.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.baselines.activated.connect(lambda index: self.set_baseline(self.baselines.itemData(index)))
-        bar = QHBoxLayout()
-        bar.setContentsMargins(4, 3, 6, 3)
-        bar.addWidget(self.pages)
-        bar.addStretch()
-        for text, menu in (("GPUs", self.gpu_menu), ("Copy or save", self.output_menu)):
-            button = QPushButton(text + "   ")
-            button.setMenu(menu)
-            bar.addWidget(button)
-        bar.insertWidget(3, self.baselines)
-        bar.setSpacing(6)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        column.addLayout(bar)
-        column.addWidget(self._stack)
+        gpus, output = _menu_button("GPUs", self.gpu_menu), _menu_button("Copy or save", self.output_menu)
+        tools = row(self.pages, STRETCH, gpus, self.baselines, output, margins=(6, 5, 8, 2))
+        self.setLayout(column(tools, self._stack, spacing=0))
         theme.notifier().changed.connect(self._fill)
 
     def set_gpu(self, gpu: Gpu) -> None:
@@ -119,7 +110,7 @@ class SpecsView(QWidget):
         QApplication.clipboard().setText(self.text(suffix))
 
     def _save_trends(self) -> None:
-        self.pages.setCurrentIndex(1)
+        self.pages.buttons["Trends"].click()
         if self.trends:
             save = partial(export.save_widget, self.trends, title="GPU trends")
             save_as(self, "GPU trends", export.STILL_FORMATS, save)
@@ -138,14 +129,13 @@ class SpecsView(QWidget):
             action.setChecked(gpu.key in self._chosen or gpu == self._current)
             action.setEnabled(gpu != self._current)
 
-    def _gpu_clicked(self, column: int) -> None:
-        gpu = self.model.table.gpus[column]
+    def _gpu_clicked(self, number: int) -> None:
+        gpu = self.model.table.gpus[number]
         self.set_baseline(None if gpu == self._baseline else gpu)
 
     def _row_clicked(self, number: int) -> None:
-        row = self.model.rows[number]
-        if isinstance(row, Spec):
-            self.sort_by(row)
+        if isinstance(spec := self.model.rows[number], Spec):
+            self.sort_by(spec)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._fill()
@@ -177,9 +167,9 @@ class SpecsView(QWidget):
         self.model.show(SpecTable(SECTIONS, tuple(gpus), baseline))
         self.table.fit_cells(self.width())
         self.table.verticalScrollBar().setValue(scrolled)
-        if self.pages.currentIndex() == 1:
+        if self.pages.index == 1:
             self._show_trends(gpus)
-        self._stack.setCurrentIndex(self.pages.currentIndex())
+        self._stack.setCurrentIndex(self.pages.index)
 
     def _show_trends(self, gpus: list[Gpu]) -> None:
         if self.trends is None:

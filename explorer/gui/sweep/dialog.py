@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QHeaderView, QLineEdit, QWidget
 
 from explorer.errors import ExplorerError, InputError
@@ -67,12 +68,11 @@ class SweepDialog(QDialog):
             self.start_button,
             spacing=10,
         )
-        results = column(
-            (self.chart, 5), (self.table, 3), row(self.measure, STRETCH, self.save_button), margins=8
-        )
+        self._footer = holder(row(label("Plot", "muted"), self.measure, STRETCH, self.save_button))
+        results = column((self.chart, 5), (self.table, 3), self._footer, margins=8)
         parts = (label("Vary", "heading"), self.axes, actions, self._progress, (holder(results, "panel"), 1))
         self.setLayout(column(*parts, margins=14, spacing=8))
-        self.resize(900, 740)
+        self.resize(QSize(900, 740).boundedTo(self.screen().availableSize() * 0.9))
         self.axes.changed.connect(self._count)
         self.finished.connect(self._stop)
         self._show(None)
@@ -170,7 +170,7 @@ class SweepDialog(QDialog):
 
     def _show(self, sweep: Sweep | None) -> None:
         self.sweep = sweep
-        for widget in (self.table, self.measure, self.save_button):
+        for widget in (self.table, self._footer):
             widget.setVisible(sweep is not None)
         if sweep:
             (head, rows), keys = sweep.brief(), len(sweep.plan.axes)

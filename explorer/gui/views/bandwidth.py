@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer.diagram.reading import percent
 from explorer.engine.activity import Activity
 from explorer.gui import plots, theme
 from explorer.gui.plots.levels import LevelPlots
-from explorer.gui.quantities import percent
 from explorer.gui.view import Area
 from explorer.gui.widgets.legend import Key
 from explorer.hardware import Gpu
@@ -52,6 +52,10 @@ class BandwidthView(LevelPlots):
             plot.remark = "No traffic"
         return 1.08
 
-    def read(self, level: str, activity: Activity) -> str:
-        peak = activity.layout.gpu.peak_bandwidth(level)
-        return f"{activity.bandwidth(level) / 1e9:,.0f} of {peak / 1e9:,.0f} GB/s"
+    def read(self, level: str, activity: Activity) -> Sequence[str]:
+        moved, peak = activity.bandwidth(level), activity.layout.gpu.peak_bandwidth(level)
+        return (
+            f"{moved / 1e9:,.0f} of {peak / 1e9:,.0f} GB/s",
+            f"{moved / 1e9:,.0f} GB/s",
+            percent(moved / peak),
+        )

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtWidgets import QWidget
 
+from explorer.diagram.reading import percent
 from explorer.engine.activity import Activity
 from explorer.gui import plots, theme
 from explorer.gui.plots.levels import LevelPlots
-from explorer.gui.quantities import percent
 from explorer.gui.state.session import Session
 from explorer.gui.view import Area
 from explorer.gui.widgets.columns import Columns
@@ -54,7 +54,7 @@ class CachesView(LevelPlots):
             plot.remark = "Nothing was looked up" if np.isnan(rates).all() else "Every look-up missed"
         return 1.08
 
-    def read(self, level: str, activity: Activity) -> str:
+    def read(self, level: str, activity: Activity) -> Sequence[str]:
         noun = "Slice" if activity.layout.gpu.caches[level].shared_by == "chip" else "Copy"
         rates, hits, misses = (
             activity.hit_rates(level),
@@ -69,4 +69,4 @@ class CachesView(LevelPlots):
             ),
         )
         rate = float(activity.hit_rate(level))
-        return "no look-ups" if np.isnan(rate) else f"{percent(rate)} hit"
+        return "no look-ups" if np.isnan(rate) else f"{percent(rate)} hits", percent(rate)

@@ -1,5 +1,10 @@
 """The block diagram, lit by the run at the cursor."""
 
+from explorer.diagram.blocks import Block
+from explorer.diagram.facts import simds_of
+from explorer.diagram.meters import Waves
+from explorer.diagram.place import Place
+from explorer.diagram.wave_gauges import wave_in
 from explorer.gui.diagram.view import DiagramView
 from explorer.gui.state.moments import current_moment
 from explorer.gui.state.session import Session
@@ -20,10 +25,12 @@ class ChipView(View):
         super().__init__(session)
         self.diagram = diagram = DiagramView()
         self.setLayout(column(diagram))
+        self._awaits_the_wave = False
         selection = session.selection
         diagram.cu_watched.connect(selection.select_cu)
         diagram.place_changed.connect(self._watch_its_cus)
-        diagram.block_selected.connect(selection.select_block)
+        diagram.block_selected.connect(self._select)
+        selection.wave_changed.connect(self._await_the_wave)
         session.gpu_changed.connect(self._show_gpu)
         self._show_gpu()
         self.follow(lambda: diagram.set_watched_cu(selection.cu), selection.cu_changed, session.gpu_changed)
@@ -31,6 +38,25 @@ class ChipView(View):
 
     def show_moment(self) -> None:
         self.diagram.show_moment(current_moment(self.session))
+        selection, frame = self.session.selection, self.session.replay.frame
+        if self._awaits_the_wave and frame and frame.wave and frame.wave.wave == selection.wave:
+            self._awaits_the_wave = False
+            if self.diagram.canvas.place.simd is not None:
+                self.diagram.canvas.go_to(Place(selection.cu, frame.wave.simd))
+
+    def _await_the_wave(self) -> None:
+        """Zoomed in on a SIMD, the diagram moves to that of a newly selected wave, when it is known."""
+        self._awaits_the_wave = True
+
+    def _select(self, block: Block | None) -> None:
+        """A click on a wave's slot selects the wave too, to step it and to show its registers."""
+        selection, gpu, moment = self.session.selection, self.session.gpu, self.diagram.canvas.moment
+        selection.select_block(block)
+        if not (block and block.topic == "wave_slot" and moment):
+            return
+        if wave := wave_in(Waves(moment, gpu.cu.simds), block, gpu):
+            selection.select_cu(simds_of(gpu, block).start // gpu.cu.simds)
+            selection.select_wave(wave.wave)
 
     def _show_gpu(self) -> None:
         self.diagram.set_gpu(self.session.gpu)

@@ -35,7 +35,8 @@ class CompareView(View):
         replay = icon_button(
             "play-pause", "Play or pause the race", lambda: clock.pause() if clock.playing else clock.play()
         )
-        tools = row(self.pages, replay, (Scrubber(clock), 1), self.reading, self.again, margins=(6, 5, 8, 0))
+        self._clock = holder(row(replay, (Scrubber(clock), 1), self.reading))
+        tools = row(self.pages, (holder(row(self._clock)), 1), self.again, margins=(6, 5, 8, 0))
         invitation = column(
             STRETCH,
             row(STRETCH, label(self.purpose, "muted"), STRETCH),
@@ -57,6 +58,7 @@ class CompareView(View):
         self.again.setText("Stale: run again" if comparison.is_stale else "Run again")
         set_role(self.again, "primary" if comparison.is_stale else "small")
         page = self._results.currentWidget()
+        self._clock.setVisible(page is self.race)
         if page is self.figures:
             self.figures.show_entrants(comparison.entrants, self.session.baseline)
         elif page is self.listings:

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from explorer.engine.snapshot import WaveSnapshot
 from explorer.gui.state.session import Session
 from explorer.gui.view import Area, View
-from explorer.gui.widgets.parts import STRETCH, chooser, column, label, row
+from explorer.gui.widgets.fitted_label import FittedLabel
+from explorer.gui.widgets.parts import chooser, column, configured, label, row
 from explorer.gui.widgets.table import Cell, Table
 
 FORMATS: dict[str, Callable[[np.uint32], str]] = {
@@ -44,19 +45,15 @@ class RegistersView(View):
             {AUTOMATIC: "Whichever the bits look like", **dict.fromkeys(FORMATS, "")},
             "How to read each 32-bit word",
         )
-        self.status = label(
-            role="muted", tip="The selected wave, and the instruction that it issues or waits at."
-        )
-        self.status.setMinimumWidth(1)
+        self.status = configured(FittedLabel(), role="muted")
+        self.status.setToolTip("The selected wave, and the instruction that it issues or waits at.")
         self.masks = label(
             role="muted", tip="Bit n is lane n. EXEC switches lanes on; VCC holds a comparison's results."
         )
         self.table = Table(monospaced=True)
         # The wave last shown, its vector registers, and what they were before.
         self._values: tuple[int, NDArray[Any], NDArray[Any]] = (-1, np.zeros(0), np.zeros(0))
-        tools = row(
-            self.file, self.format, self.status, STRETCH, self.masks, margins=(6, 4, 10, 0), spacing=8
-        )
+        tools = row(self.file, self.format, (self.status, 1), self.masks, margins=(6, 4, 10, 0), spacing=8)
         self.setLayout(column(tools, (self.table, 1), spacing=0))
         changes = (self.file.currentIndexChanged, self.format.currentIndexChanged, session.waiting_changed)
         self.follow(self._show, session.replay.frame_changed, session.run_changed, *changes, themed=True)
@@ -66,14 +63,19 @@ class RegistersView(View):
         if not run:
             return
         if number is None:
-            self.explain(f"{self.purpose}\nClick a wave under Waves, or step one instruction (F11).")
+            self.explain(
+                f"{self.purpose}\nClick a wave under Waves or in the diagram, or step one instruction (F11)."
+            )
             return
         if not frame or not frame.wave or not frame.registers:
             self.explain(f"Wave {number} is not running at this cycle. Step (F11 or Shift+F11) to reach it.")
             return
         wave, registers = frame.wave, frame.registers
         text = " ".join(run.programs[wave.dispatch].instructions[wave.pc].text.split())
-        self.status.setText(f"Wave {wave.wave} of group {wave.group} · {wave.cause.label} · {text}")
+        name = f"Wave {wave.wave}"
+        self.status.set_forms(
+            [f"{name} of group {wave.group} · {wave.cause.label} · {text}", f"{name} · {text}", name]
+        )
         digits = wave.lanes // 4
         self.masks.setFont(self.table.font())
         vcc = "" if run.gpu.is_vliw else f"   VCC {registers.vcc:0{digits}x}"
@@ -139,4 +141,4 @@ class RegistersView(View):
             )
         else:
             self.table.set_cells((0, 0), cell, str, str)
-            self.status.setText(f"{none}.")
+            self.status.set_forms([f"{none}."])

@@ -3,8 +3,9 @@
 from math import log10
 
 from explorer.analysis.roofline import RooflinePoint
+from explorer.diagram.reading import percent
 from explorer.gui import plots, theme
-from explorer.gui.quantities import compact, percent, rate
+from explorer.gui.quantities import compact, rate
 from explorer.gui.state.session import Session
 from explorer.gui.view import Area, View
 from explorer.gui.widgets.legend import Key, Legend

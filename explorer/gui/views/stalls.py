@@ -1,10 +1,11 @@
 """Where the waves' cycles went, which instructions they issued, and how busy each unit was."""
 
 from explorer.analysis.findings.bound import busy_shares
+from explorer.diagram.reading import percent
 from explorer.engine.activity import Activity
 from explorer.engine.causes import Cause
 from explorer.gui import theme
-from explorer.gui.quantities import compact, percent
+from explorer.gui.quantities import compact
 from explorer.gui.state.session import Session
 from explorer.gui.view import Area, View
 from explorer.gui.widgets.bars import Bar, Bars
@@ -97,7 +98,7 @@ class StallsView(View):
     def _show_units(self, so_far: Activity, whole: Activity) -> None:
         palette, shares, final, bars = theme.current(), busy_shares(so_far), busy_shares(whole), []
         for unit in sorted((unit for unit in final if final[unit]), key=lambda unit: -final[unit]):
-            name = _UNITS[unit][0] if unit in _UNITS else LEVEL_TITLES[unit]
+            name = _UNITS[unit][0] if unit in _UNITS else LEVEL_TITLES[unit].replace("Memory", "memory")
             colour = palette.kinds[_UNITS[unit][1]] if unit in _UNITS else palette.levels[unit]
             tip = f"{name}: the share of cycles with work, averaged over the whole chip."
             bars.append(Bar(name, shares[unit], percent(shares[unit]), colour, tip))

@@ -1,6 +1,6 @@
 """Change the chip, and run against the stock one."""
 
-from functools import partial, reduce
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QCompleter
@@ -16,6 +16,7 @@ from explorer.gui.widgets.file_dialogs import ask_to_save, file_stem
 from explorer.gui.widgets.parts import STRETCH, button, column, holder, label, row, scroller
 from explorer.gui.widgets.sheet import Sheet
 from explorer.hardware import LEVEL_TITLES, Gpu, format_size, load_gpu, model_keys
+from explorer.hardware.specs import figure
 
 Setting = tuple[str, str, str]  # the model's key, a caption, the unit
 _CHIP: list[Setting] = [
@@ -46,8 +47,8 @@ def _cache(gpu: Gpu, level: str) -> list[Setting]:
     ]
 
 
-def _figure(gpu: Gpu, key: str) -> str:
-    value = reduce(lambda section, name: getattr(section, name, None), key.split("."), gpu)  # type: ignore[arg-type,return-value]
+def _shown(gpu: Gpu, key: str) -> str:
+    value = figure(gpu, key)
     if isinstance(value, int | float) and not isinstance(value, bool):
         return format_size(value) if key.endswith(".size") else f"{value:.10g}"
     return str(value)
@@ -93,7 +94,8 @@ class WhatIfView(View):
         for field in self._scroller.findChildren(Field):
             field.refresh()
         flops, bandwidth = gpu.peak_rates["fp32"] / 1e9, gpu.peak_bandwidth("memory") / 1e9
-        self.peaks.setText(f"{gpu.short_name} peaks: {flops:,.0f} GFLOP/s, {bandwidth:,.0f} GB/s")
+        advice = "" if self._overrides else " Type over a figure to change it."
+        self.peaks.setText(f"{gpu.short_name} peaks: {flops:,.0f} GFLOP/s, {bandwidth:,.0f} GB/s.{advice}")
         for widget in (self.race, self.reset, self.save_button):
             widget.setEnabled(bool(self._overrides))
 
@@ -120,11 +122,11 @@ class WhatIfView(View):
         self._scroller.setWidget(sheet)
 
     def _read(self, key: str) -> Reading:
-        return _figure(self.session.gpu, key), "changed" if key in self._overrides else ""
+        return _shown(self.session.gpu, key), "changed" if key in self._overrides else ""
 
     def _write(self, key: str, text: str) -> None:
         others = {name: value for name, value in self._overrides.items() if name != key}
-        is_stock = not text or text == _figure(self.session.stock_gpu, key)
+        is_stock = not text or text == _shown(self.session.stock_gpu, key)
         self._set_overrides(others if is_stock else others | {key: quantity(text)})
 
     def _write_any(self, text: str) -> None:

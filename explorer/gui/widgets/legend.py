@@ -37,11 +37,15 @@ class Legend(QWidget):
             self.update()
 
     def _boxes(self, width: int) -> Iterator[tuple[Key, QRect]]:
+        """Unless one row holds everything, each heading starts a row."""
         metrics = self.fontMetrics()
+        widths = [
+            metrics.horizontalAdvance(key.text) + (SWATCH + 6 if key.colour else 2) for key in self.keys
+        ]
+        wraps = sum(widths) + GAP * (len(widths) - 1) > width
         x = y = 0
-        for key in self.keys:
-            needed = metrics.horizontalAdvance(key.text) + (SWATCH + 6 if key.colour else 2)
-            if x and x + needed > width:
+        for key, needed in zip(self.keys, widths, strict=True):
+            if x and (x + needed > width or (wraps and not key.colour)):
                 x, y = 0, y + metrics.height()
             yield key, QRect(x, y, needed, metrics.height())
             x += needed + GAP

@@ -37,6 +37,12 @@ def label(text: str = "", role: str = "", tip: str = "", wrap: bool = False) -> 
     return widget
 
 
+def subheading(text: str, tip: str = "") -> QLabel:
+    heading = label(text, "strong", tip, wrap=True)
+    heading.setContentsMargins(0, 9, 0, 0)
+    return heading
+
+
 def literal(text: str) -> str:
     """For a menu or a button, where `&` would mark a shortcut and a tab would start a column."""
     return " ".join(text.replace("&", "&&").split("\t"))

@@ -27,7 +27,7 @@ class Scrubber(QWidget):
         return QSize(160, 22)
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(60, 22)
+        return QSize(130, 22)
 
     def _repaint(self) -> None:
         self.update()

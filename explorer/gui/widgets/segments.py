@@ -17,9 +17,13 @@ class Segments(QFrame):
         self.buttons = {
             caption: configured(QToolButton(), text=caption, checkable=True) for caption in captions
         }
-        group = QButtonGroup(self)
+        self._group = group = QButtonGroup(self)
         for index, button in enumerate(self.buttons.values()):
             group.addButton(button, index)
         group.button(0).setChecked(True)
         group.idClicked.connect(self.changed)
         self.setLayout(row(*self.buttons.values(), margins=1, spacing=1))
+
+    @property
+    def index(self) -> int:
+        return self._group.checkedId()
