@@ -26,6 +26,13 @@ def test_a_chain_fills_one_slot_and_costs_gcn_nothing(gpu, slots):
         assert chain["Time"] == approx(independent["Time"], rel=0.08)
 
 
+def test_a_fifth_chain_helps_five_slots_and_hinders_four():
+    def seconds(gpu, chains):
+        return run_lesson("vliw", gpu, only=[0], n=65536, chains=chains)[0]["Time"]
+
+    assert seconds("hd5870", 5) < seconds("hd5870", 4) and seconds("hd6970", 5) > seconds("hd6970", 4)
+
+
 def test_only_a_branch_spares_a_wave_the_side_that_no_lane_wants():
     mixed, masked, skipping = runs = run_lesson("exec-mask")
     for each in runs:
