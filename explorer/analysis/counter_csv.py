@@ -5,6 +5,7 @@ import io
 
 from explorer.analysis.counters import rocprof_counters
 from explorer.engine.totals import Totals
+from explorer.escaping import csv_cell
 from explorer.hardware.occupancy import footprint
 
 COLUMNS = (
@@ -24,7 +25,7 @@ def counter_csv(simulation: Totals) -> str:
         name, needs = dispatch.program.signature.name, dispatch.program.resources
         described = (
             *(number + 1, number + 1, 1, dispatch.queue + 1, 1, 1, dispatch.groups * dispatch.group_size),
-            *(kernel_ids.setdefault(name, len(kernel_ids) + 1), name, dispatch.group_size),
+            *(kernel_ids.setdefault(name, len(kernel_ids) + 1), csv_cell(name), dispatch.group_size),
             *(footprint(gpu, dispatch.demand).lds_bytes, needs.scratch_bytes),
             *(needs.vgprs, needs.accumulation_vgprs, needs.sgprs),
         )

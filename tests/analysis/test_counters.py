@@ -1,5 +1,6 @@
 import csv
 import io
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -90,3 +91,11 @@ def test_the_csv_names_each_dispatchs_queue():
     result = explorer.run("feeding:two-queues", parameters={"n": 1024, "pieces": 4})
     rows = csv.DictReader(io.StringIO(counter_csv(result.simulation)))
     assert [row["Queue_Id"] for row in rows if row["Counter_Name"] == "SQ_WAVES"] == ["1", "2", "1", "2"]
+
+
+def test_a_kernels_name_stays_text_in_the_csv():
+    simulation = explorer.run("saxpy", parameters={"n": 256}).simulation
+    (dispatch,) = simulation.workload.dispatches
+    program = replace(dispatch.program, signature=replace(dispatch.program.signature, name="=1+1"))
+    simulation.workload = replace(simulation.workload, dispatches=(replace(dispatch, program=program),))
+    assert next(csv.DictReader(io.StringIO(counter_csv(simulation))))["Kernel_Name"] == "'=1+1"
