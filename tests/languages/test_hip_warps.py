@@ -84,3 +84,19 @@ def test_only_the_lane_that_is_read_needs_a_value(gpu, wave, options):
     }"""
     (out,) = run(header, ["leaders(in, i)"], gpu, options)
     np.testing.assert_array_equal(out, DATA[INDEX // 32 * 32] + (INDEX % 32 == 0))
+
+
+@pytest.mark.parametrize(("gpu", "wave", "options"), WAVES[:4])
+def test_a_tile_reduces_and_scans(gpu, wave, options):
+    header = """#include <cooperative_groups/reduce.h>
+    #include <cooperative_groups/scan.h>
+    namespace cg = cooperative_groups;
+    #define TILE(n) cg::tiled_partition<n>(cg::this_thread_block())"""
+    eights, warps = DATA.reshape(-1, 8), DATA.reshape(-1, 32)
+    cases = {
+        "cg::reduce(TILE(32), x, cg::plus<int>())": np.repeat(warps.sum(axis=1), 32),
+        "cg::reduce(TILE(8), x, cg::less<int>())": np.repeat(eights.min(axis=1), 8),
+        "cg::inclusive_scan(TILE(8), x, cg::greater<int>())": np.maximum.accumulate(eights, axis=1).ravel(),
+        "cg::exclusive_scan(TILE(32), x)": warps.cumsum(axis=1).ravel() - DATA,
+    }
+    np.testing.assert_array_equal(run(header, cases, gpu, options), list(cases.values()))

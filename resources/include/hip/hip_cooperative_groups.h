@@ -21,6 +21,7 @@ struct thread_block : thread_group {
     __DEVICE dim3 group_index() { return blockIdx; }
     __DEVICE dim3 thread_index() { return threadIdx; }
     __DEVICE dim3 group_dim() { return blockDim; }
+    __DEVICE dim3 dim_threads() { return blockDim; }
 };
 
 template <unsigned N, class Parent = void> struct thread_block_tile : thread_group {
@@ -44,5 +45,33 @@ __DEVICE thread_block this_thread_block() { return {}; }
 __DEVICE thread_group tiled_partition(const thread_group &parent, unsigned size) { return thread_group(size); }
 template <unsigned N> __DEVICE thread_block_tile<N> tiled_partition(const thread_group &parent) { return {}; }
 __DEVICE void sync(const thread_group &group) { group.sync(); }
+
+#define __COMBINER(name, result) \
+    template <class T> struct name { __device__ T operator()(T a, T b) const { return result; } };
+__COMBINER(plus, a + b) __COMBINER(less, b < a ? b : a) __COMBINER(greater, a < b ? b : a)
+__COMBINER(bit_and, a & b) __COMBINER(bit_or, a | b) __COMBINER(bit_xor, a ^ b)
+
+template <unsigned N, class Parent, class T, class Combine>
+__DEVICE T reduce(const thread_block_tile<N, Parent> &tile, T value, Combine combine) {
+#pragma unroll
+    for (unsigned distance = N / 2; distance; distance /= 2) value = combine(value, tile.shfl_xor(value, distance));
+    return value;
+}
+
+template <unsigned N, class Parent, class T, class Combine = plus<T>>
+__DEVICE T inclusive_scan(const thread_block_tile<N, Parent> &tile, T value, Combine combine = {}) {
+#pragma unroll
+    for (unsigned distance = 1; distance < N; distance *= 2) {
+        T before = tile.shfl_up(value, distance);
+        if (tile.thread_rank() >= distance) value = combine(before, value);
+    }
+    return value;
+}
+
+template <unsigned N, class Parent, class T, class Combine = plus<T>>
+__DEVICE T exclusive_scan(const thread_block_tile<N, Parent> &tile, T value, Combine combine = {}) {
+    T before = tile.shfl_up(inclusive_scan(tile, value, combine), 1);
+    return tile.thread_rank() ? before : T{};
+}
 
 } // namespace cooperative_groups
