@@ -37,7 +37,7 @@ def _bincount(values: Any, bins: int) -> Any:
     check_size(bins)
     counts = np.zeros(bins, np.int64)
     for _, part in (values if isinstance(values, Lazy) else Lazy.stored(np.ravel(values))).slabs():
-        np.add.at(counts, part[(part >= 0) & (part < bins)], 1)
+        np.add.at(counts, part[(part >= 0) & (part < bins)] + 0, 1)  # a bool counts as 0 or 1, not as a mask
     return counts
 
 

@@ -68,6 +68,7 @@ def test_bad_expressions_are_refused(text, message):
             lambda a, b: np.where(a > 9, a.clip(max=99), a.max()) + (a * a).sum(),
         ),
         ("bincount(a, 200)", lambda a, b: np.bincount(a.ravel())[:200]),
+        ("bincount(a > 9, 2)", lambda a, b: np.bincount((a > 9).ravel())),
         ("cumsum(a[a > 99])", lambda a, b: a[a > 99].cumsum()),
         ("sort(b) @ a", lambda a, b: np.sort(b) @ a),
     ],
