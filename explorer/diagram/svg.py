@@ -1,20 +1,13 @@
 """A picture as SVG: rectangles, and text that stays text."""
 
-import re
-from html import escape
-
 from explorer.diagram.shapes import CAP_HEIGHT, Box, Picture, Text
+from explorer.escaping import xml_text
 
 # Whoever opens the file will not have the app's typeface. These are everywhere and share their metrics;
 # they run wider and taller than ours, and at this size take the same room.
 FAMILY = "Helvetica, Arial, 'Liberation Sans', sans-serif"
 TEXT_SCALE = 0.89
 _ANCHORS = {0: "start", 0.5: "middle", 1: "end"}
-
-
-def legible(text: str) -> str:
-    """XML 1.0 has no way to write most control characters, and a name from a user's file may hold one."""
-    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", "\N{REPLACEMENT CHARACTER}", text)
 
 
 def to_svg(picture: Picture) -> str:
@@ -24,7 +17,7 @@ def to_svg(picture: Picture) -> str:
         f'viewBox="0 0 {width} {height}" font-family="{FAMILY}">'
     )
     elements = [_box(shape) if isinstance(shape, Box) else _text(shape) for shape in picture.shapes]
-    title = f"<title>{escape(legible(picture.title))}</title>"
+    title = f"<title>{xml_text(picture.title)}</title>"
     return "\n".join(
         ['<?xml version="1.0" encoding="UTF-8"?>', head, title, *filter(None, elements), "</svg>\n"]
     )
@@ -50,4 +43,4 @@ def _text(text: Text) -> str:
     style += ' font-weight="bold"' * text.bold
     style += f' transform="rotate(-90 {text.x:.1f} {text.y:.1f})"' * text.turned
     baseline = text.y + text.size * CAP_HEIGHT / 2
-    return f'<text x="{text.x:.1f}" y="{baseline:.1f}" {style}>{escape(legible(text.text))}</text>'
+    return f'<text x="{text.x:.1f}" y="{baseline:.1f}" {style}>{xml_text(text.text)}</text>'

@@ -126,7 +126,7 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         try:
-            self.files.open(
+            self.files.take(
                 next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
             )
         except ExplorerError as error:

@@ -23,7 +23,7 @@ class Dialogs:
     def warning(self, parent, title, text):
         self.warnings.append(text)
 
-    def file_name(self, *arguments):
+    def file_name(self, *arguments, **options):
         return (str(self.files.pop(0)) if self.files else ""), ""
 
 

@@ -42,7 +42,9 @@ def test_an_odd_path_opens_saves_and_is_remembered(app, dialogs, monkeypatch, tm
     (folder := tmp_path / "Übung 1 #&% 日本").mkdir()
     (kernel := folder / "a [b].CL").write_bytes(KERNEL.encode())
     asked = []
-    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *all: asked.append(all) or (str(kernel), ""))
+    monkeypatch.setattr(
+        QFileDialog, "getOpenFileName", lambda *args, **_: asked.append(args) or (str(kernel), "")
+    )
     app.command("Open…")
     assert {"*.CL", "*.TOML"} <= set(asked[0][3].replace(")", " ").split())
     assert app.edit("1000", "7").run().result.outputs["out"][0] == 7

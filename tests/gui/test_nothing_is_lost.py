@@ -104,6 +104,9 @@ def test_a_dropped_file_opens_and_a_bad_one_changes_nothing(app, dialogs, tmp_pa
     (tmp_path / "spin.cl").write_text(ENDLESS)
     drop(tmp_path / "spin.cl")
     assert app.view("Source").editor.text == ENDLESS
+    (tmp_path / "half.TOML").write_text('extends = "hd7970"\nchip.compute_units = 16\n')
+    drop(tmp_path / "half.TOML")
+    assert (app.session.gpu.chip.compute_units, app.session.document.source.text) == (16, ENDLESS)
 
 
 def test_results_from_before_an_edit_are_marked(app):

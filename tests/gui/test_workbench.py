@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PySide6.QtWidgets import QWidget
 
 import explorer
 from explorer.gui import theme
@@ -150,3 +151,16 @@ def test_a_buffer_is_saved(app, tmp_path, name):
     app.settle()
     saved = np.load(tmp_path / name) if name.endswith("npy") else np.loadtxt(tmp_path / name)
     assert np.array_equal(saved, np.arange(8192) * 3 + 1000)
+
+
+def test_the_toolbar_makes_room_for_another_gpus_name_and_gives_it_back(app):
+    toolbar = app.window.toolbar
+
+    def showing():
+        return [part.isVisible() for part in toolbar.findChildren(QWidget)]
+
+    before = showing()
+    app.session.choose_gpu("hd7970ghz")
+    assert app.settle() and toolbar.switcher.width() >= toolbar.switcher.sizeHint().width()
+    app.choose_gpu("hd7970")
+    assert showing() == before

@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from explorer.compiler import Source
+from explorer.compiler.source import EXTENSIONS
 from explorer.errors import ExplorerError
 from explorer.experiment import examples, open_experiment
 from explorer.gui.commands.menu import Menu
@@ -17,10 +18,15 @@ from explorer.gui.state.saving import has_comments, is_utf8
 from explorer.gui.state.session import Session
 from explorer.gui.widgets.file_dialogs import ask_to_open, ask_to_save, may_save
 from explorer.gui.widgets.parts import literal
+from explorer.textfiles import read_toml
 
 Key = QKeySequence.StandardKey
 Answer = QMessageBox.StandardButton
 MOST_RECENT = 10
+
+
+def _is_model(path: Path) -> bool:
+    return path.suffix.lower() == ".toml" and not {"extends", "chip"}.isdisjoint(read_toml(path))
 
 
 class FileCommands(Menu):
@@ -56,6 +62,13 @@ class FileCommands(Menu):
         self.session.open(open_experiment(target))  # saving may have changed it
         self._remember(target)
         return True
+
+    def take(self, path: Path) -> None:
+        """Any file that the user picks or drops. A model file becomes the GPU."""
+        if _is_model(path):
+            self.session.choose_gpu(path)
+        else:
+            self.open(path)
 
     def may_discard(self) -> bool:
         document = self.session.document
@@ -145,7 +158,7 @@ class FileCommands(Menu):
         return may_save(self._window, question)
 
     def _save_listing(self, processor: str, text: str) -> bool:
-        suffixes = (".s", ".amdgcn", ".asm")
+        suffixes = EXTENSIONS["assembly"]
         if path := self._ask_where(f"Save the ISA for {processor}", "Assembly", suffixes, f"-{processor}"):
             self.session.document.save_listing(path, text)
         return path is not None
@@ -170,7 +183,7 @@ class FileCommands(Menu):
         folder = Path(self._preferences.recent[0]).parent if self._preferences.recent else None
         kinds = {"Kernels and experiments": (*KERNEL_SUFFIXES, ".toml")}
         if path := ask_to_open(self._window, "Open a kernel or an experiment", kinds, folder):
-            self.open(path)
+            self.take(path)
 
     def _list_recent(self, menu: Menu) -> None:
         for name in self._preferences.recent:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QTransform
 
 from explorer.diagram import svg, typeface
+from explorer.escaping import printable
 
 _SVG = "http://www.w3.org/2000/svg"
 _NUMBER = r"-?[0-9.]+(?:e[-+]?[0-9]+)?"
@@ -16,7 +17,7 @@ _NUMBER = r"-?[0-9.]+(?:e[-+]?[0-9]+)?"
 def make_portable(document: bytes) -> bytes:
     ElementTree.register_namespace("", _SVG)
     ElementTree.register_namespace("xlink", "http://www.w3.org/1999/xlink")
-    root = ElementTree.fromstring(svg.legible(document.decode(errors="replace")))
+    root = ElementTree.fromstring(printable(document.decode(errors="replace")))
     for element in root.iter():
         if element.get("font-family", "").startswith(typeface.FAMILY):
             element.set("font-family", svg.FAMILY)

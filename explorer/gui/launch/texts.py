@@ -8,23 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from explorer.compiler.source import EXTENSIONS
 from explorer.experiment import Buffer, ExpectedOutput
 
 DATA_SUFFIXES = (".npy", ".csv", ".tsv", ".txt")
-KERNEL_SUFFIXES = (
-    ".cl",
-    ".ocl",
-    ".hip",
-    ".cu",
-    ".cuh",
-    ".cpp",
-    ".cc",
-    ".cxx",
-    ".hpp",
-    ".s",
-    ".amdgcn",
-    ".asm",
-)
+KERNEL_SUFFIXES = tuple(suffix for suffixes in EXTENSIONS.values() for suffix in suffixes)
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})*,000|[1-9]\d{0,2}(,\d{3}){3,}|[1-9],0\d\d(,\d{3})*")
 
 

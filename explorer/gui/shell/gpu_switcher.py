@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QMenu, QToolButton
 
 from explorer.gui.state.session import Session
-from explorer.gui.widgets.parts import configured, literal, row
+from explorer.gui.widgets.parts import configured, literal, row, shortened
 from explorer.gui.widgets.theming import give_icon
 from explorer.hardware import MAIN_GPUS
 
@@ -32,7 +32,7 @@ class GpuSwitcher(QFrame):
     def _update(self) -> None:
         is_other = self._session.gpu_choice not in MAIN_GPUS
         self._more.setChecked(is_other)
-        self._more.setText(literal(self._session.gpu.short_name))
+        self._more.setText(literal(shortened(self._session.gpu.short_name, 18)))
         style = Qt.ToolButtonStyle
         self._more.setToolButtonStyle(
             style.ToolButtonTextBesideIcon if is_other else style.ToolButtonIconOnly

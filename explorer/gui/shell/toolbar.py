@@ -50,13 +50,8 @@ class Toolbar(QWidget):
         self._row.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
         self.setLayout(self._row)
         self.setMinimumWidth(1)
-        self._spare = (
-            gallery,
-            self.speed.reading,
-            self.lessons,
-            self.speed,
-            self.reading,
-        )  # first to go, first
+        self._spare = (self.speed.reading, gallery, self.lessons, self.speed, self.reading)
+        session.gpu_changed.connect(self._fit)  # another model's name widens the switcher
         session.playback.moved.connect(self._show_cycle)
         session.playback.changed.connect(self._show_cycle)
         on_theme_change(self, self._restyle)
@@ -66,10 +61,12 @@ class Toolbar(QWidget):
         self._fit()
 
     def _fit(self) -> None:
-        """What does not fit is left out; the menus have all of it."""
+        """Spare parts are left out in turn until the rest fits. The menus have all of them."""
         for part in self._spare:
             part.show()
         for part in self._spare:
+            for group in (self.switcher, self.speed):  # or their old widths would count until the next event
+                group.updateGeometry()
             self._row.invalidate()
             if self._row.minimumSize().width() > self.width():
                 part.hide()

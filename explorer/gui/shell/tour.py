@@ -98,6 +98,7 @@ class Tour(QFrame):
         self.next.setText("Done" if is_last else "Next")
         self.skip.setVisible(not is_last)
         self._anchor = step.enter()
+        self._anchor.installEventFilter(self)  # the step's own run may yet open more panes
         self.show()
         self.raise_()
         self._place()

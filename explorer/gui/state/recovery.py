@@ -114,6 +114,8 @@ class Recovery(QObject):
 
     def discard(self) -> None:
         self._delay.stop()
+        with suppress(OSError):  # while it is still locked, so that no other window restores it
+            (self._folder / _NOTES).unlink()
         if self._lock:
             self._lock.unlock()
             self._lock = None

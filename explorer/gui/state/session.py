@@ -25,13 +25,14 @@ from explorer.gui.state.selection import Selection
 from explorer.gui.state.watcher import Watcher
 from explorer.gui.state.workers import Lane, Workers
 from explorer.hardware import Gpu, bundled_gpus, load_gpu
+from explorer.textfiles import is_file
 
 TYPING_PAUSE_MS = 450
 
 
 def _canonical(choice: str | Path, gpu: Gpu) -> str:
     """A bundled GPU's name has many spellings."""
-    return str(Path(choice).absolute()) if Path(choice).is_file() else gpu.key
+    return str(Path(choice).absolute()) if is_file(choice) else gpu.key
 
 
 def _gpu_of_assembly(source: Source, current: Gpu) -> str | None:

@@ -9,7 +9,7 @@ from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 from explorer.errors import ExplorerError
 from explorer.experiment import Experiment, open_experiment
 from explorer.gui.state.document import Document
-from explorer.textfiles import read_text
+from explorer.textfiles import is_file, read_text
 
 SETTLE_MS = 150  # editors save in several steps
 
@@ -57,7 +57,7 @@ class Watcher(QObject):
         for path in watched - paths:
             self._files.removePath(path)
         for path in paths - watched:
-            if Path(path).exists():
+            if is_file(path):
                 self._files.addPath(path)
 
     def _wait_for_the_rest(self) -> None:

@@ -58,6 +58,9 @@ class Timeline(QAbstractScrollArea):
         self.zoom = (start, start + count) if count < self.length else None
         self.redraw()
 
+    def show_all(self) -> None:
+        self.show_cycles(0, self.length)
+
     def zoom_by(self, factor: float, around: float | None = None) -> None:
         start, end = self.span
         count = max((end - start) / factor, FEWEST_CYCLES)

@@ -45,7 +45,7 @@ class WavesView(View):
             (self.legend, 1),
             icon_button("magnify-minus-outline", "Zoom out", lambda: timeline.zoom_by(1 / 4)),
             icon_button("magnify-plus-outline", "Zoom in at the cursor", lambda: timeline.zoom_by(4)),
-            icon_button("arrow-expand-horizontal", "Show the whole run", lambda: timeline.zoom_by(1e-15)),
+            icon_button("arrow-expand-horizontal", "Show the whole run", timeline.show_all),
             margins=(6, 4, 6, 2),
         )
         self.setLayout(column(tools, (timeline, 1), spacing=0))
@@ -53,6 +53,7 @@ class WavesView(View):
         self.cu.valueChanged.connect(selection.select_cu)
         timeline.sought.connect(playback.step_to)
         timeline.picked.connect(self._pick)
+        session.document.opened.connect(timeline.show_all)
         self.follow(self._show_cu, selection.cu_changed, session.gpu_changed)
         self.follow(self._show_run, session.run_changed, session.waiting_changed)
         self.follow(self._sort, session.replay.trace_changed)

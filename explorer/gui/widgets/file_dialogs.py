@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 Kinds = Mapping[str, Sequence[str]]  # suffixes, by what such a file is called
 Answer = QMessageBox.StandardButton
+_BRIEF = QFileDialog.Option.HideNameFilterDetails
 _ANY = "All files (*)"
 
 
@@ -34,7 +35,7 @@ def ask_to_open(
     parent: QWidget | None, caption: str, kinds: Kinds, folder: Path | None = None
 ) -> Path | None:
     name, _ = QFileDialog.getOpenFileName(
-        parent, caption, str(folder or ""), ";;".join([*_filters(kinds), _ANY])
+        parent, caption, str(folder or ""), ";;".join([*_filters(kinds), _ANY]), options=_BRIEF
     )
     return Path(name) if name else None
 
