@@ -131,3 +131,10 @@ def test_a_lessons_text_loads_no_image_and_follows_no_link(qtbot, tmp_path):
     shown = prose.grab().toImage().convertToFormat(QImage.Format.Format_RGB32)
     assert 0xFFFF00FF not in np.frombuffer(shown.constBits(), np.uint32)
     assert prose.toPlainText().startswith("a link a photo <img")
+
+
+def test_long_names_do_not_widen_the_window(open_window, scale_file, tmp_path):
+    long = "W" * 300
+    (tmp_path / "model.toml").write_text(f'extends = "hd7970"\nname = "{long}"\nshort_name = "{long}"\n')
+    scale_file.write_text(f'title = "{long}"\ngpu = "model.toml"\n{scale_file.read_text()}')
+    assert open_window(scale_file).window.minimumSizeHint().width() < 1366

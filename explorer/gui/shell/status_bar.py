@@ -15,6 +15,7 @@ class StatusBar(QStatusBar):
         super().__init__()
         self._session = session
         self.state = label(role="caption")
+        self.state.setMinimumWidth(1)
         self.progress = ProgressLine()
         self.setSizeGripEnabled(False)
         self.setContentsMargins(6, 0, 6, 0)

@@ -13,10 +13,12 @@ from explorer.gui.state.baseline import Figures
 from explorer.gui.state.run import Run
 from explorer.gui.state.session import Session
 from explorer.gui.widgets.bars import Bar, Bars
-from explorer.gui.widgets.parts import button, column, label, row, set_role
+from explorer.gui.widgets.parts import button, column, label, row, set_role, shortened
 from explorer.gui.widgets.progress import ProgressLine
 from explorer.gui.widgets.theming import on_theme_change
 from explorer.hardware import LEVEL_TITLES
+
+LONGEST_DESCRIPTION = 400  # characters: the findings under it need room too
 
 
 class Summary(QFrame):
@@ -88,7 +90,7 @@ class Summary(QFrame):
         if not run:
             return (
                 experiment.title or experiment.source.name,
-                experiment.description or "Press Run to simulate it.",
+                shortened(experiment.description, LONGEST_DESCRIPTION) or "Press Run to simulate it.",
             )
         reached = f"{run.latest.cycle:,} cycles" if run.options.timed else percent(run.latest.share)
         if run.active:

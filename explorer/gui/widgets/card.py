@@ -20,7 +20,6 @@ class Card(QFrame):
             label(heading[:1].upper() + heading[1:], role), STRETCH, label(place, "link" if go else "muted")
         )
         body = label(text, "muted", wrap=True)
-        body.setMinimumWidth(1)
         self.setLayout(column(title, body, margins=(10, 5, 10, 7), spacing=0))
         if go:
             self.setCursor(Qt.CursorShape.PointingHandCursor)

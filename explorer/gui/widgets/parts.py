@@ -34,6 +34,8 @@ def label(text: str = "", role: str = "", tip: str = "", wrap: bool = False) -> 
     widget.setProperty("role", role)
     widget.setToolTip(tip)
     widget.setWordWrap(wrap)
+    if wrap:
+        widget.setMinimumWidth(1)  # or one long word in a user's file would widen the whole window
     return widget
 
 
