@@ -27,6 +27,7 @@ benchmark: $(DEV_INSTALLED)
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/window.py
 	$(BIN)/python benchmarks/animation.py
+	$(BIN)/python benchmarks/lessons.py
 
 dist:
 	$(PYTHON) packaging/make_dist.py

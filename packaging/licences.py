@@ -55,8 +55,9 @@ def gather_licences(sources: Iterable[str], folder: Path) -> None:
 
 
 def _python() -> Component:
-    places = (Path(sysconfig.get_path("stdlib")) / "LICENSE.txt", Path(sys.base_prefix) / "LICENSE.txt")
-    return Component("Python", sys.version.split()[0], {path.name: path for path in places if path.is_file()})
+    folders = (Path(sysconfig.get_path("stdlib")), Path(sys.base_prefix))
+    texts = {path.name: path for folder in folders for path in folder.glob("LICENSE*.txt")}
+    return Component("Python", sys.version.split()[0], texts)
 
 
 def _packages(bundled: set[Path]) -> Iterator[Component]:

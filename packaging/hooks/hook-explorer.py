@@ -11,6 +11,7 @@ datas = [
         "qtawesome", include_py_files=True, includes=["__init__.py", "fonts/materialdesignicons6-*"]
     ),
     *copy_metadata("gpu-explorer"),
+    *copy_metadata("distributed", recursive=True),  # it warns of versions that it cannot find
 ]
 # The caches are keyed on a hash of the sources.
 module_collection_mode = "pyz+py"
