@@ -62,7 +62,7 @@ class Simulating:
         False
     )
     max_cycles: MaxCycles = None
-    lds_check: Annotated[bool, Option(help="Report LDS races and reads of unwritten LDS.")] = True
+    lds_check: Annotated[bool, Option(help="Report LDS races, unwritten LDS and missed barriers.")] = True
 
     def __post_init__(self) -> None:
         from explorer.experiment.running import check_mode  # here, so that --help answers at once

@@ -39,8 +39,10 @@ _LIBCXX_SETTINGS = (
     "HARDENING_MODE=_LIBCPP_HARDENING_MODE_NONE",
     "ASSERTION_SEMANTIC_DEFAULT=_LIBCPP_ASSERTION_SEMANTIC_IGNORE",
 )
-_CUDA_WARP_CALL = re.compile(r"\b__(?:shfl\w*|ballot|any|all)_sync\b|\btiled_partition\b")
-_WIDE_MASK = re.compile(r"0x[0-9a-f]{9,}|~0ul|-1u?l|\bUL+ONG_MAX|\bUINT64_MAX", re.I)
+_MASKED_CALL = r"\b__(?:shfl\w*|ballot|any|all|match_any|reduce_\w+)_sync\b"
+_CUDA_WARP_CALL = re.compile(rf"{_MASKED_CALL}|\btiled_partition\b")
+_MASK_ARGUMENT = re.compile(rf"{_MASKED_CALL}\s*\(([^,]*),")
+_WIDE_VALUE = re.compile(r"0x0*[1-9a-f][0-9a-f]{8,}|~0ul|-1u?l|\bUL+ONG_MAX|\bUINT64_MAX", re.I)
 _TEMPLATE_NAME = re.compile(r"[\w:]+\s*<[\w\s:<>,+*/()&.-]*>")
 _INSTANCE = "__explorer_instance_"
 _MOST_ROUNDS = 12
@@ -143,7 +145,16 @@ def _is_cuda(source: Source) -> bool:
 def _cuda_warp_call(source: Source) -> re.Match[str] | None:
     """The first call that shows the source to count on CUDA's warps of 32 lanes."""
     code = code_only(source.text)
-    return _CUDA_WARP_CALL.search(code) if _is_cuda(source) and not _WIDE_MASK.search(code) else None
+    return _CUDA_WARP_CALL.search(code) if _is_cuda(source) and not _has_wide_mask(code) else None
+
+
+def _has_wide_mask(code: str) -> bool:
+    """Whether a warp call's mask, or what a name in it was set to, has more than 32 bits."""
+    masks = set(_MASK_ARGUMENT.findall(code))
+    for name in {name for mask in masks for name in re.findall(r"\b[A-Za-z_]\w*", mask)}:
+        masks.update(re.findall(rf"#\s*define\s+{name}\b(.*)", code))
+        masks.update(re.findall(rf"\b{name}\s*[={{]([^;]*)", code))
+    return any(map(_WIDE_VALUE.search, masks))
 
 
 def _instantiations(instances: list[str]) -> str:

@@ -19,7 +19,7 @@ def record(
 ) -> Recording:
     if not engine.is_built():
         engine.build(on_progress)
-    simulation = engine.Simulation(workload, record=True, max_cycles=max_cycles)
+    simulation = engine.Simulation(workload, record=True, max_cycles=max_cycles, check_lds=False)
     while not simulation.finished:
         simulation.advance()
         on_progress(simulation.progress, f"Running on the {workload.gpu.short_name}")
@@ -61,7 +61,7 @@ def still(workload: Workload, recording: Recording, cus: range, cycle: int | Non
 
 def _moments(workload: Workload, cycles: list[int], cus: range) -> Iterator[Moment]:
     """One for each cycle but the first, which starts the first span."""
-    simulation = engine.Simulation(workload, trace=bool(cus), max_cycles=cycles[-1] + 1)
+    simulation = engine.Simulation(workload, trace=bool(cus), max_cycles=cycles[-1] + 1, check_lds=False)
     programs = [dispatch.program for dispatch in workload.dispatches]
     earlier = None
     for cycle in cycles:

@@ -101,3 +101,15 @@ def test_specs_as_json_has_values_ratios_and_sources(capsys):
     assert (threads["value"], threads["ratio"]) == (31744, 2)
     assert any("radeon driver" in line for line in threads["sources"])
     assert main(["specs", "--sort", "fp33"]) == 2
+
+
+def test_a_kernel_that_returns_before_a_barrier_can_be_drawn(tmp_path):
+    kernel = tmp_path / "early.cl"
+    kernel.write_text("""kernel void early(global int *out) {
+        if (get_local_id(0) >= 64) return;
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        out[get_global_id(0)] = 1;
+    }""")
+    launch = (str(kernel), "--set", "global_size=128", "--set", "local_size=128")
+    assert main(["run", *launch]) == 1
+    assert any("early" in text for text in svg_texts(export(tmp_path / "chip.svg", *launch, "--zoom", "cu0")))

@@ -74,3 +74,10 @@ def test_wide_atomics_and_global_atomics_that_return(gpu):
     assert outputs[1].tolist() == [values.sum(), values.min(), values[values < 0].max()]
     assert outputs[2].tolist() == [len(positive), 3 * 128]
     assert sorted(outputs[3][: len(positive)]) == positive
+
+
+def test_an_atomic_counter_gives_each_work_item_its_own_number():
+    text = """#pragma OPENCL EXTENSION cl_ext_atomic_counters_32 : enable
+    kernel void test(counter32_t next, global uint *out) { out[get_global_id(0)] = atomic_inc(next); }"""
+    outputs = Launch(text, [np.zeros(1, "u4"), np.zeros(128, "u4")], (128,), (64,)).on("hd7970")
+    assert outputs[0] == 128 and sorted(outputs[1]) == list(range(128))

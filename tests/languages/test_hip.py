@@ -162,6 +162,10 @@ def test_float_wide_and_wrapping_atomics(gpu):
 
 
 def test_integer_intrinsics(gpu):
+    def byte_products(x, y, kind):
+        left, right = np.array([x, y], "<u4").view(kind).reshape(2, 4).astype(int)
+        return int(left @ right)
+
     cases = {
         "__popc(x)": lambda x, y: x.bit_count(),
         "__clz(x)": lambda x, y: 32 - x.bit_length(),
@@ -174,6 +178,9 @@ def test_integer_intrinsics(gpu):
         "__usad(x, y, 1)": lambda x, y: abs(x - y) + 1,
         "__funnelshift_l(x, y, 4)": lambda x, y: y << 4 | x >> 28,
         "__byte_perm(x, y, 0x7340)": lambda x, y: x & 0xFF | (y & 0xFF) << 8 | x >> 24 << 16 | y >> 24 << 24,
+        "__dp4a(x, y, 1u)": lambda x, y: byte_products(x, y, "B") + 1,
+        "__dp4a(int(x), int(y), -1)": lambda x, y: byte_products(x, y, "b") - 1,
+        "__ldcg(&in[i].y)": lambda x, y: y,
         "min(x, y) + max(1, 2u)": lambda x, y: min(x, y) + 2,
         "__float2int_rn((x & 15) * 0.5f)": lambda x, y: round((x & 15) / 2),
         "__float2uint_rz((x & 1) * 2e10f - 1e10f)": lambda x, y: (x & 1) * (2**32 - 1),
@@ -266,3 +273,18 @@ def test_recursion_and_virtual_calls(gpu):
     }"""
     out = run(text, gpu, [np.arange(8, dtype=np.int32)], 8, 8).outputs[0]
     assert list(out) == [0, 1, 2, 2, 4, 5, 6, 13]
+
+
+def test_cudas_constants_and_atomics_on_pairs_of_halves(gpu):
+    if gpu == "hd5870":
+        pytest.skip("it has no doubles and no float atomics")
+    names = ("PI", "PIO2", "PIO4", "SQRT_TWO", "SQRT_HALF", "LN2", "L2E", "INF", "NAN")
+    values = [np.pi, np.pi / 2, np.pi / 4, 2**0.5, 0.5**0.5, np.log(2), np.log2(np.e), np.inf, np.nan]
+    stores = "".join(f"d[{i}] = CUDART_{name}; f[{i}] = CUDART_{name}_F;" for i, name in enumerate(names))
+    text = f"""#include <cuda_fp16.h>
+    #include <math_constants.h>
+    __global__ void k(double* d, float* f, half2* sum) {{ {stores} atomicAdd(sum, make_half2(1, -0.5)); }}"""
+    outputs = run(text, gpu, [np.zeros(9), np.zeros(9, np.float32), np.zeros(2, np.float16)]).outputs
+    np.testing.assert_array_equal(outputs["d"], values)
+    np.testing.assert_array_equal(outputs["f"], np.float32(values))
+    assert list(outputs["sum"]) == [128, -64]

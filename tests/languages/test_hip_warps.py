@@ -100,3 +100,32 @@ def test_a_tile_reduces_and_scans(gpu, wave, options):
         "cg::exclusive_scan(TILE(32), x)": warps.cumsum(axis=1).ravel() - DATA,
     }
     np.testing.assert_array_equal(run(header, cases, gpu, options), list(cases.values()))
+
+
+@pytest.mark.parametrize(
+    ("header", "mask", "width"),
+    [
+        ("__device__ long golden = 0x9e3779b97f4a7c15, none = -1l;", "0xffffffff", 32),
+        ("#define ALL 0xffffffffu\n#define SEED 0x123456789abcdef", "ALL", 32),
+        ("", "0xffffffffffffffff", 64),
+        ("#define ALL ~0ull", "ALL", 64),
+        ("constexpr unsigned long all{0xffffffffffffffff};", "all", 64),
+    ],
+)
+def test_only_a_mask_decides_how_wide_cudas_warps_are(header, mask, width):
+    (out,) = run(header, [f"__shfl_sync({mask}, x, 0)"], "mi100", [])
+    np.testing.assert_array_equal(out, DATA[INDEX // width * width])
+
+
+@pytest.mark.parametrize(("gpu", "wave", "options"), WAVES[:4])
+def test_a_warp_reduces_and_matches(gpu, wave, options):
+    warps = DATA.reshape(-1, 32)
+    same = (warps[:, :, None] % 5 == warps[:, None, :] % 5) @ (1 << np.arange(32))
+    cases = {
+        "__reduce_add_sync(0xffffffff, x)": np.repeat(warps.sum(axis=1), 32),
+        "__reduce_min_sync(0xffffffff, x - 500)": np.repeat(warps.min(axis=1), 32) - 500,
+        "i & 1 ? __reduce_max_sync(0xaaaaaaaa, x) : 0": np.repeat(warps[:, 1::2].max(axis=1), 32)
+        * (INDEX & 1),
+        "__match_any_sync(0xffffffff, x % 5)": same.ravel(),
+    }
+    np.testing.assert_array_equal(run("", cases, gpu, options), list(cases.values()))

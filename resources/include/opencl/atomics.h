@@ -43,6 +43,9 @@ __BOTH_SPELLINGS(inc, __ATOMIC_COUNT, fetch_add)
 __BOTH_SPELLINGS(dec, __ATOMIC_COUNT, fetch_sub)
 __BOTH_SPELLINGS(cmpxchg, __ATOMIC_COMPARE, compare_exchange_n)
 
+// The counters of cl_ext_atomic_counters_32 are ordinary words of global memory here.
+typedef volatile __global unsigned *counter32_t;
+
 #define __ATOMIC_FLOAT_EXCHANGE(space, scope, T, name, operation)                                      \
     __BUILTIN T name(volatile space T *p, T value) {                                                   \
         int old = __scoped_atomic_##operation((space int *)p, as_int(value), __ATOMIC_RELAXED, scope); \

@@ -78,4 +78,15 @@ __NEAREST_ARITHMETIC(f, float) __NEAREST_ARITHMETIC(d, double)
 #pragma float_control(pop)
 __DEVICE float __double2float_rn(double x) { return x; }
 
-template <class T> __DEVICE T __ldg(const T *address) { return *address; }
+// CUDA's cache hints name NVIDIA's caches, so these are plain loads and stores.
+#define __HINTED_LOAD(name) template <class T> __DEVICE T name(const T *address) { return *address; }
+#define __HINTED_STORE(name) template <class T> __DEVICE void name(T *address, __hip::exactly<T> value) { *address = value; }
+__HINTED_LOAD(__ldg) __HINTED_LOAD(__ldca) __HINTED_LOAD(__ldcg) __HINTED_LOAD(__ldcs) __HINTED_LOAD(__ldlu)
+__HINTED_STORE(__stwb) __HINTED_STORE(__stcg) __HINTED_STORE(__stcs) __HINTED_STORE(__stwt)
+
+// Four products of bytes, which are signed if the words are.
+template <class T, class Sum, __hip::only_if<__is_integral(T), int> = 0> __DEVICE T __dp4a(T x, T y, Sum sum) {
+    unsigned total = sum;
+    for (int shift = 0; shift < 32; shift += 8) total += (T(unsigned(x) << shift) >> 24) * (T(unsigned(y) << shift) >> 24);
+    return total;
+}

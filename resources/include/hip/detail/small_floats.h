@@ -37,6 +37,11 @@ __SMALL_MATH(sqrt) __SMALL_MATH(rsqrt) __SMALL_MATH(sin) __SMALL_MATH(cos) __SMA
 __SMALL_MATH(exp2) __SMALL_MATH(exp10) __SMALL_MATH(log) __SMALL_MATH(log2) __SMALL_MATH(log10)
 __SMALL_MATH(ceil) __SMALL_MATH(floor) __SMALL_MATH(rint) __SMALL_MATH(trunc)
 
+// Each half of a pair is atomic by itself, as in CUDA.
+__SMALL __PAIR atomicAdd(__PAIR *address, __PAIR value) {
+    return {atomicAdd(&address->x, value.x), atomicAdd(&address->y, value.y)};
+}
+
 __SMALL float __low2float(__PAIR x) { return x.x; }
 __SMALL float __high2float(__PAIR x) { return x.y; }
 __SMALL __PAIR __lowhigh2highlow(__PAIR x) { return {x.y, x.x}; }

@@ -88,3 +88,30 @@ __DEVICE unsigned long long __ballot_sync(unsigned long long mask, int predicate
 }
 __DEVICE int __any_sync(unsigned long long mask, int predicate) { return __ballot_sync(mask, predicate) != 0; }
 __DEVICE int __all_sync(unsigned long long mask, int predicate) { return __ballot_sync(mask, !predicate) == 0; }
+
+template <class T> __DEVICE unsigned long long __match_any_sync(unsigned long long mask, T value) {
+    unsigned long long matches = 0, bits = 0;
+    __builtin_memcpy(&bits, &value, sizeof(T));
+    for (unsigned long long left = mask; left; left &= left - 1) {
+        int lane = __builtin_ctzll(left);
+        if (__shfl(bits, lane) == bits) matches |= 1ull << lane;
+    }
+    return matches;
+}
+
+template <class T, class Combine> __DEVICE T __reduce(unsigned long long mask, T value, Combine combine) {
+    if (mask == ~0ull >> (64 - warpSize)) {
+#pragma unroll
+        for (int distance = warpSize / 2; distance; distance /= 2) value = combine(value, __shfl_xor(value, distance));
+        return value;
+    }
+    T total = __shfl(value, __builtin_ctzll(mask));
+    while (mask &= mask - 1) total = combine(total, __shfl(value, __builtin_ctzll(mask)));
+    return total;
+}
+#define __SYNC_REDUCTION(name, result)                                                         \
+    template <class T> __DEVICE T __reduce_##name##_sync(unsigned long long mask, T value) {   \
+        return __reduce(mask, value, [](T a, T b) -> T { return result; });                    \
+    }
+__SYNC_REDUCTION(add, a + b) __SYNC_REDUCTION(min, b < a ? b : a) __SYNC_REDUCTION(max, a < b ? b : a)
+__SYNC_REDUCTION(and, a & b) __SYNC_REDUCTION(or, a | b) __SYNC_REDUCTION(xor, a ^ b)

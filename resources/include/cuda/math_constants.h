@@ -1,0 +1,25 @@
+// The commonest of CUDA's constants.
+#pragma once
+
+#define CUDART_INF __builtin_inf()
+#define CUDART_NAN __builtin_nan("")
+#define CUDART_PI 3.141592653589793
+#define CUDART_PIO2 (CUDART_PI / 2)
+#define CUDART_PIO4 (CUDART_PI / 4)
+#define CUDART_SQRT_TWO 1.4142135623730951
+#define CUDART_SQRT_HALF (CUDART_SQRT_TWO / 2)
+#define CUDART_LN2 0.6931471805599453
+#define CUDART_L2E 1.4426950408889634
+
+#define CUDART_INF_F __builtin_inff()
+#define CUDART_NAN_F __builtin_nanf("")
+#define CUDART_MAX_NORMAL_F __FLT_MAX__
+#define CUDART_ZERO_F 0.0f
+#define CUDART_ONE_F 1.0f
+#define CUDART_PI_F 3.14159265f
+#define CUDART_PIO2_F (CUDART_PI_F / 2)
+#define CUDART_PIO4_F (CUDART_PI_F / 4)
+#define CUDART_SQRT_TWO_F 1.41421356f
+#define CUDART_SQRT_HALF_F (CUDART_SQRT_TWO_F / 2)
+#define CUDART_LN2_F 0.693147181f
+#define CUDART_L2E_F 1.44269504f
