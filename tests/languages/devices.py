@@ -1,6 +1,8 @@
 """Runs one kernel on a simulated GPU, or on PoCL, which is the oracle."""
 
+import contextlib
 import functools
+import os
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -80,9 +82,14 @@ def pocl():
         platforms = [platform for platform in cl.get_platforms() if "PoCL" in platform.version]
     except cl.LogicError:
         platforms = []
-    if not platforms:
-        pytest.skip("PoCL is not installed")
-    return cl, cl.CommandQueue(cl.Context(platforms[0].get_devices()[:1]))
+    for platform in platforms:
+        context = cl.Context(platform.get_devices()[:1])
+        # The PoCL from PyPI builds nothing on a processor that is newer than its LLVM.
+        with contextlib.suppress(cl.RuntimeError), warnings.catch_warnings(action="ignore"):
+            cl.Program(context, "kernel void empty() {}").build()
+            return cl, cl.CommandQueue(context)
+    give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+    return give_up("no PoCL works here; Debian's is pocl-opencl-icd")
 
 
 @functools.cache
