@@ -192,9 +192,14 @@ class Simulation:
 
     def buffer(self, name: str) -> NDArray[Any]:
         """A copy of what it holds now, in the dtype and shape that it was given in."""
+        return self.buffer_view(name).copy()
+
+    def buffer_view(self, name: str) -> NDArray[Any]:
+        """The same, read-only and with no copy: it changes as the run goes on."""
         given = self.workload.buffers[name]
-        contents = self._image.space.contents(self._image.buffers[name]).copy()
-        return contents.view(given.dtype).reshape(given.shape)
+        view = self._image.space.contents(self._image.buffers[name]).view(given.dtype).reshape(given.shape)
+        view.flags.writeable = False
+        return view
 
     def symbol(self, symbol: str) -> bytes:
         variable = self._image.variable(symbol)

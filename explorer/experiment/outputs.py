@@ -62,8 +62,8 @@ class Outputs(Mapping[str, NDArray[Any]]):
         )
 
     def glance(self, key: str) -> NDArray[Any]:
-        """For reading once. Unlike `outputs[key]` it keeps no copy, and holds what the kernel left."""
-        return self._simulation.buffer(self._aliases[key]) if key in self._aliases else self[key]
+        """Read-only. Unlike `outputs[key]` it makes no copy, and holds what the kernel left."""
+        return self._simulation.buffer_view(self._aliases[key]) if key in self._aliases else self[key]
 
     def variable(self, name: str) -> NDArray[Any]:
         """In the type and shape that it was set in, if it was set whole."""
