@@ -22,7 +22,8 @@ from explorer.hardware import MAIN_GPUS
 Line = tuple[str, bool]  # what was measured, and whether it meets its target
 REGISTER_SGEMM = Path(__file__).with_name("register_sgemm.toml")
 MB = 1e6
-GROWTH = [("saxpy", 1 << 20, 10 << 20), ("sgemm", 208, 448), ("histogram", 1 << 21, 10 << 21)]
+# The smaller size fills the chip too: resident waves cost the host cache, whatever the total.
+GROWTH = [("saxpy", 1 << 20, 10 << 20), ("sgemm", 320, 688), ("histogram", 1 << 21, 10 << 21)]
 # Each is several times what an estimate times, and the full run still takes only seconds.
 REGULAR = [
     (REGISTER_SGEMM, "hd7970", 1024),

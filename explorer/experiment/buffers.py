@@ -142,15 +142,20 @@ def _filled(buffer: Buffer, parameters: Names, dtype: np.dtype[Any], shape: tupl
         values = evaluate(buffer.fill, names, whole=dtype.kind != "f")
     if not isinstance(values, Lazy):
         return np.full(shape, convert(values, dtype))
-    array = np.empty(math.prod(shape), dtype)
-    for part, numbers in spread(values, shape).slabs():
+    # Integers that depend on `row` alone are worked out once a row, and likewise `col`.
+    is_axis = values.shape in (axis.shape for axis in index_names(shape).values())
+    if not (is_axis and dtype.kind in "iu"):
+        values = spread(values, shape)
+    array = np.empty(values.size, dtype)
+    for part, numbers in values.slabs():
         if dtype.kind in "iu" or buffer.fill == "iota":
             # As in C, an index's arithmetic wraps, and a fraction is dropped.
             with np.errstate(invalid="ignore", over="ignore"):
                 array[part] = numbers.astype(np.int64)
         else:
             array[part] = convert(numbers, dtype, first=part.start)
-    return array.reshape(shape)
+    array = array.reshape(values.shape)
+    return array if values.shape == shape else np.broadcast_to(array, shape).copy()
 
 
 def _random(

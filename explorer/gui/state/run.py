@@ -139,12 +139,11 @@ class Run(QObject):
                 if task.is_due():
                     task.post(self._report, self._progress(simulation, tracer))
         except KernelFaultError as fault:
-            buffers = {name: simulation.buffer(name) for name in self.prepared.workload.buffers}
+            buffers = {name: simulation.buffer_view(name) for name in self.prepared.workload.buffers}
             return replace(self._progress(simulation, tracer), buffers=buffers, error=fault)
         result = Result(self.prepared, simulation)
-        final = replace(
-            self._progress(simulation, tracer), buffers={**result.symbols, **result.outputs}, result=result
-        )
+        buffers = {**result.symbols, **{name: result.outputs.glance(name) for name in result.outputs}}
+        final = replace(self._progress(simulation, tracer), buffers=buffers, result=result)
         if self.options.timed:
             final = replace(final, roofline=roofline_point(simulation))
         # These are worked out on first use, which must not be on the GUI thread.
