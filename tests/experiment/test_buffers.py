@@ -21,6 +21,8 @@ def make(name="x", **keys):
         ({"type": "uchar", "count": 3, "fill": "i * 200"}, np.uint8([0, 200, 144])),
         ({"type": "int", "shape": [2, 2], "fill": "row == col"}, np.eye(2, dtype=np.int32)),
         ({"type": "half", "shape": [2, 2], "fill": "10 * row"}, np.float16([[0, 0], [10, 10]])),
+        ({"type": "int", "shape": [2, 3], "fill": "10 * row"}, np.int32([[0, 0, 0], [10, 10, 10]])),
+        ({"type": "int2", "shape": [2, 2], "fill": "col"}, np.int32([[[0, 0], [1, 1]]] * 2)),
         ({"type": "float3", "count": 2, "fill": "iota"}, np.arange(8, dtype=np.float32).reshape(2, 4)),
         ({"type": "ulong", "values": [2**64 - 1, 1]}, np.array([2**64 - 1, 1], np.uint64)),
         ({"type": "float32", "values": [1, 2, 3, 4], "shape": [2, 2]}, np.float32([[1, 2], [3, 4]])),
