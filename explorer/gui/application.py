@@ -61,6 +61,8 @@ def _warm_up() -> None:
 def run_application(file: str | None) -> int:
     application = new_application()
     window = open_window(file)
+    if window.is_first_launch and window.height() >= window.screen().availableSize().height():
+        window.showMaximized()  # or its title bar would push its bottom off the screen
     Interrupts(window)
     status = application.exec()
     del window

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtCore import QByteArray, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QWidget
 
@@ -104,10 +104,7 @@ class MainWindow(QMainWindow):
         self.is_first_launch = self._plots_are_held_back = self.preferences.arrangement is None
         self.workspace.restore(self.preferences.arrangement or Arrangement(closed=[Area.BOTTOM.value]))
         if not self.restoreGeometry(QByteArray.fromHex(self.preferences.geometry.encode())):
-            room = self.screen().availableSize()
-            self.resize(room.boundedTo(QSize(1920, 1080)))
-            if self.height() == room.height():  # the title bar would push the bottom off the screen
-                self.setWindowState(Qt.WindowState.WindowMaximized)
+            self.resize(self.screen().availableSize().boundedTo(QSize(1920, 1080)))
 
     def _open_the_plots(self) -> None:
         if self._plots_are_held_back:
