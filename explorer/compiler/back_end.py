@@ -22,6 +22,8 @@ from explorer.compiler.target import Target
 from explorer.errors import CompileError, Diagnostic
 
 _NO_PASSES = ("-Xclang", "-disable-llvm-passes")
+# An instruction made from two lines gets the first. Otherwise it gets none, or the kernel's opening brace.
+_KEEP_LINES = ("-mllvm", "-pick-merged-source-locations")
 _SHOW_STORES = ("-mllvm", "-print-after=r600cf")
 _FIXED_LDS = ("-mllvm", "-disable-promote-alloca-to-lds")
 _R600_LDS_DWORDS = re.compile(r"\.long\t166120\n\t\.long\t(\d+)\n.*?\.type\t([^,]+),@function", re.S)
@@ -151,7 +153,9 @@ def _culprits(
 
 def _clang(job: Job, target: Target, ir: str, flags: tuple[str, ...]) -> Outcome:
     options = job.options
-    return run_clang([*target.flags, "-x", "ir", "-S", options.level, *options.back_end, *flags], ir)
+    return run_clang(
+        [*target.flags, "-x", "ir", "-S", options.level, *options.back_end, *_KEEP_LINES, *flags], ir
+    )
 
 
 def _refusal(job: Job, outcome: Outcome) -> CompileError:

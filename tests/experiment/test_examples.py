@@ -72,3 +72,14 @@ def test_example_gives_numpys_answer_timed_and_functional(name, gpu):
     assert functional.instructions == timed.instructions
     for buffer, array in timed.outputs.items():
         np.testing.assert_array_equal(functional.outputs[buffer], array)
+
+
+def test_two_stores_that_llvm_merges_are_charged_to_one_of_their_lines():
+    result = explorer.run("sgemm", "hd7970", parameters={"n": 32})
+    source = result.prepared.experiment.source.text.splitlines()
+    (store,) = (
+        each
+        for each in result.simulation.workload.dispatches[0].program.instructions
+        if "ds_write2" in each.text
+    )
+    assert "_tile[ty][tx] =" in source[store.source_line - 1]
