@@ -66,6 +66,7 @@ def run_clang(arguments: Sequence[str], text: str, folder: Path | None = None) -
 
 
 def _run(command: list[str], given: IO[bytes], output: IO[bytes], folder: Path | None) -> tuple[bool, bytes]:
+    _silence_crashes()
     deadline = time.monotonic() + MAX_SECONDS
     with subprocess.Popen(
         command,
@@ -101,6 +102,15 @@ def _run(command: list[str], given: IO[bytes], output: IO[bytes], folder: Path |
 
 def scratch_error(cause: object) -> ExplorerError:
     return ExplorerError(f"The compiler cannot work in the folder for temporary files: {cause}.")
+
+
+def _silence_crashes() -> None:
+    """LLVM's r600 back end often crashes, and is tried again. Windows would hold it at a dialog each time."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        # Child processes inherit the mode.
+        msvcrt.SetErrorMode(msvcrt.SEM_FAILCRITICALERRORS | msvcrt.SEM_NOGPFAULTERRORBOX)
 
 
 def _limit_memory(pid: int) -> None:
