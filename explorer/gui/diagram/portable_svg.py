@@ -17,7 +17,8 @@ _NUMBER = r"-?[0-9.]+(?:e[-+]?[0-9]+)?"
 def make_portable(document: bytes) -> bytes:
     ElementTree.register_namespace("", _SVG)
     ElementTree.register_namespace("xlink", "http://www.w3.org/1999/xlink")
-    root = ElementTree.fromstring(printable(document.decode(errors="replace")))
+    text = document.decode(errors="replace").replace("\r\n", "\n")  # as Qt writes it on Windows
+    root = ElementTree.fromstring(printable(text))
     for element in root.iter():
         if element.get("font-family", "").startswith(typeface.FAMILY):
             element.set("font-family", svg.FAMILY)
