@@ -8,7 +8,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -19,6 +19,9 @@ from explorer.errors import CompileError, Diagnostic, ExplorerError
 MAX_SECONDS = 60.0
 MAX_MEMORY_BYTES = 4 * 2**30
 MAX_OUTPUT_BYTES = 128 * 2**20
+# In Zig's Windows build, the driver's crash handler waits for ever on a lock. So there the driver only says
+# what it would run, and the compiler proper is started without it.
+DRIVER_HANGS_ON_A_CRASH = sys.platform == "win32"
 _POLL_SECONDS = 0.2
 _STOPPED = (-2, -9, -15, 0xC000013A)  # by SIGINT, SIGKILL or SIGTERM; by Ctrl-C on Windows
 _DRIVER_FLAGS = (
@@ -52,8 +55,20 @@ def zig_program() -> Path:
 
 def run_clang(arguments: Sequence[str], text: str, folder: Path | None = None) -> Outcome:
     """Gives `text` to clang as its standard input, with `folder` as its working directory."""
-    flags = () if arguments[0] == "-cc1as" else _DRIVER_FLAGS
-    command = [str(zig_program()), "clang", *arguments, *flags, "-", "-o", "-"]
+    if arguments[0] == "-cc1as":
+        return _outcome([*arguments, "-", "-o", "-"], text, folder)
+    words = [*arguments, *_DRIVER_FLAGS, "-", "-o", "-"]
+    if DRIVER_HANGS_ON_A_CRASH:
+        plan = _outcome(["-###", *words], "", folder)
+        command = re.search(r'"-cc1" .*', plan.messages)
+        if not (plan.succeeded and command):
+            return replace(plan, succeeded=False)
+        words = [re.sub(r"\\(.)", r"\1", word) for word in re.findall(r'"((?:\\.|[^"\\])*)"', command[0])]
+    return _outcome(words, text, folder)
+
+
+def _outcome(words: list[str], text: str, folder: Path | None) -> Outcome:
+    command = [str(zig_program()), "clang", *words]
     try:
         with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
             given.write(text.encode(errors="replace"))

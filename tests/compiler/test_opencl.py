@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from explorer.compiler import shown_lines
+from explorer.compiler import Source, clang, compile_source, shown_lines
 from explorer.errors import CompileError, InputError
 
 PROCESSORS = ["cypress", "gfx600", "gfx908", "gfx1100"]
@@ -114,3 +114,23 @@ def test_macros_do_not_reach_our_headers_but_may_name_builtins(build):
 def test_wave64_applies_only_where_there_is_a_choice(build):
     assert ".wavefront_size: 64" in build(SCALE, "gfx1100", ["-mwavefrontsize64"]).text
     assert build(SCALE, "cypress", ["-mwavefrontsize64"]) == build(SCALE, "cypress")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("k.cl", "kernel void k(global int *x) { *x = sizeof(WORD); }"),
+        ("k.hip", "__global__ void k(int *x) { *x = sizeof(WORD); }"),
+    ],
+)
+def test_the_compiler_started_without_its_driver_gives_the_same_listing(name, text, tmp_path, monkeypatch):
+    folder = tmp_path / "a $b ü"
+    folder.mkdir()
+    (folder / "word.h").write_text("#define WORD long")
+    source = Source(f'#include "word.h"\n{text}', name=name, folder=folder)
+    listings = []
+    for alone in (False, True):
+        monkeypatch.setenv("GPU_EXPLORER_CACHE", str(tmp_path / str(alone)))
+        monkeypatch.setattr(clang, "DRIVER_HANGS_ON_A_CRASH", alone)
+        listings.append(compile_source(source, "gfx908").text)
+    assert listings[0] == listings[1]
