@@ -27,7 +27,7 @@ def on_cluster(
     try:
         import distributed
     except ImportError:
-        raise InputError("A cluster needs Dask: pip install 'gpu-explorer[cluster]'") from None
+        raise InputError("A cluster needs Dask: pip install distributed") from None
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
