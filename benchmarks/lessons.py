@@ -5,18 +5,13 @@
 Exits with 1 if a variant fails or misses its target.
 """
 
-import os
 import sys
-import tempfile
 from collections.abc import Iterator
 
-from window import rest, settle, wait
+from window import new_user, rested_window, settle, wait
 
-from explorer import engine
 from explorer.experiment.lessons import lesson_names
 from explorer.experiment.variants import variants_of
-from explorer.gui.application import new_application, open_window
-from explorer.gui.display import display_problem
 from explorer.gui.window import MainWindow
 
 MOST_SECONDS, MOST_SECONDS_BY_LESSON = 10, {"cache-tiling": 60}
@@ -38,24 +33,15 @@ def variant_times(window: MainWindow, name: str) -> Iterator[tuple[float, float]
 
 
 def main() -> int:
-    if display_problem():
-        os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    engine.build()
     is_met = True
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["GPU_EXPLORER_STATE"] = folder
-        application = new_application()
-        window = open_window(None)
-        window.tour.hide()
-        rest(1)
-        print(f"{window.width()}x{window.height()} on {application.platformName()}; each lesson's slowest")
+    with new_user(), rested_window() as window:
+        print("Each lesson's slowest variant:")
         for name in sys.argv[1:] or lesson_names():
             moving, ended = map(max, zip(*variant_times(window, name), strict=True))
             target = MOST_SECONDS_BY_LESSON.get(name, MOST_SECONDS)
             verdict = "" if ended <= target else "  MISSED"
             print(f"{name:20} moves in {moving:4.1f} s, ends in {ended:4.1f} s (at most {target}){verdict}")
             is_met &= ended <= target
-        window.close()
     return int(not is_met)
 
 

@@ -15,7 +15,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -132,6 +133,32 @@ def rest(seconds: float) -> None:
     loop.exec()
 
 
+@contextmanager
+def new_user() -> Iterator[Path]:
+    """A built engine, somewhere to draw, and an empty folder for the window's settings."""
+    from explorer import engine
+
+    if display_problem():
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    engine.build()
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["GPU_EXPLORER_STATE"] = folder
+        yield Path(folder)
+
+
+@contextmanager
+def rested_window() -> Iterator["MainWindow"]:
+    from explorer.gui.application import new_application, open_window
+
+    application = new_application()
+    window = open_window(None)
+    window.tour.hide()
+    rest(1)
+    print(f"{window.width()}x{window.height()} on {application.platformName()}")
+    yield window
+    window.close()
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--gpu", default="hd7970")
@@ -139,29 +166,16 @@ def main() -> int:
     options = parser.parse_args()
     if options.cpu_time:
         Clocks.whole, Clocks.gui_thread = time.process_time, time.thread_time
-    if display_problem():
-        os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    from explorer import engine
     from explorer.experiment import examples
-    from explorer.gui.application import new_application, open_window
 
-    if not engine.is_built():
-        engine.build()
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["GPU_EXPLORER_STATE"] = folder
-        figures = [start_up(Path(folder))]
-        application = new_application()
-        window = open_window(None)
-        window.tour.hide()
-        rest(1)
-        window.session.choose_gpu(options.gpu)
-        print(
-            f"{window.session.gpu.name}, {window.width()}x{window.height()} on {application.platformName()}"
-        )
-        for name in examples():
-            figures += run_example(window, name)
-        figures += stop_and_idle(window)
-        window.close()
+    with new_user() as folder:
+        figures = [start_up(folder)]
+        with rested_window() as window:
+            window.session.choose_gpu(options.gpu)
+            print(window.session.gpu.name)
+            for name in examples():
+                figures += run_example(window, name)
+            figures += stop_and_idle(window)
     for what, value, target, unit in figures:
         print(f"{what:36}{value:8.2f} {unit:3} target {target:g}{'' if value <= target else '  MISSED'}")
     return int(any(value > target for _, value, target, _ in figures))
