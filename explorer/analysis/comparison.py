@@ -33,22 +33,26 @@ def slabs(array: NDArray[Any]) -> list[slice]:
     return [slice(start, start + step) for start in range(0, len(array), step)]
 
 
+def default_tolerances(dtype: np.dtype[Any], expected: NDArray[Any]) -> tuple[float, float]:
+    """rtol and atol for floats. atol follows the median size: a sum that cancels keeps its terms' error."""
+    rtol = RELATIVE_TOLERANCE.get(np.finfo(dtype).dtype.itemsize, 0.0)
+    sizes = np.abs(expected[np.isfinite(expected)])
+    return rtol, rtol * float(np.median(sizes)) if sizes.size else 0.0
+
+
 def first_difference(
     actual: NDArray[Any], expected: NDArray[Any], rtol: float | None = None, atol: float | None = None
 ) -> Difference | None:
     """The arrays have one shape. Integers must be equal unless a tolerance is given; NaN equals NaN.
 
-    With no tolerance given, floats may differ by `RELATIVE_TOLERANCE` of the element or of the
-    array's median size, since a sum that cancels keeps the rounding error of its terms.
+    With no tolerance given, floats get `default_tolerances`.
     """
     actual, expected = np.atleast_1d(actual, expected)
     differs = actual != expected
     is_float = actual.dtype.kind in "fc"
     if differs.any() and actual.dtype.kind in "fciu" and (is_float or rtol or atol):
         if rtol is None and atol is None:
-            rtol = RELATIVE_TOLERANCE.get(actual.real.dtype.itemsize, 0.0)
-            finite = np.abs(expected[np.isfinite(expected)])
-            atol = rtol * float(np.median(finite)) if finite.size else 0.0
+            rtol, atol = default_tolerances(actual.dtype, expected)
         wide = np.result_type(actual, np.float64)
         for rows in slabs(actual):
             pair = actual[rows].astype(wide), expected[rows].astype(wide)

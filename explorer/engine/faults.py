@@ -73,7 +73,7 @@ def fault_error(machine: Any, launches: Launches, image: Image) -> KernelFaultEr
         Fault.OUTSIDE_SCRATCH: f"{who} {does} byte {offset} of its private memory, which is out of bounds: "
         f"it has {dispatch.program.resources.scratch_bytes} bytes",
         Fault.BARRIER_MISSED: f"{who} never reaches this barrier, though others in its group do. "
-        f"{_MISSED_BARRIER_ADVICE}",
+        + _MISSED_BARRIER_ADVICE,
         Fault.BAD_JUMP: f"{who} jumps to {address % (1 << 64):#x}, where no instruction starts",
         Fault.TRAP: f"{who} hit a trap: a failed assertion, unreachable code, or a missing s_endpgm",
     }

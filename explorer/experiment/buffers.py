@@ -131,19 +131,17 @@ def _given(buffer: Buffer, element: ElementType | None, shape: tuple[int, ...] |
 def _filled(buffer: Buffer, parameters: Names, dtype: np.dtype[Any], shape: tuple[int, ...]) -> NDArray[Any]:
     if buffer.fill in (None, "zeros"):
         return np.zeros(shape, dtype)
-    names = {**index_names(shape), **parameters}
+    indices = index_names(shape)
+    names = {**indices, **parameters}
     if str(buffer.fill) not in (*names, *FILLS) and str(buffer.fill).isalpha():
         hint = did_you_mean(str(buffer.fill), FILLS)
         if hint:
             raise InputError(f"there is no fill '{buffer.fill}'.{hint}")
-    if buffer.fill == "iota":
-        values = index_names(shape)["i"]
-    else:
-        values = evaluate(buffer.fill, names, whole=dtype.kind != "f")
+    values = indices["i"] if buffer.fill == "iota" else evaluate(buffer.fill, names, whole=dtype.kind != "f")
     if not isinstance(values, Lazy):
         return np.full(shape, convert(values, dtype))
     # Integers that depend on `row` alone are worked out once a row, and likewise `col`.
-    is_axis = values.shape in (axis.shape for axis in index_names(shape).values())
+    is_axis = values.shape in (axis.shape for axis in indices.values())
     if not (is_axis and dtype.kind in "iu"):
         values = spread(values, shape)
     array = np.empty(values.size, dtype)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.analysis.comparison import RELATIVE_TOLERANCE, Difference, first_difference
+from explorer.analysis.comparison import Difference, default_tolerances, first_difference
 from explorer.compiler import Source
 from explorer.errors import InputError, located
 from explorer.experiment.buffers import index_names, spread
@@ -120,10 +120,7 @@ def _tolerances(expected: ExpectedOutput, values: Lazy, dtype: np.dtype[Any]) ->
     places = np.arange(min(values.size, SLAB))
     if values.size > SLAB:
         places = np.random.RandomState(0).randint(0, values.size, SLAB, np.int64)
-    sample = values.at(places)
-    sizes = np.abs(sample[np.isfinite(sample)])
-    rtol = RELATIVE_TOLERANCE.get(np.finfo(dtype).bits // 8, 0.0)
-    return rtol, rtol * float(np.median(sizes)) if sizes.size else 0.0
+    return default_tolerances(dtype, values.at(places))
 
 
 def _difference(actual: NDArray[Any], values: Lazy, rtol: float, atol: float) -> Difference | None:

@@ -1,7 +1,7 @@
 """Experiment files to experiments. Keys and their kinds are checked here; values, when they are used."""
 
 import keyword
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,7 @@ from explorer.experiment.tables import (
     read_series,
     read_texts,
 )
-from explorer.hardware import check_model_keys
+from explorer.hardware import check_model_keys, looks_like_a_model
 from explorer.hardware.gpu import DATA_LEVELS
 from explorer.textfiles import check_format, dotted, named_path, read_toml
 
@@ -57,11 +57,12 @@ _EXPECTED_VALUES: Kinds = {"file": TEXT, "values": LIST, "expression": QUANTITY,
 _EXPECTED_OUTPUT: Kinds = {**_EXPECTED_VALUES, "rtol": NUMBER, "atol": NUMBER}
 _BOOKMARK: Kinds = {"name": TEXT, "gpu": TEXT, "cycle": NUMBER, "place": TEXT, "tabs": LIST}
 _BOUNDS: Kinds = {"min": QUANTITY, "max": QUANTITY}
-_BOUNDED = (
-    *("cycles", "seconds", "instructions", "waves_per_cu"),
-    *(f"{level}_hit_rate" for level in DATA_LEVELS),
-    *COUNTERS,
-)
+
+
+def bounded_figures(levels: Iterable[str], counters: Iterable[str]) -> list[str]:
+    """What `[expect]` may give a min and a max, on a chip with these cache levels and counters."""
+    rates = (f"{level}_hit_rate" for level in levels)
+    return ["cycles", "seconds", "instructions", "waves_per_cu", *rates, *counters]
 
 
 def read_experiment(path: Path) -> Experiment:
@@ -70,7 +71,7 @@ def read_experiment(path: Path) -> Experiment:
     folder = path.parent
     with located(path.name):
         check_format(table.get("format", FORMAT), FORMAT)
-        if "source" not in table and table.keys() & {"extends", "chip"}:
+        if "source" not in table and looks_like_a_model(table):
             raise InputError("this is a model of a GPU, not an experiment. Give it as the GPU.")
         check_keys(table, _EXPERIMENT)
         for name in table.get("parameters", {}):
@@ -98,7 +99,7 @@ def _changeable(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     expect = read_entries(table, "expect", _expectation, folder)
     for name in (name for name, each in expect.items() if isinstance(each, Bounds)):
         with located(f"expect.{name}"):
-            require_known([name], _BOUNDED, "counter")
+            require_known([name], bounded_figures(DATA_LEVELS, COUNTERS), "counter")
     return {
         "options": read_texts(table, "options", "-DTILE=16"),
         "dispatches": read_series(table, "dispatch", lambda entry: Launch(**check_keys(entry, _LAUNCH))),

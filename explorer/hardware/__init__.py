@@ -7,6 +7,7 @@ from explorer.hardware.loading import (
     check_model_keys,
     load_gpu,
     load_specs,
+    looks_like_a_model,
     model_keys,
     specs_only_gpus,
 )
@@ -24,6 +25,7 @@ __all__ = [
     "format_size",
     "load_gpu",
     "load_specs",
+    "looks_like_a_model",
     "model_keys",
     "occupancy",
     "parse_size",

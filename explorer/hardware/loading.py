@@ -64,6 +64,11 @@ def load_specs(gpu: str | PathLike[str] | Gpu, overrides: Mapping[str, object] |
         return _validate(figures | {key: (value, "changed by you") for key, value in changes.items()})
 
 
+def looks_like_a_model(table: Mapping[str, Any]) -> bool:
+    """Models and experiments are both TOML."""
+    return "extends" in table or "chip" in table
+
+
 def model_keys() -> list[str]:
     """Every dotted key that a model file may hold."""
     return [key for key in _keys_of(Gpu) if key not in ("key", "provenance")]

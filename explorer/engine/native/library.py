@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer.engine.native.child import compile_in_child
-from explorer.errors import ExplorerError
+from explorer.errors import WriteError
 from explorer.paths import PACKAGE, cache_folder, write_atomically
 
 OnProgress = Callable[[float, str], None]
@@ -104,7 +104,7 @@ def _compile(part: str, report: Callable[[float], None]) -> None:
             code = compile_in_child(part, report)
             try:
                 write_atomically(path, hashlib.sha256(code).digest() + code)
-            except (OSError, ExplorerError):
+            except WriteError:
                 _unsaved_code[part] = code
     report(1.0)
 

@@ -18,6 +18,7 @@ from explorer.gui.state.saving import has_comments, is_utf8
 from explorer.gui.state.session import Session
 from explorer.gui.widgets.file_dialogs import ask_to_open, ask_to_save, may_save
 from explorer.gui.widgets.parts import literal
+from explorer.hardware import looks_like_a_model
 from explorer.textfiles import read_toml
 
 Key = QKeySequence.StandardKey
@@ -26,7 +27,7 @@ MOST_RECENT = 10
 
 
 def _is_model(path: Path) -> bool:
-    return path.suffix.lower() == ".toml" and not {"extends", "chip"}.isdisjoint(read_toml(path))
+    return path.suffix.lower() == ".toml" and looks_like_a_model(read_toml(path))
 
 
 class FileCommands(Menu):

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu
 
 from explorer.errors import InputError
 from explorer.experiment import Bounds, ExpectedOutput
+from explorer.experiment.reading import bounded_figures
 from explorer.gui.launch import texts
 from explorer.gui.launch.form import Form
 from explorer.gui.widgets.field import Field
@@ -52,8 +53,7 @@ def _offer_checks(form: Form) -> None:
         )
     counters = menu.addMenu("Counter")
     measured = run.result.counters if run and run.result and run.options.timed else {}
-    rates = (f"{level}_hit_rate" for level in form.session.gpu.data_levels)
-    for name in ("cycles", "seconds", "instructions", "waves_per_cu", *rates, *measured):
+    for name in bounded_figures(form.session.gpu.data_levels, measured):
         counters.addAction(name, partial(form.change_entry, "expect", name, Bounds(min=0)))
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     menu.popup(QCursor.pos())

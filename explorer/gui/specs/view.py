@@ -116,12 +116,12 @@ class SpecsView(QWidget):
             save_as(self, "GPU trends", export.STILL_FORMATS, save)
 
     def _list_gpus(self) -> None:
-        menu = self.gpu_menu
+        menu, cards = self.gpu_menu, _cards()
         menu.clear()
         menu.addAction("The main four", partial(self.choose, set(MAIN_GPUS)))
-        menu.addAction("All", partial(self.choose, {gpu.key for gpu in _cards()}))
+        menu.addAction("All", partial(self.choose, {gpu.key for gpu in cards}))
         menu.addSeparator()
-        for gpu in _cards():
+        for gpu in cards:
             action = menu.addAction(
                 f"{gpu.short_name}\t{gpu.chip.architecture}", partial(self.choose, self._chosen ^ {gpu.key})
             )
