@@ -91,7 +91,7 @@ def _link(meters: Meters, block: Block) -> Reading:
 
 def _waves(meters: Meters, block: Block) -> Reading:
     waves, slots = meters.waves(block.span), meters.gpu.cu.simds * meters.gpu.cu.wave_slots
-    return Reading(notes=(f"{waves:.0f} of {slots} waves",))
+    return Reading(notes=(f"{waves:.0f} of {slots} waves on average", f"{waves:.0f} of {slots} waves"))
 
 
 def _command_processor(meters: Meters, block: Block) -> Reading:

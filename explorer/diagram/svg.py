@@ -3,9 +3,10 @@
 from explorer.diagram.shapes import CAP_HEIGHT, Box, Picture, Text
 from explorer.escaping import xml_text
 
-# Whoever opens the file will not have the app's typeface. These are everywhere and share their metrics;
-# they run wider and taller than ours, and at this size take the same room.
-FAMILY = "Helvetica, Arial, 'Liberation Sans', sans-serif"
+# Whoever opens the file will not have the app's typeface. The first three share their metrics;
+# they run wider and taller than ours, and at this size take the same room. Bare Linux has only DejaVu,
+# whose regular cut is too wide for the labels.
+FAMILY = "Helvetica, Arial, 'Liberation Sans', 'DejaVu Sans Condensed', sans-serif"
 TEXT_SCALE = 0.89
 _ANCHORS = {0: "start", 0.5: "middle", 1: "end"}
 
