@@ -60,6 +60,14 @@ def test_too_few_groups(gpu):
     assert lines_with("too few groups", run(gpu, ["out[i] = x[i];"], items=1 << 17)) == []
 
 
+def test_a_launch_that_reaches_every_cu_can_still_be_too_small():
+    # 256 groups of 4 waves on 480 SIMDs with 10 slots each: 21% of the slots; four times as many, 85%.
+    small, large = (explorer.run("sgemm", "mi100", parameters={"n": n}) for n in (256, 512))
+    (finding,) = (each for each in small.findings if each.kind == "too few groups")
+    assert "256 work-groups give each SIMD only 2.1 waves" in finding.text
+    assert lines_with("too few groups", large) == []
+
+
 def test_low_occupancy_names_its_cause():
     def with_lds(floats):
         lines = [

@@ -10,6 +10,7 @@ from explorer.hardware import format_size, occupancy
 from explorer.isa.kinds import Kind
 
 WELL_USED = 0.7  # more waves would not help a kernel that keeps some unit this busy
+FEW_WAVES = 0.4  # of the wave slots
 
 
 def _filled_lanes(run: Evidence) -> float:
@@ -69,9 +70,12 @@ def too_few_groups(run: Evidence) -> Iterator[Finding]:
     busiest = max(run.busy.values())
     if busiest >= WELL_USED:
         return
+    launched = waves_per_simd * run.side_by_side
+    more_would_fit = launched * gpu.cu.simds < occupancy(gpu, demand).waves_per_cu
+    thin = launched < 2 or (more_would_fit and launched <= FEW_WAVES * gpu.cu.wave_slots)
     if reach * run.side_by_side < cus:
         text = f"{groups:,} work-group{'s' * (groups > 1)} can use only {reach} of the {cus} compute units"
-    elif waves_per_simd * run.side_by_side < 2 and busiest < 0.5:
+    elif thin and busiest < 0.5:
         text = (
             f"{groups:,} work-groups give each SIMD only {waves_per_simd:.2g} waves, too few to hide latency"
         )
@@ -100,7 +104,7 @@ def low_occupancy(run: Evidence) -> Iterator[Finding]:
     }
     share, busiest = fit.waves_per_cu / fit.max_waves_per_cu, max(run.busy.values())
     more_would_run = run.dispatch.groups * demand.waves > fit.waves_per_cu * run.gpu.chip.compute_units
-    if fit.limiter in causes and share <= 0.4 and more_would_run and busiest < WELL_USED:
+    if fit.limiter in causes and share <= FEW_WAVES and more_would_run and busiest < WELL_USED:
         yield Finding(
             "low occupancy",
             f"Low occupancy: a CU holds {fit.waves_per_cu:g} of {fit.max_waves_per_cu} waves, because "

@@ -54,7 +54,7 @@ class FindingsView(View):
         if not result.timed:
             yield Card("Not timed", "A functional run says nothing of speed.", "strong")
         elif not costs:
-            text = "No access pattern, divergence or lack of waves costs this run much."
+            text = "No access pattern, divergence or lack of waves is bad enough to flag."
             yield Card("Nothing stands out", text, "strong")
 
     def _located(self, heading: str, text: str, role: str, finding: Finding) -> Card:
