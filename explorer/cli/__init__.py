@@ -13,7 +13,18 @@ from explorer.textfiles import is_file
 from explorer.version import VERSION
 
 # Each is a typer function in the module of its name here, which is imported only when it is needed.
-COMMANDS = ("run", "exec", "compare", "sweep", "examples", "lessons", "specs", "export", "validate")
+COMMANDS = (
+    "run",
+    "exec",
+    "compare",
+    "sweep",
+    "examples",
+    "lessons",
+    "lecture",
+    "specs",
+    "export",
+    "validate",
+)
 
 _HELP = """Run your own kernel on a simulated AMD GPU.
 
@@ -84,6 +95,8 @@ def _run_command(words: list[str]) -> NoReturn:
         version: bool = typer.Option(False, "--version", callback=show_version, help="Show the version."),
     ) -> None: ...
 
+    if words[0] == "exec" and "--" in words:  # the parser drops one, and the command must see where it was
+        words = [*words[: words.index("--")], "--", *words[words.index("--") :]]
     for name in words[:1] if words[0] in COMMANDS else COMMANDS:
         app.command(name)(with_groups_spread(getattr(import_module(f"explorer.cli.{name}"), name)))
     typer.main.get_command(app).main(words, prog_name="gpu-explorer")
@@ -93,8 +106,9 @@ def _run_command(words: list[str]) -> NoReturn:
 def _open_window(words: list[str]) -> int:
     if words and not Path(words[0]).suffix:
         from explorer.experiment.files import example_names, lesson_names
+        from explorer.lessons.lectures import lecture_names
 
-        names = [*example_names(), *lesson_names()]
+        names = [*example_names(), *lesson_names(), *lecture_names()]
         if words[0].lower().partition(":")[0] not in names:
             hint = did_you_mean(words[0], [*COMMANDS, *names]) or " See gpu-explorer --help."
             raise InputError(f"'{words[0]}' is not a command, an example or a kernel file.{hint}")

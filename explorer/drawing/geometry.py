@@ -43,9 +43,20 @@ class Rect(NamedTuple):
         across, down = min(across, self.w // 4), min(across if down is None else down, self.h // 4)
         return Rect(self.x + across, self.y + down, self.w - 2 * across, self.h - 2 * down)
 
+    def grown(self, by: int) -> "Rect":
+        return Rect(self.x - by, self.y - by, self.w + 2 * by, self.h + 2 * by)
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.x + self.w / 2, self.y + self.h / 2
+
     def cut_top(self, height: int) -> tuple["Rect", "Rect"]:
         height = min(height, self.h)
         return self._replace(h=height), Rect(self.x, self.y + height, self.w, self.h - height)
+
+    def cut_left(self, width: int) -> tuple["Rect", "Rect"]:
+        width = min(width, self.w)
+        return self._replace(w=width), Rect(self.x + width, self.y, self.w - width, self.h)
 
     def columns(self, weights: Weights, gap: int = 0) -> list["Rect"]:
         """Side by side. A weight of 0 gets an empty rectangle and no gap. Gaps shrink when room is short."""

@@ -20,6 +20,7 @@ from explorer.gui.commands.help import HelpCommands
 from explorer.gui.commands.running import RunCommands
 from explorer.gui.commands.viewing import ViewCommands
 from explorer.gui.diagram.export_menu import ExportMenu
+from explorer.gui.lectures.presenter import Presenter
 from explorer.gui.lessons.classroom import Classroom
 from explorer.gui.shell.curtain import Curtain
 from explorer.gui.shell.problem_list import ProblemList
@@ -33,6 +34,7 @@ from explorer.gui.state.recovery import Recovery
 from explorer.gui.state.session import Session
 from explorer.gui.view import View
 from explorer.gui.views.chip import ChipView
+from explorer.gui.views.program import ProgramView
 from explorer.gui.widgets.field import commit_the_focused_field
 from explorer.gui.widgets.parts import column, holder, row
 
@@ -54,13 +56,14 @@ class MainWindow(QMainWindow):
         self.gpus, self.running = GpuCommands(session), RunCommands(session)
         self.viewing = ViewCommands(session, preferences, workspace, self)
         self.classroom = Classroom(self.files, preferences, workspace, self.diagram, self)
+        self.presenter = Presenter(self.files, self.viewing, workspace, self)
         self.toolbar = Toolbar(
             session, self.gpus, self.files.examples, self.classroom.action, self.running, self.viewing
         )
         self.summary.offer_pin(self.running.pin)
         lesson = holder(row(self.classroom.panel, margins=(4, 0, 0, 0)))
         panes = row((workspace, 1), lesson, spacing=0)
-        self.page = column(self.toolbar, (panes, 1), margins=(8, 2, 8, 0), spacing=0)
+        self.page = column(self.toolbar, self.presenter.headline, (panes, 1), margins=(8, 2, 8, 0), spacing=0)
         self.setCentralWidget(holder(self.page))
         self.setStatusBar(StatusBar(session))
         self.tour = Tour(session, workspace, self.toolbar, self)
@@ -71,6 +74,7 @@ class MainWindow(QMainWindow):
         workspace.areas_changed.connect(self._fit_the_summary)
         self.setAcceptDrops(True)
         session.pane_wanted.connect(workspace.show_view)
+        session.program_wanted.connect(self._run_the_program)
         session.failed.connect(self._report)
         session.document.files_changed.connect(self._show_title)
         self._restore_layout()
@@ -96,9 +100,15 @@ class MainWindow(QMainWindow):
             HelpCommands(self.session, self, self.tour.start),
         )
         self.bookmarks = BookmarkCommands(self.session, self.workspace, self.diagram)
-        for menu in (self.files, editing, self.viewing, self.gpus, self.running, self.bookmarks, helping):
+        menus = (self.files, editing, self.viewing, self.gpus, self.running, self.bookmarks, self.presenter)
+        for menu in (*menus, helping):
             menu.setParent(self, menu.windowFlags())
             self.menuBar().addMenu(menu)
+
+    def _run_the_program(self) -> None:
+        view = self.workspace.show_view("Program")
+        if isinstance(view, ProgramView) and not self.session.program.is_running:
+            view.run_or_stop()
 
     def _plots(self) -> Mapping[str, View]:
         return {view.title: view for view in self.workspace.showing() if view.is_plot}
@@ -157,6 +167,7 @@ class MainWindow(QMainWindow):
         return self.recovery.write()
 
     def shut_down(self) -> None:
+        self.presenter.close_lecture()
         self.classroom.course.close()  # which reopens the panes that the lesson closed
         self.preferences.geometry = bytes(self.saveGeometry().data()).hex() if not self.isFullScreen() else ""
         self.preferences.arrangement = self.workspace.arrangement()

@@ -1,15 +1,16 @@
 """The interfaces through which a program can reach the GPU."""
 
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, cast
 
 from explorer.programs.session import Session
 from explorer.programs.transport import Client
 
 # By the name that a call gives. Each module has a class `Front`. One that any command can use also has
 # `environment(session, folder)`, which gives the variables that lead a command to it.
-FRONTS: dict[str, str] = {}
+FRONTS = {"opencl": "explorer.programs.opencl", "triton": "explorer.programs.triton"}
 
 
 class Front(Protocol):
@@ -21,9 +22,11 @@ class Front(Protocol):
         """Its process has ended."""
 
 
-def open_front(name: str, session: Session, client: Client) -> Front:
-    front: Front = import_module(FRONTS[name]).Front(session, client)
-    return front
+Opener = Callable[[Session, Client], Front]
+
+
+def opener(name: str) -> Opener:
+    return cast(Opener, import_module(FRONTS[name]).Front)
 
 
 def environment(session: Session, folder: Path) -> dict[str, str]:

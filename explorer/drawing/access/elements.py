@@ -24,7 +24,8 @@ def element_name(access: MemoryAccess, buffer: str, offset: int) -> str:
     array = access.workload.buffers.get(buffer)
     if array is None or not 0 <= offset < array.nbytes:
         return f"byte {offset:,} of {buffer}"
-    return buffer + "".join(f"[{index}]" for index in np.unravel_index(offset // array.itemsize, array.shape))
+    shape = [size for size in array.shape if size > 1] or [1]  # a single column is drawn as a flat array
+    return buffer + "".join(f"[{index}]" for index in np.unravel_index(offset // array.itemsize, shape))
 
 
 def touched_bytes(access: MemoryAccess, buffer: str) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -54,9 +55,7 @@ class Footprint:
 
 
 def footprint(access: MemoryAccess) -> Footprint | None:
-    """None for private memory, the GDS and whatever else has no shape to show."""
-    if not access.requests:
-        return _in_lds(access)
+    """None for private memory, LDS and whatever else has no shape to show."""
     name = access.buffer or ""
     array = access.workload.buffers.get(name)
     if array is None:
@@ -75,16 +74,3 @@ def footprint(access: MemoryAccess) -> Footprint | None:
             width *= 2
         shape = f"{array.size:,} {array.dtype.name}, {width:,} to a row"
     return Footprint(name, shape, array.size, width, used, np.setdiff1d(wasted, used))
-
-
-def _in_lds(access: MemoryAccess) -> Footprint | None:
-    words = [
-        (part.addresses[part.addresses >= 0, None] + np.arange(part.size)).ravel() // 4
-        for part in access.parts
-        if part.space == "lds"
-    ]
-    if not words:
-        return None
-    used, banks = np.unique(np.concatenate(words)), access.workload.gpu.lds.banks
-    size = max(access.workload.dispatches[access.dispatch].demand.lds_bytes // 4, int(used[-1]) + 1)
-    return Footprint("LDS", f"{size:,} words, a column per bank", size, banks, used, used[:0])

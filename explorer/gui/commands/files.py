@@ -1,6 +1,6 @@
 """The File menu, and the rule that unsaved work is never dropped without asking."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from explorer.gui.state.session import Session
 from explorer.gui.widgets.file_dialogs import ask_to_open, ask_to_save, may_save
 from explorer.gui.widgets.parts import literal
 from explorer.hardware import looks_like_a_model
+from explorer.lessons.lectures import is_lecture
 from explorer.textfiles import read_toml
 
 Key = QKeySequence.StandardKey
@@ -34,6 +35,7 @@ class FileCommands(Menu):
     def __init__(self, session: Session, preferences: Preferences, window: QWidget) -> None:
         super().__init__("&File", session)
         self._preferences, self._window = preferences, window
+        self.give_lecture: Callable[[str | Path], object] = lambda target: None
         self.command(
             "&New",
             partial(self.open, Source("")),
@@ -54,9 +56,13 @@ class FileCommands(Menu):
         self.command("Save the &ISA as…", self._save_shown_listing)
         self.before_quit = self.addSeparator()
         self.command("&Quit", window.close, "Ctrl+Q")
+        session.program.launch_wanted.connect(self._open_launch)
 
     def open(self, target: str | Path | Source) -> bool:
         """A file, an example's name or text. Raises, with nothing changed, if it cannot be read."""
+        if not isinstance(target, Source) and is_lecture(target):
+            self.give_lecture(target)
+            return True
         open_experiment(target)  # nobody should be asked to save for a file that will not open
         if not self.may_discard():
             return False
@@ -70,6 +76,19 @@ class FileCommands(Menu):
             self.session.choose_gpu(path)
         else:
             self.open(path)
+
+    def _open_launch(self, index: int) -> None:
+        question = "Replace your changes to the launch with the program's own?"
+        choices = Answer.Yes | Answer.Cancel
+        if (
+            self.session.document.launch_is_modified
+            and QMessageBox.question(self._window, "Open a launch", question, choices) != Answer.Yes
+        ):
+            return
+        try:
+            self.session.open_launch(index)
+        except ExplorerError as error:
+            self.session.failed.emit(error)
 
     def may_discard(self) -> bool:
         document = self.session.document

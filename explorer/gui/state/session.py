@@ -23,10 +23,12 @@ from explorer.gui.state.debugger import Debugger
 from explorer.gui.state.document import Document
 from explorer.gui.state.engine_status import EngineStatus
 from explorer.gui.state.playback import Playback
+from explorer.gui.state.program import HostProgram
 from explorer.gui.state.replay import Replay
 from explorer.gui.state.resting import Resting
 from explorer.gui.state.run import Run, RunOptions
 from explorer.gui.state.selection import Selection
+from explorer.gui.state.slow_motion import SlowMotion
 from explorer.gui.state.watcher import Watcher
 from explorer.gui.state.workers import Lane, Workers
 from explorer.hardware import Gpu, bundled_gpus, load_gpu
@@ -42,7 +44,7 @@ def _canonical(choice: str | Path, gpu: Gpu) -> str:
 
 def _gpu_of_assembly(source: Source, current: Gpu) -> str | None:
     """Assembly runs only on the processor that it names."""
-    named = re.search(r"amdgcn-amd-\S*-(gfx\w+)", source.text) if source.language == "assembly" else None
+    named = re.search(r"-amd-amdhsa-\S*-(gfx\w+)", source.text) if source.language == "assembly" else None
     if not named or named[1] == current.chip.processor:
         return None
     return next((name for name in bundled_gpus() if load_gpu(name).chip.processor == named[1]), None)
@@ -59,6 +61,7 @@ class Session(QObject):
     failed = Signal(ExplorerError)  # something that the user asked for, outside the build and the run
     blocked = Signal()  # a run could not start, or faulted
     pane_wanted = Signal(str)  # by title
+    program_wanted = Signal()  # the user asks to run the source's main()
     line_wanted = Signal(str, int, int)  # the pane's title, the line and the column
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -70,11 +73,13 @@ class Session(QObject):
         self.playback = Playback(self)
         self.replay = Replay(self.workers, self.playback, self.selection, self)
         self.resting = Resting(self.workers, self)
+        self.slow_motion = SlowMotion(self.playback, self.replay, self.resting, self)
         self.debugger = Debugger(self.playback, self.replay, self.selection, self)
         self.accesses = Accesses(self.workers, self.document, self.playback, self.selection, self)
         self.engine = EngineStatus(self.workers, self)
         self.baseline = Baseline(self.workers, self)
         self.comparison = LiveComparison(self.workers, self.engine, self.baseline, self)
+        self.program = HostProgram(self.document, self)
         self.gpu_choice = DEFAULT_GPU  # a name, or a model file's path
         self.stock_gpu = self.gpu = load_gpu(DEFAULT_GPU)  # before and after the experiment's overrides
         self.options = RunOptions()
@@ -89,6 +94,7 @@ class Session(QObject):
         self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
         self._pause.timeout.connect(self.rebuild)
         self.document.changed.connect(self._on_edit)
+        self.document.opened.connect(self.program.clear)
         self.engine.changed.connect(self._run_if_wanted)
         self.debugger.remarked.connect(self.remarked)
         self.resting.failed.connect(self._remark_on)
@@ -123,7 +129,8 @@ class Session(QObject):
     @property
     def pictured(self) -> Moment | None:
         """What the diagram and the inspector show. It changes with `replay.frame` and with `resting`."""
-        return self.resting.moment if self.rests else self.moment
+        moment = self.resting.moment if self.rests else self.moment
+        return moment and replace(moment, wave=self.selection.wave)
 
     def go_to_the_typical_moment(self) -> None:
         self.resting.when_found(lambda moment: self.playback.step_to(moment.cycle))
@@ -152,6 +159,16 @@ class Session(QObject):
         self.document.open(experiment)
         self.built.emit()
         self.rebuild()
+
+    def open_launch(self, index: int) -> None:
+        """Runs one of the program's launches, on the GPU that the program ran on."""
+        experiment = self.program.launch(index)
+        self.choose_gpu(experiment.gpu or self.gpu_choice)
+        self._set_run(None)
+        self.selection.select_dispatch(0)
+        self.document.take_launch(experiment)
+        self.program.mark_opened(index)
+        self.start()
 
     def choose_gpu(self, choice: str | Path) -> None:
         """What-if changes stay with their chip. A run that is showing is repeated on the new one."""
@@ -192,6 +209,17 @@ class Session(QObject):
         self.wants_run = True
         self.rebuild()
 
+    def ensure_a_run(self) -> None:
+        """Starts one, unless one of the document as it stands is under way or has ended."""
+        if not self.wants_run and (not self.run or self.run.stopped or self.is_stale):
+            self.start()
+
+    def show_run(self, run: Run) -> None:
+        """A run of the open experiment that was started beforehand, and may have ended."""
+        run.blockSignals(False)
+        self._set_run(run)
+        run.progressed.emit()
+
     def stop(self) -> None:
         self.wants_run = False
         self.playback.pause()
@@ -217,6 +245,7 @@ class Session(QObject):
         self._pause.stop()
         self.stop()
         self.watcher.close()
+        self.program.close()
         self.workers.shut_down()
 
     def _on_edit(self) -> None:
