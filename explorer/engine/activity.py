@@ -16,6 +16,7 @@ from explorer.engine.state.counters import (
     LdsCounters,
     PortCounters,
     SimdCounters,
+    TlbCounters,
 )
 from explorer.hardware import Gpu
 from explorer.isa.kinds import Kind
@@ -34,6 +35,7 @@ class CounterLayout:
             "lds_bank": (cus * gpu.lds.banks, ("conflict_cycles",)),
             **{level: (gpu.instances(level), tuple(fields_of(CacheCounters))) for level in gpu.caches},
             "memory": (gpu.memory.channels, tuple(fields_of(ChannelCounters))),
+            "tlb": (1, tuple(fields_of(TlbCounters))),
             **dict.fromkeys(("gds", *gpu.links), (1, tuple(fields_of(PortCounters)))),
             "cause": (len(Cause), ("wave_cycles",)),
             "kind": (len(Kind), ("instructions",)),
@@ -50,7 +52,7 @@ class Activity:
     """Counts over one span, or over a series of spans: then every answer has a leading time axis.
 
     Blocks are `simd` (numbered `cu * simds + simd`), `cu`, `lds`, `lds_bank` (`cu * banks + bank`), each
-    of `Gpu.caches`, `memory` (channels), `gds`, each of `Gpu.links`,
+    of `Gpu.caches`, `memory` (channels), `tlb`, `gds`, each of `Gpu.links`,
     `cause` (by `Cause`) and `kind` (by `Kind`).
     """
 
@@ -84,6 +86,8 @@ class Activity:
             busy = by_simd.reshape(*by_simd.shape[:-1], -1, self.layout.gpu.cu.simds).mean(axis=-1)
         elif unit == "address":
             busy = self.per_cycle("cu", "address_busy")
+        elif unit == "lds":
+            busy = (self.per_cycle(unit, "busy_ticks") + self.per_cycle(unit, "blocked_ticks")) / TICKS_PER_CYCLE
         else:
             busy = self.per_cycle(unit, "busy_ticks") / TICKS_PER_CYCLE
         # Work is booked when it starts, so a short span can hold a little that belongs to the next.

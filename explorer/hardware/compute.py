@@ -60,7 +60,9 @@ class Issue(Section):
     wave_waits_for_alu: bool = True  # otherwise only a dependent instruction waits
     scalar_latency: Cycles = 0
     vector_to_scalar_latency: Cycles = 0
+    vector_to_memory_latency: Cycles = 0  # until a load, a store or an LDS access may use a result
     taken_branch_cycles: Cycles = 0
+    barrier_cycles: Cycles = 0  # from the last wave's arrival until they all go on
     clause_switch_cycles: Cycles = 0
     waves_in_alu_clauses: Annotated[int, Field(ge=0, le=64)] = 0
 
@@ -109,6 +111,7 @@ class Lds(Section):
     crossed_wide_reads: bool = False  # a 16-byte read serves lanes 0-3 with 20-23, 4-7 with 16-19, and so on
     latency: Cycles
     gds_latency: Cycles = 100
+    halves_take_turns: bool = False  # in WGP mode, the two CUs' halves serve one access at a time
 
 
 class DispatchCosts(Section):

@@ -48,7 +48,6 @@ class VectorMemory(Section):
     queue: Annotated[int, Field(gt=0, le=64)]  # instructions of one SIMD that may wait for it
     lines_in_flight: Annotated[int, Field(gt=0, le=4096)]  # a CU's misses and stores
     return_queue: Annotated[int, Field(ge=0, le=4096)] = 0  # lines that return in order; 0: hits pass misses
-    fill_cycles: Annotated[int, Field(ge=0, le=64)] = 0  # for which a missed line keeps the first cache busy
     atomic_lanes_per_cycle: Rate  # of one L2 slice; on TeraScale, of the complete path
 
     @property
@@ -84,10 +83,13 @@ class Memory(Section):
     write_gap_share: Annotated[float, Field(ge=0, le=0.5)] = 0  # of the bus's time while it writes
     refresh_share: Annotated[float, Field(ge=0, le=0.5)]
     queue: Annotated[int, Field(gt=0, le=256)]  # requests that a channel may reorder
+    tlb_entries: Annotated[int, Field(ge=0, le=1024)] = 0  # 0: translation costs nothing
+    tlb_page: Size = 2 << 20  # what one entry covers
+    tlb_miss_ns: Nanoseconds = 0
 
     @model_validator(mode="after")
     def _maps_addresses(self) -> Self:
-        for key in ("interleave", "row_size", "bank_interleave"):
+        for key in ("interleave", "row_size", "bank_interleave", "tlb_page"):
             size = getattr(self, key)
             if size < 256 or size & (size - 1):
                 raise ValueError(f"{key} must be a power of two of at least 256 bytes")

@@ -25,6 +25,7 @@ class Measurement:
     benchmark: str = ""  # empty: it is not reproduced
     clock_mhz: float = 0  # 0: the model's own
     reason: str = ""  # why it is unscored
+    is_real: bool = False  # a kernel that does real work, and no microbenchmark
 
 
 def measurements() -> list[Measurement]:

@@ -8,6 +8,7 @@ from explorer.engine.core.links import is_remote, send_over_link
 from explorer.engine.core.probe import arrive_at_cache, latest_hop, note_lookup
 from explorer.engine.core.requests import answer, new_request, route, scramble
 from explorer.engine.core.schedule import post
+from explorer.engine.core.translation import translate
 from explorer.engine.native.bindings import routine
 from explorer.engine.native.primitives import quotient
 from explorer.engine.native.records import Span
@@ -166,6 +167,14 @@ def invalidate(cache: Cache) -> None:
 
 
 @routine
+def acquire(chip: Chip) -> None:
+    """What a dispatch's barrier does: the data caches in front of L2 may be stale, so they are emptied."""
+    for number in range(chip.cache_count):
+        if chip.caches[number].may_go_stale:
+            invalidate(chip.caches[number])
+
+
+@routine
 def forget(chip: Chip, start: int, end: int) -> None:
     """Drops these physical addresses from every cache, because the host has written them."""
     probe = chip.requests[0]  # number 0 is never given out
@@ -202,6 +211,8 @@ def send_below(chip: Chip, cache: Cache, request: Request) -> None:
         cache.counters.writes_below += 1
         cache.counters.whole_writes_below += request.size > 32
         cache.counters.bytes_written_below += request.size
+    if cache.does_atomics and chip.dram.tlb_entries:
+        translate(chip, request)
     if is_remote(chip, request) and (not cache.below_slices or cache.below[0].is_memory_side):
         send_over_link(chip, request)
         return

@@ -80,7 +80,7 @@ def _release(chip: Chip, group: Group) -> None:
         if wave.blocked_on == AT_BARRIER:
             wave.blocked_on = RUNNABLE
             if chip.system.is_timed:
-                stall(chip, wave, chip.system.cycle + 1, Cause.BARRIER)
+                stall(chip, wave, chip.system.cycle + chip.barrier_cycles, Cause.BARRIER)
             wave.step += 1
             if chip.system.is_timed:
                 resume(chip, wave, chip.system.cycle + 1)

@@ -21,6 +21,17 @@ _LDS_QUEUE_CYCLES = 8  # of other waves' work that may lie ahead of an LDS instr
 
 
 @routine
+def _occupy_lds(chip: Chip, wave: Wave, cycles: int) -> None:
+    """A group that may span a WGP has one LDS of both halves, and they do not work side by side."""
+    cu = wave.simd.cu
+    cu.lds_free_at = max(cu.lds_free_at, chip.system.cycle) + cycles
+    other = cu.other_half
+    if other and wave.group.host.simd_count > chip.simds_per_cu:
+        cu.lds_free_at = other.lds_free_at = max(cu.lds_free_at, other.lds_free_at + cycles)
+        other.lds_counters.blocked_ticks += cycles << TICK_BITS
+
+
+@routine
 def start_lds(chip: Chip, wave: Wave, step: Step) -> None:
     simd, cu = wave.simd, wave.simd.cu
     step.conflict_cycles += chip.scratch.lds_conflict_cycles
@@ -35,9 +46,8 @@ def start_lds(chip: Chip, wave: Wave, step: Step) -> None:
         simd.free_at[Unit.VECTOR] += chip.scratch.lds_conflict_cycles
         stall(chip, wave, wave.accounted + chip.scratch.lds_conflict_cycles, Cause.LDS)
     else:
-        start = max(cu.lds_free_at, chip.system.cycle)
         cycles = chip.scratch.lds_cycles or wave.launch.wave_size >> 5  # a permute only crosses the crossbar
-        cu.lds_free_at = start + cycles
+        _occupy_lds(chip, wave, cycles)
         simd.free_at[Unit.LDS] = max(simd.free_at[Unit.LDS], cu.lds_free_at - _LDS_QUEUE_CYCLES)
         complete(chip, wave, step.tally, open_entry(wave, step.tally, 1), cu.lds_free_at + chip.lds_latency)
     chip.scratch.lds_cycles = chip.scratch.lds_conflict_cycles = 0
@@ -93,7 +103,7 @@ def start_vector_access(chip: Chip, wave: Wave, step: Step) -> None:
     slot = open_entry(wave, step.tally, lines + 1)
     done = chip.system.cycle
     if chip.scratch.lds_cycles:  # a flat access that reached LDS
-        cu.lds_free_at = max(cu.lds_free_at, chip.system.cycle) + chip.scratch.lds_cycles
+        _occupy_lds(chip, wave, chip.scratch.lds_cycles)
         done = cu.lds_free_at + chip.lds_latency
         _note_cost(chip, wave, step, chip.scratch.lds_conflict_cycles)
         step.conflict_cycles += chip.scratch.lds_conflict_cycles
@@ -171,9 +181,6 @@ def _enter_first_cache(chip: Chip, cu: Cu, request: Request) -> None:
         misses, wave = counters.misses, chip.waves[request.wave]
         is_there = read(chip, cache, request)
         wave.launch.steps[request.pc].hits += counters.misses == misses
-        if counters.misses != misses:  # writing the line in will take the port that reads use
-            cu.port_free_at += chip.fill_cycles << TICK_BITS
-            cu.counters.address_stalled += chip.fill_cycles
         if is_there:
             _arrive(chip, request, (cu.port_free_at >> TICK_BITS) + cache.latency)
         return

@@ -1,5 +1,6 @@
 """The command processor: each queue opens its dispatches in order, and queues take turns to start groups."""
 
+from explorer.engine.core.caches import acquire
 from explorer.engine.core.dispatcher import end_launch, start_next_group
 from explorer.engine.core.schedule import wake
 from explorer.engine.native.bindings import routine
@@ -54,6 +55,8 @@ def _open(chip: Chip, queue: Queue, launch: DispatchRecord) -> None:
         if queue.running
         else chip.system.cycle + chip.launch_cycles
     )
+    if launch.has_barrier and chip.system.is_timed and chip.system.cycle:
+        acquire(chip)
     if chip.running_launches:  # it carries on round the CUs from where the others are
         launch.next_host = chip.next_host if chip.next_host < launch.host_count else 0
     queue.running += 1

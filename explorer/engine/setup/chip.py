@@ -102,6 +102,9 @@ class ChipTables:
             lds_counters=self._counters("lds"),
             bank_conflicts=self._counters("lds_bank")[:: gpu.lds.banks],
         )
+        for pair in gpu.topology.wgps if gpu.lds.halves_take_turns else ():
+            if len(pair) == 2:
+                self.cus["other_half"][list(pair)] = address(self.cus, np.array(pair)[::-1])
 
     def _build_hosts(self, wgp_mode: bool) -> Table:
         """In the order that the dispatcher tries them: round the engines, and in each round its arrays."""
@@ -155,6 +158,8 @@ class ChipTables:
                 self.cus[field] = address(tables[level], self._owners(level))
         tables[levels[0]]["cu"] = np.arange(len(self.cus))
         tables["l2"]["does_atomics"] = 1
+        for level in tables.keys() & {"l0", "l1", "scalar_cache"}:
+            tables[level]["may_go_stale"] = 1
         if gpu.infinity_cache:
             tables["infinity_cache"]["is_memory_side"] = 1
 
@@ -212,6 +217,11 @@ class ChipTables:
             row_cycle=ticks(self.cycles(memory.row_cycle_ns)),
             activate=ticks(self.cycles(memory.activate_ns)),
             turnaround=ticks(self.cycles(memory.turnaround_ns)),
+            tlb=address(storage.allocate(np.int64, max(memory.tlb_entries, 1))),
+            tlb_entries=memory.tlb_entries,
+            tlb_page_shift=memory.tlb_page.bit_length() - 1,
+            tlb_miss=round(self.cycles(memory.tlb_miss_ns)),
+            tlb_counters=self._counters("tlb")[0],
         )
         self.record["dram"] = address(dram)
 
@@ -248,10 +258,12 @@ class ChipTables:
             cus=address(self.cus),
             simds=address(self.simds),
             simd_count=len(self.simds),
+            simds_per_cu=gpu.cu.simds,
             wave_slots=gpu.usable_wave_slots,
             turn_mask=gpu.issue.interval - 1,
             branch_cycles=gpu.issue.taken_branch_cycles,
             alu_clauses=gpu.issue.waves_in_alu_clauses,
+            barrier_cycles=max(gpu.issue.barrier_cycles, 1),
             lds_banks=gpu.lds.banks,
             lds_lanes_per_pass=gpu.lds.lanes_per_pass,
             lds_crosses_wide_reads=gpu.lds.crossed_wide_reads,
@@ -261,7 +273,6 @@ class ChipTables:
             access_queue=port.queue,
             lines_in_flight=port.lines_in_flight,
             return_queue=port.return_queue,
-            fill_cycles=port.fill_cycles,
             atomic_lane_ticks=ticks(1 / port.atomic_lanes_per_cycle),
             prefetch_lines=gpu.instruction_cache.prefetch_lines if gpu.instruction_cache else 0,
             launch_cycles=round(self.cycles(gpu.dispatch.launch_ns)),

@@ -140,6 +140,8 @@ def _add_dependencies(gpu: Gpu, instructions: tuple[Instruction, ...], costs: li
                 )
                 if crosses and register.space == Space.SCALAR:
                     latency = max(latency, gpu.issue.vector_to_scalar_latency)
+                if instructions[producer].kind == Kind.VECTOR and cost.unit in (Unit.LDS, Unit.VECTOR_MEMORY):
+                    latency = max(latency, gpu.issue.vector_to_memory_latency)
                 if earliest[producer] + latency > earliest[pc]:
                     needs[producer] = max(latency, needs.get(producer, 0))
         worst = sorted(needs, key=lambda producer: (earliest[producer] + needs[producer], producer))

@@ -38,6 +38,7 @@ class LdsCounters(Record):
     write_bytes: int
     busy_ticks: int
     conflict_cycles: int
+    blocked_ticks: int  # while the other half of its WGP worked
 
 
 class CacheCounters(Record):
@@ -50,6 +51,10 @@ class CacheCounters(Record):
     writes_below: int
     whole_writes_below: int  # those of more than 32 bytes
     bytes_written_below: int
+
+
+class TlbCounters(Record):
+    misses: int
 
 
 class ChannelCounters(Record):

@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import Annotated
 
 from explorer.engine.native.records import I8, I16, I32, Inline, Record, Span
-from explorer.engine.state.counters import CacheCounters, ChannelCounters, PortCounters
+from explorer.engine.state.counters import CacheCounters, ChannelCounters, PortCounters, TlbCounters
 from explorer.engine.state.probe import Journey
 
 REGIONS = 4096
@@ -84,6 +84,7 @@ class Cache(Record):
     writes: int
     is_first: int  # waves send their requests here
     does_atomics: int
+    may_go_stale: int
     is_memory_side: int  # it caches only the GPU's own memory
     cu: int  # whose lines in flight its misses count as; -1: nobody's
     number: int  # among all the chip's caches
@@ -177,6 +178,12 @@ class Dram(Record):
     row_cycle: int
     activate: int
     turnaround: int
+    tlb: Span[int]  # 1 + each entry's page
+    tlb_entries: int
+    tlb_oldest: int
+    tlb_page_shift: int
+    tlb_miss: int  # in cycles
+    tlb_counters: TlbCounters
 
 
 class Link(Record):

@@ -120,10 +120,12 @@ class Chip(Record):
     cus: Span[Cu]
     simds: Span[Simd]
     simd_count: int
+    simds_per_cu: int
     waves: Span[Wave]
     wave_slots: int
     turn_mask: int
     branch_cycles: int
+    barrier_cycles: int
     alu_clauses: int
     lds_banks: int
     lds_lanes_per_pass: int
@@ -134,7 +136,6 @@ class Chip(Record):
     access_queue: int
     lines_in_flight: int
     return_queue: int
-    fill_cycles: int
     atomic_lane_ticks: int
     prefetch_lines: int
     caches: Span[Cache]

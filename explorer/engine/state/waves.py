@@ -49,6 +49,7 @@ class Cu(Record):
     in_flight: int
     stalled_since: int  # 0: not stalled
     lds_free_at: int
+    other_half: "Cu"  # of its WGP, if their LDS halves take turns; otherwise null
     wave_count: int
     counted_to: int
     actor: int
