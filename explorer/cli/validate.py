@@ -23,15 +23,19 @@ def validate(
     plot: Annotated[Path | None, Option(help="Also draw the errors into this SVG file.")] = None,
     markdown: Annotated[Path | None, Option(help="Also write the tables to this Markdown file.")] = None,
     as_json: options.Json = False,
+    ranking: Annotated[
+        bool, Option("--ranking", help="Rank the tunings of two real kernels instead. It takes a quarter of an hour.")
+    ] = False,
 ) -> None:
     """Set the simulator against measurements of real cards. All of it takes a few minutes."""
     from explorer import engine
     from explorer.hardware import load_gpu
-    from explorer.validation import measurements, scoring, tables
+    from explorer.validation import measurements, rankings, scoring, tables
     from explorer.validation.plot import error_plot
 
     keys = {load_gpu(gpu).key for gpu in gpus or ()}
-    published = [each for each in measurements.measurements() if not keys or each.gpu in keys]
+    known = rankings.tunings() if ranking else measurements.measurements()
+    published = [each for each in known if not keys or each.gpu in keys]
     chosen = [each for each in published if family.lower() in each.family.lower()]
     if not chosen:
         names = ", ".join(dict.fromkeys(each.family for each in published))
@@ -46,7 +50,7 @@ def validate(
     if as_json:
         print_json([vars(row.measurement) | {"simulated": row.simulated, "error": row.error} for row in rows])
     else:
-        _print_tables(rows)
+        _print_tables(rows, ranking)
     for path, render in ((plot, error_plot), (markdown, tables.markdown)):
         if path:
             write_atomically(path, render(rows).encode())
@@ -59,7 +63,7 @@ def _bar(error: float) -> str:
     return f"{left:>{_BAR_CELLS}}│{right}"
 
 
-def _print_tables(rows: "list[Row]") -> None:
+def _print_tables(rows: "list[Row]", ranking: bool) -> None:
     from explorer.validation import scoring, tables
 
     screen = console()
@@ -80,7 +84,7 @@ def _print_tables(rows: "list[Row]") -> None:
             )
             table.add_row(*map(plain, cells))
         screen.print(table, "")
-    overview = Table(*tables.SUMMARY_COLUMNS, box=None)
-    for line in tables.summary(rows):
+    overview = Table(*(tables.RANKING_COLUMNS if ranking else tables.SUMMARY_COLUMNS), box=None)
+    for line in tables.ranking_summary(rows) if ranking else tables.summary(rows):
         overview.add_row(*line)
     screen.print(overview)

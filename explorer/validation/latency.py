@@ -9,13 +9,15 @@ from explorer.validation.running import cycles_per_unit, launch
 _STRIDE = 128
 _TIMED_HOPS = 4000
 _NEVER_CACHED = 4  # times the last cache's size: a chain that long misses every time, so it needs no warming
+_NEVER_TRANSLATED = 8  # times the TLB's reach: a longer chain would hardly miss it more often
 
 
 def chase(gpu: Gpu, path: str, footprint: str) -> float:
     """Cycles for each hop of a random chain, once the caches are warm."""
     largest = _NEVER_CACHED * gpu.caches[gpu.data_levels[-1]].size
     size = int(str(parse_size(footprint)))
-    links = min(size, largest) // _STRIDE
+    reach = gpu.memory.tlb_entries * gpu.memory.tlb_page
+    links = min(size, max(largest, _NEVER_TRANSLATED * reach)) // _STRIDE
     # Only NumPy's legacy generator guarantees the same chain on every machine and version.
     order = np.concatenate([[0], 1 + np.random.RandomState(1).permutation(links - 1)])
     chain = np.zeros((links, _STRIDE // 4), np.uint32)

@@ -12,7 +12,7 @@ from explorer.validation.measurements import Group, Measurement
 
 # For rows that are only bounds, the card's clock was not logged and may exceed the model's.
 CLOCK_ALLOWANCE = 0.10
-TARGETS: dict[Group, float] = {"fitted": 0.10, "set aside": 0.15}
+TARGETS: dict[Group, float] = {"fitted": 0.10, "set aside": 0.10}
 _MODULES = {"arithmetic": arithmetic, "bandwidth": bandwidth, "latency": latency, "real_kernels": real_kernels}
 _MAX_THREADS = 4  # some benchmarks hold a gigabyte of buffers
 
@@ -60,11 +60,11 @@ def simulate_all(
     return rows
 
 
-def mean_errors(rows: Sequence[Row]) -> dict[tuple[str, Group], tuple[int, float]]:
-    """By GPU and scored group: how many rows, and their mean absolute error."""
+def mean_errors(rows: Sequence[Row], real: bool = False) -> dict[tuple[str, Group], tuple[int, float]]:
+    """By GPU and scored group: how many microbenchmarks or real kernels, and their mean absolute error."""
     errors: dict[tuple[str, Group], list[float]] = {}
     for row in rows:
-        if row.measurement.group in TARGETS and row.error is not None:
+        if row.measurement.group in TARGETS and row.error is not None and row.measurement.is_real == real:
             errors.setdefault((row.measurement.gpu, row.measurement.group), []).append(abs(row.error))
     gpus = list(dict.fromkeys(gpu for gpu, _ in errors))
     keys = [(gpu, group) for gpu in gpus for group in TARGETS if (gpu, group) in errors]

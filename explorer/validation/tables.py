@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from explorer.hardware import load_gpu
+from explorer.validation.rankings import rankings
 from explorer.validation.scoring import TARGETS, Row, mean_errors
 
 SUMMARY_COLUMNS = ("GPU", "rows", "count", "mean absolute error", "target")
+RANKING_COLUMNS = ("GPU", "kernel", "tunings", "Spearman", "our pick is slower by", "mean absolute error")
 _INTRODUCTION = """# Accuracy: every row
 
 `gpu-explorer validate --markdown FILE` writes this page. Each table sets the simulator against published
@@ -32,12 +34,27 @@ def summary(rows: Sequence[Row]) -> list[tuple[str, ...]]:
     return [
         (
             load_gpu(gpu).short_name,
-            group,
+            f"real kernels, {group}" if real else group,
             str(count),
             f"{error:.1%}",
             f"{TARGETS[group]:.0%}: {'met' if error <= TARGETS[group] else 'missed'}",
         )
-        for (gpu, group), (count, error) in mean_errors(rows).items()
+        for real in (False, True)
+        for (gpu, group), (count, error) in mean_errors(rows, real).items()
+    ]
+
+
+def ranking_summary(rows: Sequence[Row]) -> list[tuple[str, ...]]:
+    return [
+        (
+            load_gpu(each.gpu).short_name,
+            f"{each.kernel} ({each.group})",
+            str(each.count),
+            f"{each.correlation:.2f}",
+            f"{each.regret:.1%}",
+            f"{each.mean_error:.1%}",
+        )
+        for each in rankings(rows)
     ]
 
 
