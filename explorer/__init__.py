@@ -13,18 +13,24 @@ if TYPE_CHECKING:
     from explorer.runs.device import Device
     from explorer.runs.result import Result, WrongResultError
     from explorer.runs.run import run
+    from explorer.runtime.images import Image, Sampler
+    from explorer.runtime.scenes import Instance, scene
 
 __version__ = VERSION
 __all__ = [
     "Device",
     "ExplorerError",
+    "Image",
+    "Instance",
     "Local",
     "Result",
+    "Sampler",
     "Source",
     "WrongResultError",
     "compare",
     "diagram",
     "run",
+    "scene",
     "specs",
     "sweep",
 ]
@@ -37,6 +43,8 @@ _HOMES = {
     "Source": "explorer.compiler",
     "WrongResultError": "explorer.runs.result",
     "run": "explorer.runs.run",
+    **dict.fromkeys(("Image", "Sampler"), "explorer.runtime.images"),
+    **dict.fromkeys(("Instance", "scene"), "explorer.runtime.scenes"),
     **dict.fromkeys(("compare", "diagram", "specs", "sweep"), "explorer.notebook"),
 }
 

@@ -2,6 +2,9 @@
 
 MAX_BUFFER_BYTES = 2 << 30  # of one buffer, and of all together
 MAX_CSV_BYTES = 256 << 20
+MAX_PNG_BYTES, MAX_PNG_PIXELS = 256 << 20, 1 << 26
+MAX_OBJ_BYTES = 64 << 20
+MAX_TRIANGLES, MAX_INSTANCES = 1 << 19, 1 << 16  # of a scene; a mesh that is placed twice counts once
 MAX_ELEMENTS = 1 << 28  # of an array that an expression makes whole, or spreads two others to
 MAX_PRODUCT_TERMS = 1 << 37  # of a matrix product, which cannot be interrupted
 MAX_GLOBAL_SIZE = (1 << 32) - 1  # in each dimension: the hardware's ids are 32 bits wide

@@ -24,7 +24,10 @@ def validate(
     markdown: Annotated[Path | None, Option(help="Also write the tables to this Markdown file.")] = None,
     as_json: options.Json = False,
     ranking: Annotated[
-        bool, Option("--ranking", help="Rank the tunings of two real kernels instead. It takes a quarter of an hour.")
+        bool,
+        Option(
+            "--ranking", help="Rank the tunings of two real kernels instead. It takes a quarter of an hour."
+        ),
     ] = False,
 ) -> None:
     """Set the simulator against measurements of real cards. All of it takes a few minutes."""

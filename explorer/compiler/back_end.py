@@ -10,6 +10,7 @@ from explorer.compiler.diagnostics import errors_in, parse_messages
 from explorer.compiler.divisions import TRIAL_FLAGS, has_divisions, marked_for_trial, with_exact_divisions
 from explorer.compiler.front_end import Job
 from explorer.compiler.ir import Function, Module
+from explorer.compiler.r600.images import with_fetches_named, with_resource_numbers
 from explorer.compiler.r600.late_miscompiles import without_late_r600_miscompiles
 from explorer.compiler.r600.limits import explain_crash, explain_optimiser_crash, kernel_limits
 from explorer.compiler.r600.literals import has_lost_literals, has_tables
@@ -72,6 +73,8 @@ def _attempt(
     if target.is_r600 and not flags:  # every retry includes them
         flags = r600_precautions(ir)
     module = _optimise(job, without_functions(ir, left_out), flags)
+    if target.is_r600:
+        module = Module(with_resource_numbers(module.text), job.source.name)
     kernels = module.kernels
     unbuilt = {}
     if not target.has_flat_addresses:
@@ -146,7 +149,7 @@ def _emit(job: Job, module: Module, ir: str, flags: tuple[str, ...]) -> str:
         ir = re.sub(r"(?m)^(?=  ret void)", '  call void asm sideeffect "", ""()\n', ir)
         outcome = _select_instructions(job, ir, flags)
     if outcome.succeeded and not is_unfinished(outcome):
-        return _with_store_widths(outcome)
+        return with_fetches_named(_with_store_widths(outcome))
     if job.target.is_r600 or _CRASHED.search(outcome.messages):
         culprits = _culprits(module, ir, partial(_select_instructions, job, flags=flags), outcome)
         raise _Crash(

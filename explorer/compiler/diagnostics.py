@@ -17,10 +17,6 @@ _MESSAGE = re.compile(
     r"(?P<severity>error|warning|note): (?:(?P<place>\S+?):(?P<at>\d+):\d+: )?(?P<message>.*)",
     re.M,
 )
-IMAGE_NAME = re.compile(
-    r"'(?:(?:read|write|get)_image\w+|CLK_(?:NORMALIZED|ADDRESS|FILTER)\w+|texture|tex[123]D\w*|\w+TextureObject_t"
-    r"|(?:cuda|hip)(?:ReadMode|Texture)\w+)'"
-)
 _CRASH = re.compile(r"clang \w+ command failed|unable to execute command")
 _MOST_SHOWN = 20
 
@@ -52,18 +48,10 @@ def parse_messages(messages: str, source: Source) -> list[Diagnostic]:
     return list(dict.fromkeys(found))
 
 
-def _with_images_explained(errors: list[Diagnostic]) -> list[Diagnostic]:
-    """One plain message in place of the many that a missing image or texture builtin causes."""
-    for error in errors:
-        if IMAGE_NAME.search(error.message):
-            return [replace(error, message="images and textures are not simulated; use a buffer instead")]
-    return errors
-
-
 def errors_in(diagnostics: list[Diagnostic], source: Source) -> list[Diagnostic]:
     """The errors of a run that failed; never empty."""
     errors = [each for each in diagnostics if each.severity == "error" and not _CRASH.match(each.message)]
-    return _with_images_explained(errors)[:_MOST_SHOWN] or [
+    return errors[:_MOST_SHOWN] or [
         Diagnostic("the compiler crashed on this source; another GPU or -O1 may avoid it", source.name)
     ]
 

@@ -9,7 +9,9 @@ import numpy as np
 from explorer.errors import CompilerLimitError, Diagnostic, InputError, did_you_mean
 from explorer.hardware.processors import Target
 
-ArgumentKind = Literal["buffer", "local", "value"]
+ArgumentKind = Literal[
+    "buffer", "local", "value", "image", "sampler", "texture"
+]  # the last is HIP's: both in one
 
 
 def dtype_of(element: str) -> np.dtype[Any]:
@@ -44,6 +46,17 @@ class Argument:
     read_only: bool = False
     by_reference: bool = False  # the slot takes the address of a copy, as r600 wants for a struct
     typed: bool = True  # False if assembly gives only a size; `element` is then unsigned, and a guess
+
+    @property
+    def has_header(self) -> bool:
+        """Whether the kernel gets the address of descriptors."""
+        return self.kind in ("image", "sampler", "texture")
+
+    @property
+    def image_kind(self) -> str:
+        """`2d_array` for an `image2d_array_t`; empty if its type does not say."""
+        match = re.search(r"image(\w+)_t", self.type_name) if self.kind == "image" else None
+        return match[1] if match else ""
 
 
 @dataclass(frozen=True)

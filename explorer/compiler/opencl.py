@@ -16,6 +16,10 @@ from explorer.errors import CompileError, CompilerLimitError
 _LIBRARY = HEADERS / "opencl" / "builtins.h"
 _FLAGS = (
     *("-x", "cl", "-cl-std=CL1.2", "-cl-no-stdinc", "-nostdinc"),
+    *(
+        "-Xclang",
+        "-cl-ext=+cl_khr_3d_image_writes,+__opencl_c_images,+__opencl_c_3d_image_writes,+__opencl_c_read_write_images",
+    ),
     # Vendors' compilers accept these, and so kernels in the wild have them.
     "-Wno-error=incompatible-pointer-types",
     "-Wno-error=int-conversion",

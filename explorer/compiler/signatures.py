@@ -11,6 +11,8 @@ from explorer.compiler.metadata import explicit_arguments, kernel_entries, launc
 
 _R600_FIRST_ARGUMENT = 36  # after the group counts, the global size and the local size
 _R600_POINTER_BYTES = 4
+_ACCESS = {"ro": "read_only", "wo": "write_only", "rw": "read_write"}
+_OPAQUE: dict[str, ArgumentKind] = {"opencl_sampler_t": "sampler", "__hip_texture": "texture"}
 
 
 def kernel_names(module: Module) -> dict[str, str]:
@@ -77,8 +79,15 @@ def _argument(name: str, data_type: DataType, parameter: str) -> Argument:
         size = data_type.size
         fields = data_type.fields() if data_type.is_struct else ()
         return Argument(name, "value", data_type.name, 0, size, data_type.element, size, fields)
-    kind: ArgumentKind = "local" if parameter.startswith("ptr addrspace(3)") else "buffer"
     pointee = data_type.inner
+    if image := re.fullmatch(r"opencl_(image\w+)_(ro|wo|rw)_t", pointee.name):
+        type_name = f"{_ACCESS[image[2]]} {image[1]}_t"
+        return Argument(
+            name, "image", type_name, 0, data_type.size, "float32", 16, read_only=image[2] == "ro"
+        )
+    if opaque := _OPAQUE.get(pointee.name):
+        return Argument(name, opaque, data_type.name, 0, data_type.size, "float32", 4, read_only=True)
+    kind: ArgumentKind = "local" if parameter.startswith("ptr addrspace(3)") else "buffer"
     read_only = pointee.is_const or parameter.startswith("ptr addrspace(4)")
     size = max(pointee.size, 1)
     return Argument(name, kind, data_type.name, 0, data_type.size, pointee.element, size, read_only=read_only)

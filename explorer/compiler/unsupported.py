@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 
-from explorer.compiler.diagnostics import IMAGE_NAME
 from explorer.compiler.dialect import ROCM_LIBRARIES
 from explorer.compiler.includes import not_found
 from explorer.compiler.ir import Function, Module
@@ -21,12 +20,13 @@ _REASONS = {
     "arithmetic intrinsics round only to nearest, as _rn does": (
         r"__(?:[fd](?:add|sub|mul|div|rcp|sqrt)|fmaf?)_r[zud]"
     ),
+    "texture references are gone from CUDA; use a texture object": r"texture|(?:cuda|hip)(?:Bind|Unbind)Texture\w*",
     "a kernel cannot allocate memory": r"malloc|free",
     "there are no 8-bit or smaller floats": r"__(?:hip|nv)_\w*fp[468]\w*",
     "the math library lacks it": (
         r"(?:erfc?inv|erfcx|normcdfinv|[jy][01n]|cyl_bessel_i[01]|rnorm4d|scalbln)f?|r?normf|rnorm|powif?"
     ),
-    "": r"surf\w+(?:read|write)|h2?tanh_approx|wall_clock64|atomicAddNoRet|(?:un)?safeAtomicM(?:in|ax)",
+    "": r"surf\w+(?:read|write)|\w+SurfaceObject_t|tex(?:2Dgather|Cubemap\w*|3DGrad|[12]DLayered(?:Lod|Grad))|h2?tanh_approx|wall_clock64|atomicAddNoRet|(?:un)?safeAtomicM(?:in|ax)",
 }
 _UNKNOWN = re.compile(
     r"(?:use of undeclared identifier|unknown type name|no template named|reference to __host__ function"
@@ -42,7 +42,7 @@ _PTX_CONSTRAINT = re.compile(r"invalid (?:in|out)put constraint '[=+]?[fdlh]' in
 
 
 def is_unsupported(error: Diagnostic) -> bool:
-    return "not supported" in _reworded(error).message or bool(IMAGE_NAME.search(error.message))
+    return "not supported" in _reworded(error).message
 
 
 def inline_ptx(module: Module, function: Function) -> list[Diagnostic]:

@@ -87,7 +87,9 @@ class Activity:
         elif unit == "address":
             busy = self.per_cycle("cu", "address_busy")
         elif unit == "lds":
-            busy = (self.per_cycle(unit, "busy_ticks") + self.per_cycle(unit, "blocked_ticks")) / TICKS_PER_CYCLE
+            busy = (
+                self.per_cycle(unit, "busy_ticks") + self.per_cycle(unit, "blocked_ticks")
+            ) / TICKS_PER_CYCLE
         else:
             busy = self.per_cycle(unit, "busy_ticks") / TICKS_PER_CYCLE
         # Work is booked when it starts, so a short span can hold a little that belongs to the next.

@@ -28,6 +28,11 @@ _NOT_REPEATED = (
     "further 16 lanes, so a real GPU's result is undefined. This run used lanes 0 to 15 alone"
 )
 _NOTICES = {
+    Notice.STALE: "stale read: this load got {0:#x} from a cache near its CU, though memory holds {1:#x} by now. "
+    "Another CU has written there. Read it with an atomic load, or put an acquire fence before the load",
+    Notice.OUTSIDE_IMAGE: "this writes a texel outside its image, at x = {0} and y = {1}. The write is dropped",
+    Notice.TOO_FEW_COORDINATES: "the image has {1} dimensions, but this gives {0}, so the rest are 0. "
+    'Say which kind of image it is, as in kind = "1d"',
     Notice.OVERWRITTEN: "race: lanes {0} and {1} of one wave store different values at one address, and only "
     "one is kept. Use an atomic, or give each work-item its own element",
     Notice.BEYOND_M0: "this reaches byte {0} of LDS, but M0 is {1}. This chip takes M0 as the size of LDS: "
@@ -115,6 +120,8 @@ def fault_error(system: Any, batch: Batch) -> KernelFaultError:
         f"it has {dispatch.program.resources.scratch_bytes} bytes",
         Fault.BARRIER_MISSED: f"{who} never reaches this barrier, though others in its group do. "
         + _MISSED_BARRIER_ADVICE,
+        Fault.BAD_IMAGE: f"{who} {does} an image whose descriptor is null or damaged, or has a type or a "
+        "format that is not simulated",
         Fault.BAD_JUMP: f"{who} jumps to {address % (1 << 64):#x}, where no instruction starts",
         Fault.TRAP: f"{who} hit a trap: a failed assertion, unreachable code, or a missing s_endpgm",
     }
@@ -131,6 +138,9 @@ def endless_error(reason: str, wave: Any, batch: Batch) -> KernelFaultError:
     dispatch = batch.workload.dispatches[number]
     who = _work_item(batch, dispatch, wave, _first_active_lane(wave))
     message = f"{reason}, and {who} is still running here, so the kernel may never end. {advice}"
+    if stale := np.flatnonzero(batch.steps[number]["notice"] == Notice.STALE).tolist():
+        line = dispatch.program.locate(stale[0], "").line
+        message = f"{reason}, and {who} is still running here. Line {line} reads a stale value from a cache, so a loop that waits for it to change never ends"
     located = dispatch.program.locate(index_of(batch.steps[number], wave["step"]), message)
     return KernelFaultError(replace(located, kind=BUDGET_USED_UP))
 
@@ -155,7 +165,7 @@ def run_warnings(batch: Batch) -> list[Diagnostic]:
         for pc in np.flatnonzero(steps["notice"]).tolist():
             notice = Notice(steps["notice"][pc])
             warning = locate(pc, _NOTICES[notice].format(*steps["notice_details"][pc].tolist()), "warning")
-            if notice == Notice.OVERWRITTEN:
+            if notice in (Notice.OVERWRITTEN, Notice.STALE):
                 warning = replace(warning, kind=LDS_CHECK)
             found.setdefault((warning.line, notice.name), warning)
     return list(found.values())

@@ -178,6 +178,14 @@ class Simulation:
             stays[key] = np.maximum(stays[key] - self._first_cycle, 0)
         return stays
 
+    def ray_tests(self, dispatch: int = 0) -> NDArray[np.void]:
+        """`boxes` and `triangles` for each lane of each wave, up to a limit; empty if it traces no rays."""
+        return self.batch.ray_tests[dispatch]
+
+    def visits(self, dispatch: int = 0) -> NDArray[np.void]:
+        """The nodes that the dispatch's `followed_item` has tested; see `state.rays.Visit`."""
+        return self.batch.visits[dispatch][: self.batch.table["visit_count"][dispatch]].copy()
+
     def worst_accesses(self, dispatch: int = 0) -> NDArray[np.int64]:
         """For each instruction, its costliest execution: the cost (0 if none), the cycle and the wave."""
         steps = self.batch.steps[dispatch]
@@ -215,9 +223,10 @@ class Simulation:
         return self.buffer_view(name).copy()
 
     def buffer_view(self, name: str) -> NDArray[Any]:
-        """The same, read-only and with no copy: it changes as the run goes on."""
+        """The same, read-only and with no copy, unless it is an image: it changes as the run goes on."""
         given = self.workload.buffers[name]
-        view = self.batch.space.contents(self.batch.buffers[name]).view(given.dtype).reshape(given.shape)
+        stored, layout = self.batch.space.contents(self.batch.buffers[name]), self.workload.images.get(name)
+        view = layout.unpack(stored, given) if layout else stored.view(given.dtype).reshape(given.shape)
         view.flags.writeable = False
         return view
 
@@ -257,6 +266,7 @@ class Simulation:
             {name: self.buffer_view(name) for name in self.workload.buffers},
             self.symbols,
             self.batch.space.contents(printf).tobytes() if printf else b"",
+            [self.ray_tests(number).copy() for number in numbers],
         )
 
     def checkpoint(self) -> Checkpoint:
@@ -276,9 +286,13 @@ def run_to_end(workload: Workload, on_progress: OnProgress | None = None, **sett
 def new_device(workload: Workload, **settings: bool) -> Loaded:
     device, placements = SimulatedDevice(workload.gpu, **settings), workload.placements
     names = sorted(workload.buffers, key=lambda name: placements.get(name, ""))  # own, host's, peer's
+    arrays = {
+        **workload.buffers,
+        **{name: each.pack(workload.buffers[name]) for name, each in workload.images.items()},
+    }
     buffers = {
         name: device.allocate(
-            workload.buffers[name],
+            arrays[name],
             placements.get(name),
             workload.surfaces.get(name, 0),
             workload.addresses.get(name, 0),
@@ -286,5 +300,5 @@ def new_device(workload: Workload, **settings: bool) -> Loaded:
         for name in names
     }
     for name, allocation in buffers.items():
-        device.space.write(allocation, np.ascontiguousarray(workload.buffers[name]))
+        device.space.write(allocation, np.ascontiguousarray(arrays[name]))
     return device, buffers, device.new_module()

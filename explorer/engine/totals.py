@@ -57,6 +57,7 @@ class Finished:
     buffers: dict[str, NDArray[Any]]  # read-only
     symbols: dict[str, bytes]  # by `Variable.symbol`
     printf_buffer: bytes
+    ray_counts: list[NDArray[np.void]]
 
     @property
     def cycle(self) -> int:
@@ -70,3 +71,6 @@ class Finished:
 
     def profile(self, dispatch: int = 0) -> NDArray[np.void]:
         return self.profiles[dispatch]
+
+    def ray_tests(self, dispatch: int = 0) -> NDArray[np.void]:
+        return self.ray_counts[dispatch]

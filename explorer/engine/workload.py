@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from numpy.typing import NDArray
 
+from explorer.engine.images import ImageLayout, Sampling
 from explorer.engine.relief import Relief
 from explorer.hardware import Demand, Gpu
 from explorer.isa.program import Program
@@ -23,6 +24,14 @@ class Pointer:
 
     buffer: str | None
     offset: int = 0
+
+
+@dataclass(frozen=True)
+class Texture(Pointer):
+    """An image, a sampler or both. The kernel gets their descriptors, which point to the buffer."""
+
+    layout: ImageLayout | None = None
+    sampling: Sampling = field(default_factory=Sampling)
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,7 @@ class Dispatch:
     sample: tuple[int, ...] = ()  # if given, only the groups with these numbers run
     global_offset: tuple[int, ...] = ()  # by dimension; the program's listing must be one that adds it
     reliefs: tuple[Relief, ...] = ()  # if given, one for each instruction
+    followed_item: int | None = None  # whose ray tests are noted one by one; counted by wave and lane
 
     @property
     def group_size(self) -> int:
@@ -105,3 +115,4 @@ class Workload:
     placements: Mapping[str, Placement] = field(default_factory=dict)  # of buffers outside the GPU's memory
     surfaces: Mapping[str, int] = field(default_factory=dict)  # buffers of 4-byte pixels, and their widths
     addresses: Mapping[str, int] = field(default_factory=dict)  # of buffers that stored pointers lead to
+    images: Mapping[str, ImageLayout] = field(default_factory=dict)  # buffers that lie in memory as images

@@ -18,10 +18,11 @@ from explorer.experiment.guess.arguments import Given
 from explorer.experiment.guess.launch import Guesser
 from explorer.experiment.guess.text import KernelText
 from explorer.experiment.memory import NULL
-from explorer.experiment.model import Buffer, Experiment, Launch
+from explorer.experiment.model import Buffer, Experiment, ImageSettings, Launch
 from explorer.experiment.prepare import GpuChoice, compile_experiment, first_signature
 from explorer.hardware import model_keys
 from explorer.runtime.arguments import arguments_by_name
+from explorer.runtime.images import Image
 from explorer.textfiles import dotted, parse_toml
 
 SIZE_KEYS = ("global_size", "local_size", "dynamic_lds")
@@ -92,6 +93,9 @@ def _with_args(experiment: Experiment, earlier: dict[Any, Any], args: Any) -> Ex
     names: dict[int, str] = {}
     for position, (key, value) in enumerate(given.items() if len(earlier) == len(given) else ()):
         name = earlier.get(key, list(earlier.values())[position])
+        if isinstance(value, Image) and isinstance(name, str) and name in buffers:
+            settings = ImageSettings(**{key: each for key, each in vars(value).items() if key != "array"})
+            buffers[name], value = replace(buffers[name], image=settings), value.array
         if isinstance(value, np.ndarray) and isinstance(name, str) and name in buffers:
             given[key] = names.setdefault(id(value), name)
             buffers[given[key]] = _in_place_of(buffers[name], Buffer(values=value))
@@ -101,7 +105,7 @@ def _with_args(experiment: Experiment, earlier: dict[Any, Any], args: Any) -> Ex
 
 def _in_place_of(old: Buffer, new: Buffer) -> Buffer:
     """New contents keep the buffer's placement and surface. Flat ones take a surface's shape too."""
-    new = replace(new, placement=old.placement, surface=old.surface, address=old.address)
+    new = replace(new, placement=old.placement, surface=old.surface, address=old.address, image=old.image)
     if not old.surface:
         return new
     values = read_array(new.file) if new.file else new.values
@@ -169,7 +173,7 @@ def with_settings(
     sizes = SIZE_KEYS if signature else ()
     edits: dict[str, Any] = {}
     for key, value in values.items():
-        if signature and kinds.get(key) == "buffer":
+        if signature and kinds.get(key) in ("buffer", "image", "texture"):
             bound = _own_values(experiment, experiment.dispatches[0], signature).get(f"args.{key}")
             old = replace(experiment.buffers.get(str(bound), Buffer()), type=None)
             edits |= {f"args.{key}": key, f"buffers.{key}": _contents(value, old)}
@@ -189,7 +193,9 @@ def _contents(value: Any, old: Buffer) -> Buffer:
     if not isinstance(value, str | Path):
         return _in_place_of(old, Buffer(old.type, values=value if isinstance(value, list) else [value]))
     if not Path(value).suffix[1:].isalpha():
-        raise InputError(f"An array takes a .npy or .csv file, or a list such as [1,2,3], not '{value}'.")
+        raise InputError(
+            f"An array takes a .npy, .csv or .png file, or a list such as [1,2,3], not '{value}'."
+        )
     return _in_place_of(old, Buffer(old.type, file=Path(value).absolute()))
 
 
@@ -250,6 +256,8 @@ def _own_values(experiment: Experiment, launch: Launch, signature: Signature) ->
 def _suits(argument: Argument, value: Any, experiment: Experiment) -> bool:
     """False if the argument has become another kind of thing since the value was set."""
     is_buffer = isinstance(value, str) and (value in experiment.buffers or value == NULL)
+    if argument.kind in ("image", "texture"):
+        return is_buffer or isinstance(value, np.ndarray | Image | tuple)
     if argument.kind == "buffer":
         return is_buffer or isinstance(value, np.ndarray | list)
     return not is_buffer or value in experiment.parameters

@@ -21,6 +21,7 @@ from explorer.experiment.variants import find_variant, with_variant
 from explorer.hardware import looks_like_a_model
 from explorer.paths import RESOURCES, write_atomically
 from explorer.runtime.elements import ElementType
+from explorer.runtime.images import Sampler
 from explorer.textfiles import check_format, is_file, read_text, read_toml
 
 EXAMPLES = RESOURCES / "examples"
@@ -152,6 +153,8 @@ def _plain(value: Any, folder: Path) -> Any:
     match value:
         case Local():
             return value.nbytes
+        case Sampler():
+            return value.text
         case Source():
             with suppress(InputError):
                 if value.folder and read_text(value.folder / value.name) == value.text:

@@ -6,16 +6,19 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from explorer.compiler.listing import Variable, dtype_of
+from explorer.compiler.listing import Argument, Variable, dtype_of
 from explorer.engine.workload import Pointer
 from explorer.errors import InputError, located, require_known
 from explorer.experiment.buffers import make_array, planned_bytes
 from explorer.experiment.expressions import Parameters, evaluate_number
-from explorer.experiment.model import Buffer
-from explorer.runtime.arguments import Binder
+from explorer.experiment.model import Buffer, ImageSettings
+from explorer.experiment.scenes import make_scene
+from explorer.runtime.arguments import Binder, element_of
 from explorer.runtime.elements import ElementType, check_bytes
+from explorer.runtime.images import Image
 
 NULL = "null"
 _INSIDE = re.compile(r"([^+]*[^+ ]) *\+(.+) bytes?")  # `x + 64 bytes`
@@ -55,13 +58,29 @@ class Memory(Binder):
             return Pointer(super().pointer(label, name, element).buffer, self.integer(inside[2]))
         return super().pointer(label, None if is_null else value, element)
 
+    def image_for(self, argument: Argument, value: Any) -> tuple[str, Image]:
+        if not isinstance(value, str):
+            return super().image_for(argument, value)
+        name = self.buffer_for(argument.name, value, element_of(argument))
+        return name, Image(None, **vars(self.declared[name].image or ImageSettings()))
+
+    def _triangles(self, name: str) -> NDArray[Any]:
+        require_known([name], self.declared, "buffer")
+        if self.declared[name].instances:
+            raise InputError(f"'{name}' is a scene, and a mesh is a buffer of triangles.")
+        return self.arrays[self.buffer_for(name, name, ElementType(np.dtype(np.float32)))]
+
     def buffer_for(self, label: str, value: Any, element: ElementType) -> str:
         if not isinstance(value, str):
             return super().buffer_for(label, value, element)
         require_known([value], self.declared, "buffer")
         if value not in self.arrays:
             with located(f"buffers.{value}"):
-                self.add(value, make_array(value, self.declared[value], self._fixed_parameters, element))
+                buffer, parameters = self.declared[value], self._fixed_parameters
+                if buffer.instances:
+                    self.add(value, make_scene(buffer, parameters, self._triangles))
+                else:
+                    self.add(value, make_array(value, buffer, parameters, element))
         return value
 
 

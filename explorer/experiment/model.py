@@ -19,6 +19,35 @@ DEFAULT_GPU = "hd7970"
 
 
 @dataclass(frozen=True)
+class ImageSettings(Table):
+    """How a buffer lies when a kernel takes it as an image. See `explorer.Image`."""
+
+    kind: str | None = None
+    order: str | None = None
+    tiled: StrictBool = True
+    mipmaps: StrictBool = False
+    sampler: Annotated[Any, written_as(str | dict, "a table, or words in quotes")] = None
+
+
+@dataclass(frozen=True)
+class Placed(Table):
+    """A mesh in a scene, `count` times; `i` counts them. It is scaled, then rotated, then moved."""
+
+    mesh: str | None = None  # a buffer of triangles
+    file: schema.FilePath | None = None  # or an OBJ file
+    count: Quantity = 1
+    scale: schema.Sizes = 1
+    rotate: schema.Sizes = 0  # degrees about x, then y, then z
+    translate: schema.Sizes = 0
+    opaque: schema.Condition = True
+    built_from: str | None = None  # the buffer whose tree is refitted to this mesh
+
+    def check(self) -> None:
+        if (self.mesh is None) == (self.file is None):
+            raise InputError("give a mesh, which names a buffer of triangles, or the file of an OBJ model.")
+
+
+@dataclass(frozen=True)
 class Buffer(Table):
     """An array's first contents: a `file`, `values`, or else `count` (or `shape`) elements of a `fill`."""
 
@@ -33,6 +62,8 @@ class Buffer(Table):
     placement: str | None = None  # "local" (the default), "host" or "peer"
     surface: StrictBool = False  # a picture of 4-byte pixels, whose stores are counted by compression block
     address: Annotated[int | None, schema.FROM_1] = None  # where captured pointers expect it
+    image: ImageSettings | None = None
+    instances: Series[Placed] = ()  # it holds their acceleration structure
 
     @classmethod
     def expand(cls, written: Any) -> Any:
@@ -225,7 +256,8 @@ class Experiment(Table):
     @property
     def data_files(self) -> list[Path]:
         tables = (*self.buffers.values(), *self.symbols.values(), *self.expect.values())
-        return [each.file for each in tables if not isinstance(each, Bounds) and each.file]
+        placed = (each for buffer in self.buffers.values() for each in buffer.instances)
+        return [each.file for each in (*tables, *placed) if not isinstance(each, Bounds) and each.file]
 
     def merged(self, **tables: Mapping[str, Any] | None) -> Self:
         """A copy with entries added or replaced in these tables, such as `parameters`."""

@@ -129,6 +129,7 @@ def prepare(
             placements=placements,
             surfaces=surfaces,
             addresses=addresses,
+            images=memory.images,
         )
         prepared = with_symbols(experiment, values, workload, memory)
     return replace(prepared, launches=tuple(index for index, _ in steps))

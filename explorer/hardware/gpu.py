@@ -16,7 +16,7 @@ from explorer.hardware.compute import (
     Matrix,
     Registers,
 )
-from explorer.hardware.memory import Cache, Link, Memory, VectorMemory
+from explorer.hardware.memory import Cache, Link, Memory, Rays, Texture, VectorMemory
 from explorer.hardware.product import Product
 from explorer.hardware.topology import Topology
 from explorer.hardware.units import Section, format_apart
@@ -53,6 +53,8 @@ class Gpu(Section):
     matrix: Matrix | None = None
     lds: Lds
     vector_memory: VectorMemory
+    texture: Texture = Field(default_factory=Texture)
+    rays: Rays | None = None
     l0: Cache | None = None
     l1: Cache
     l2: Cache

@@ -48,6 +48,7 @@ class VectorMemory(Section):
     queue: Annotated[int, Field(gt=0, le=64)]  # instructions of one SIMD that may wait for it
     lines_in_flight: Annotated[int, Field(gt=0, le=4096)]  # a CU's misses and stores
     return_queue: Annotated[int, Field(ge=0, le=4096)] = 0  # lines that return in order; 0: hits pass misses
+    stale_reads: bool = False  # the caches in front of L2 keep their own values
     atomic_lanes_per_cycle: Rate  # of one L2 slice; on TeraScale, of the complete path
 
     @property
@@ -60,6 +61,23 @@ class VectorMemory(Section):
             self.store_lanes_per_cycle or loads,
             self.coalesced_store_lanes_per_cycle or coalesced,
         )
+
+
+class Texture(Section):
+    """A CU's filters."""
+
+    samples_per_cycle: Rate = 4  # point or bilinear
+    full_rate_bytes: Literal[4, 8, 16] = 4  # a wider texel takes longer, in proportion
+    filter_latency: Cycles = 40  # what a sample adds to a load
+    format_latency: Cycles = 8  # what converting a texel does
+
+
+class Rays(Section):
+    """A CU's ray accelerator."""
+
+    boxes_per_cycle: Rate
+    triangles_per_cycle: Rate
+    latency: Cycles  # what a test adds to loading its node
 
 
 class Memory(Section):

@@ -41,7 +41,10 @@ class Target:
     keeps_other_half = _generations(10)  # of a register that takes a 16-bit result
     cmpx_writes_only_exec = _generations(10)
     permutes_within_32_lanes = _generations(10)
+    dlc_skips_l1 = _generations(10, 10)  # later, glc alone does
+    tiles_in_blocks = _generations(9)  # of 256 bytes; before, an image's tiles are 8 x 8 texels
     has_packed_local_ids = _generations(11)
+    has_ray_stack = _generations(11)  # and ray flags and sort orders
     has_true16 = _generations(11)
 
     def __post_init__(self) -> None:

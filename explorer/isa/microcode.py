@@ -30,6 +30,8 @@ NUMBERED_SGPRS = 106
 SCALAR_DWORDS = S0.index + NUMBERED_SGPRS + 2
 TEMPORARY_ROWS = 128
 MAX_OPERANDS = 8
+# What an image or a sampler points to: see `engine/setup/descriptors.py`.
+HEADER_BYTES, HEADER_SAMPLER, HEADER_INTEGER_VIEW = 128, 48, 64
 
 # Bits of MODE that keep denormals, in results and sources alike.
 KEEP_F32_DENORMALS, KEEP_F16_F64_DENORMALS = 0x30, 0xC0
@@ -54,6 +56,18 @@ class Special(IntEnum):
     MEMORY = auto()  # as LDS, then the address's second row, a scalar base and a scalar offset
     CLOCK = auto()  # 64-bit scalar
     CHECK = auto()  # row of LDS offsets; first rows of a pointer and of data. `limit` is the sanitiser's site
+    # Four rows each of the result, of the data and of x, y, z and the level; the image's and the sampler's
+    # descriptors. `limit` is an `ImageMode`, `offset` the coordinates given; with `has_index`, they count texels
+    IMAGE = auto()
+    RAY = auto()  # four rows of the result; twelve of the node pointer and the ray, and the descriptor
+
+
+class ImageMode(IntEnum):
+    LOAD = 0
+    STORE = 1
+    SIZE = 2
+    SAMPLE = 3
+    SAMPLE_BY_QUAD = 4  # the level follows from the neighbouring lanes' coordinates
 
 
 class Addressing(IntEnum):
@@ -114,7 +128,9 @@ class MicroOp:
     addressing: Addressing = Addressing.GLOBAL
     size: int = 0  # bytes per lane; for indexed moves, the lanes moved; for MATRIX, the rows of D
     offset: int = 0  # bytes added to an address; for indexed moves, the stride; for MATRIX, the depth
-    limit: int = 0  # for indexed moves; for MATRIX, 1 if it works on integers
+    limit: int = (
+        0  # for indexed moves; for MATRIX, 1 if it works on integers; for MEMORY, caches that it skips
+    )
     generation: int = 0  # as `Target.generation`, for buffers and matrices, whose rules differ by chip
     has_index: bool = False  # of a buffer access
     stops_at_m0: bool = False  # it takes M0 as the size of LDS

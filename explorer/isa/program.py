@@ -24,6 +24,7 @@ class Action(IntEnum):
     END = auto()
     TRAP = auto()
     INVALIDATE = auto()  # empties the CU's first cache
+    INVALIDATE_SHARED = auto()  # likewise its shader array's L1
 
     @property
     def is_jump(self) -> bool:
@@ -124,10 +125,13 @@ class Links:
 
     address_of: Callable[[str], int]  # of a label, a variable, `name@got`, or "." for the code's start
     argument_dword: Callable[[int], int]
+    header_dword: Callable[[int, int], int] = lambda argument, dword: 0  # of an image or a sampler
 
 
 Late = Callable[[Links], int]
-ConstantRow = tuple[int, ...] | tuple[Late, Literal["splat", "scalar"]]
+ConstantRow = (
+    tuple[int, ...] | tuple[Late, Literal["splat", "scalar"]] | tuple[tuple[Late, ...], Literal["longs"]]
+)
 
 
 @dataclass(frozen=True)
@@ -158,6 +162,10 @@ class Program:
         micro_ops = (micro_op for each in self.instructions for micro_op in each.micro_ops)
         in_lds = (op for op in micro_ops if op.operation == Special.LDS or op.addressing == Addressing.FLAT)
         return min((each.size for each in in_lds), default=4)
+
+    @cached_property
+    def traces_rays(self) -> bool:
+        return any(op.operation == Special.RAY for each in self.instructions for op in each.micro_ops)
 
     def locate(self, pc: int, message: str, severity: str = "error") -> Diagnostic:
         """A message at an instruction's source line, or at that of the nearest one before it."""

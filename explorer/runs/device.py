@@ -91,7 +91,7 @@ class Device(Runtime):
         given = Experiment(
             kernels.source, symbols={name: symbol_contents(each) for name, each in (symbols or {}).items()}
         )
-        workload = Workload(self.gpu, binder.arrays, (dispatch,))
+        workload = Workload(self.gpu, binder.arrays, (dispatch,), images=binder.images)
         prepared = with_symbols(given, {}, workload, binder, program.set_variables)
         budget = cycle_budget(max_cycles)
         finished, notes = self.submit(

@@ -14,7 +14,7 @@ from explorer.compiler import Source
 from explorer.engine import run_to_end
 from explorer.errors import InputError, located, require_known
 from explorer.experiment.buffers import index_names, spread
-from explorer.experiment.datafiles import has_own_type, map_npy, read_array
+from explorer.experiment.datafiles import map_npy, read_array
 from explorer.experiment.expressions import evaluate, evaluate_number
 from explorer.experiment.lazy import SLAB, Lazy
 from explorer.experiment.model import Bounds, ExpectedOutput
@@ -91,7 +91,7 @@ def _expected_values(
         array = references(expected.reference).glance(name)
         return f"the output of {expected.reference.name}", Lazy.stored(array, widen=False)
     if expected.file is not None:
-        read = map_npy if has_own_type(expected.file) else read_array
+        read = map_npy if expected.file.suffix.lower() == ".npy" else read_array
         array = read(expected.file)
         are_bits = is_bfloat16(actual.dtype) and array.dtype == np.uint16
         return expected.file.name, Lazy.stored(array.view(actual.dtype) if are_bits else array, widen=False)

@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from explorer.compiler.listing import Argument, Field, Signature, dtype_of
-from explorer.engine.workload import Local, Pointer, Value
+from explorer.engine.images import ImageLayout, Sampling
+from explorer.engine.workload import Local, Pointer, Texture, Value
 from explorer.errors import InputError, describe, located, require_known
+from explorer.hardware.processors import Target
 from explorer.runtime.elements import (
     ElementType,
     as_integer,
@@ -20,6 +23,7 @@ from explorer.runtime.elements import (
     kind_of,
     with_triples_padded,
 )
+from explorer.runtime.images import Image, Sampler, lies_as_array
 from explorer.textfiles import dotted
 
 
@@ -30,7 +34,9 @@ class Binder:
         self._reserved = reserved  # names that such a buffer may not take
         self.arrays: dict[str, NDArray[Any]] = {}
         self.given: dict[str, NDArray[Any]] = {}  # the caller's own arrays
+        self.images: dict[str, ImageLayout] = {}
         self.warnings: list[str] = []
+        self._pointed: set[str] = set()
 
     def number(self, value: Any, whole: bool = True) -> int | float:
         """`whole` says that an integer is wanted."""
@@ -54,9 +60,40 @@ class Binder:
         if value is None:
             return Pointer(None)
         name = self.buffer_for(label, value, element)
+        self._pointed.add(name)
+        self._check_layout(name)
         self._warn_of_type(label, self.arrays[name].dtype, element.dtype)
         self._warn_of_size(label, self.arrays[name], element)
         return Pointer(name)
+
+    def texture(self, argument: Argument, value: Any, target: Target) -> Texture:
+        name, image = self.image_for(argument, value)
+        layout = replace(image, array=self.arrays[name]).layout(target, argument.image_kind)
+        if self.images.setdefault(name, layout) != layout:
+            raise InputError(f"'{name}' is already an image of another kind or layout. Give this one a copy.")
+        check_bytes(layout.nbytes)
+        self._check_layout(name)
+        return Texture(name, 0, layout, Sampler.read(image.sampler or Sampler()).sampling)
+
+    def image_for(self, argument: Argument, value: Any) -> tuple[str, Image]:
+        """Its name among `arrays`, and how it is to lie."""
+        if isinstance(value, tuple) and [type(each) for each in value] == [Image, Sampler]:
+            value = replace(value[0], sampler=value[1])
+        image = value if isinstance(value, Image) else Image(value)
+        if not hasattr(image.array, "__array__") or np.isscalar(image.array):
+            raise InputError(f"an image takes explorer.Image(array), not {describe(image.array)}.")
+        return self._adopt(argument.name, np.asarray(image.array)), image
+
+    def _check_layout(self, name: str) -> None:
+        if (
+            name in self._pointed
+            and name in self.images
+            and not lies_as_array(self.images[name], self.arrays[name])
+        ):
+            raise InputError(
+                f"'{name}' is both an image and a pointer's buffer, so it must lie as an array does: "
+                "not tiled, and with 1, 2 or 4 channels."
+            )
 
     def buffer_for(self, label: str, value: Any, element: ElementType) -> str:
         """Its name among `arrays`."""
@@ -154,13 +191,13 @@ def arguments_by_name(signature: Signature, args: Sequence[Any] | Mapping[str, A
 
 
 def pack_arguments(
-    signature: Signature, args: Sequence[Any] | Mapping[str, Any], binder: Binder
+    signature: Signature, args: Sequence[Any] | Mapping[str, Any], binder: Binder, target: Target
 ) -> tuple[Pointer | Local | Value, ...]:
     values = arguments_by_name(signature, args)
     packed = []
     for argument in signature.arguments:
         with located(f"argument '{argument.name}' ({argument.type_name})"):
-            packed.append(_pack(argument, values[argument.name], binder))
+            packed.append(_pack(argument, values[argument.name], binder, target))
     return tuple(packed)
 
 
@@ -168,7 +205,13 @@ def _prototype(signature: Signature) -> str:
     return f"{signature.name}({', '.join(argument.name for argument in signature.arguments)})"
 
 
-def _pack(argument: Argument, value: Any, binder: Binder) -> Pointer | Local | Value:
+def _pack(argument: Argument, value: Any, binder: Binder, target: Target) -> Pointer | Local | Value:
+    if argument.kind == "sampler":
+        return Texture(None, sampling=value if isinstance(value, Sampling) else Sampler.read(value).sampling)
+    if argument.has_header:
+        return binder.texture(argument, value, target)
+    if isinstance(value, Image | Sampler):
+        raise InputError(f"only an image or a sampler takes explorer.{type(value).__name__}.")
     if argument.kind == "local":
         return _local(value, binder)
     if isinstance(value, Local):

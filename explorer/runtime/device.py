@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from explorer.engine import OnProgress, Simulation, ensure_built
 from explorer.engine.device import SimulatedDevice
+from explorer.engine.images import ImageLayout, Sampling
 from explorer.engine.setup.address_space import Allocation
 from explorer.engine.setup.linking import Module
 from explorer.engine.simulation import Loaded
@@ -21,8 +22,9 @@ from explorer.errors import Diagnostic, InputError, KernelFaultError, describe
 from explorer.hardware import Gpu
 from explorer.hardware.processors import Target
 from explorer.limits import MAX_KEPT_OUTPUT_BYTES
-from explorer.runtime.buffers import DeviceBinder, DeviceBuffer, placement_named, surface_width
+from explorer.runtime.buffers import DeviceBinder, DeviceBuffer, DeviceImage, placement_named, surface_width
 from explorer.runtime.elements import check_bytes, device_layout
+from explorer.runtime.images import Image, Sampler
 from explorer.runtime.kernels import Kernels
 from explorer.sanitizing import Verdict
 
@@ -72,6 +74,10 @@ class Runtime:
 
     def buffer(self, array: Any, *, placement: str = "local", surface: bool = False) -> DeviceBuffer:
         """A copy of the array in the GPU's memory. `placement` and `surface` are as in an experiment."""
+        if isinstance(array, Image):
+            texels = device_layout(np.asarray(array.array))
+            layout = replace(array, array=texels).layout(Target(self.gpu.chip.processor))
+            return self._image(texels, layout, Sampler.read(array.sampler or Sampler()).sampling, placement)
         if not hasattr(array, "__array__"):
             raise InputError(f"A buffer is made from a NumPy array, which has a type, not {describe(array)}.")
         array = device_layout(np.asarray(array))
@@ -85,6 +91,16 @@ class Runtime:
             device.space.write(buffer.allocation, array)
             self._buffers.add(buffer)
         return buffer
+
+    def _image(
+        self, texels: NDArray[Any], layout: ImageLayout, sampling: Sampling, placement: str
+    ) -> DeviceImage:
+        with self._using():
+            plain = self.buffer(layout.pack(texels), placement=placement)
+            image = DeviceImage(self, plain.allocation, texels, 0)
+            image.layout, image.sampling, image.placement = layout, sampling, plain.placement
+            self._buffers ^= {plain, image}
+        return image
 
     def empty(
         self,
@@ -170,7 +186,7 @@ class Runtime:
 
     def _part(self, buffer: DeviceBuffer, offset: int, size: int) -> slice:
         self.require(buffer)
-        if not 0 <= offset <= offset + size <= buffer.nbytes:
+        if not 0 <= offset <= offset + size <= buffer.allocation.size:
             raise InputError(f"{size:,} bytes from byte {offset:,} do not fit a buffer of {buffer.nbytes:,}.")
         return slice(offset, offset + size)
 
@@ -198,7 +214,8 @@ class Runtime:
             self._keep_outputs()
             places = {name: buffer.allocation for name, buffer in binder.resident.items()}
             for name in binder.given:  # an array is a buffer for this launch alone
-                buffer = self.buffer(workload.buffers[name])
+                layout, array = binder.images.get(name), workload.buffers[name]
+                buffer = self.buffer(layout.pack(array) if layout else array)
                 afterwards.callback(self.free, buffer)
                 places[name] = buffer.allocation
             afterwards.callback(device.retire)
@@ -206,7 +223,10 @@ class Runtime:
                 name: each.surface_width for name, each in binder.resident.items() if each.surface_width
             }
             on = (device, places, self._module(device, kernels))
-            workload, budget = replace(workload, surfaces=widths), settings.get("max_cycles")
+            workload, budget = (
+                replace(workload, surfaces=widths, images=binder.images),
+                settings.get("max_cycles"),
+            )
             verdict = self._check(kernels, workload, on, budget, on_progress) if self._sanitize else None
             try:
                 finished = Simulation(workload, on=on, **settings).run(on_progress).outcome()

@@ -83,7 +83,7 @@ class Kernels:
             if self.source.language == "hip":
                 raise InputError("HIP and CUDA have no global_offset. Pass the offset as an argument.")
             check_offsets(offsets, totals, listing, signature)
-        arguments = pack_arguments(signature, args, binder)
+        arguments = pack_arguments(signature, args, binder, listing.target)
         with located("dynamic_lds"):
             dynamic_lds = binder.integer(dynamic_lds)
         return Dispatch(

@@ -14,6 +14,7 @@ from explorer.compiler import Source
 from explorer.compiler.includes import find_headers
 from explorer.compiler.source import EXTENSIONS
 from explorer.errors import InputError
+from explorer.experiment import Buffer
 from explorer.hardware import Gpu
 from explorer.limits import MAX_BUFFER_BYTES
 from explorer.sweeping.plan import Plan
@@ -30,7 +31,11 @@ _FIRST_FIELDS = """
     shape source stages surface symbols tabs text title type unit value values variants with_next
 """.split()  # noqa: SIM905
 # Likewise for a model: its newer keys, with their defaults.
-_NEWER_MODEL_KEYS = re.compile(r", (?:crossed_wide_reads=False)\b")
+_NEWER_MODEL_KEYS = re.compile(
+    r", (?:(?:crossed_wide_reads|halves_take_turns|stale_reads)=False|rays=None|tlb_page=2097152"
+    r"|(?:vector_to_memory_latency|barrier_cycles|return_queue|tlb_entries|tlb_miss_ns)=0(?![.\d])"
+    r"|texture=Texture\(samples_per_cycle=4(?:\.0)?, full_rate_bytes=4, filter_latency=40, format_latency=8\))"
+)
 
 
 @dataclass(frozen=True)
@@ -123,12 +128,19 @@ def _mapped(value: Any, change: Callable[[Any], Any]) -> Any:
     return change(value)
 
 
+def _is_default(value: Any, default: Any) -> bool:
+    return not isinstance(value, np.ndarray) and bool(value == default)
+
+
 def _pieces(value: Any) -> Iterator[bytes]:
     """The bytes to hash. Unlike a pickle's, they are the same in every process."""
     if is_dataclass(value):
         own = [(each, getattr(value, each.name)) for each in fields(value)]
-        value = [its for each, its in own if each.name in _FIRST_FIELDS] + [
-            (each.name, its) for each, its in own if each.name not in _FIRST_FIELDS and its != each.default
+        first = {*_FIRST_FIELDS} - ({"image"} if isinstance(value, Buffer) else set())  # a lesson had one
+        value = [its for each, its in own if each.name in first] + [
+            (each.name, its)
+            for each, its in own
+            if each.name not in first and not _is_default(its, each.default)
         ]
     elif isinstance(value, Gpu):  # under the names that its sections had in that release
         text = ascii(value).replace("=ChipLayout(", "=Chip(").replace("=DispatchCosts(", "=Dispatch(")

@@ -51,7 +51,9 @@ def error_plot(rows: Sequence[Row]) -> str:
         _text(12, 24, "Simulated against measured", weight=700),
         _text(_LEFT, 24, "● fitted", colour=_COLOURS["fitted"]),
         _text(_LEFT + 80, 24, "● set aside", colour=_COLOURS["set aside"]),
-        _text(_WIDTH - _RIGHT, 24, "Band: within 10%. Figures: mean error of microbenchmarks.", "end", _FAINT),
+        _text(
+            _WIDTH - _RIGHT, 24, "Band: within 10%. Figures: mean error of microbenchmarks.", "end", _FAINT
+        ),
     ]
     for percent in range(-75, 76, 25):
         x, stroke = _x(percent / 100), "#dddddd" if percent else _FAINT

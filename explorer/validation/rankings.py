@@ -39,7 +39,9 @@ def tunings() -> list[Measurement]:
                 tuning = {key: int(value) for key, value in row.items() if value}
                 what = " ".join(f"{key}={value}" for key, value in tuning.items())
                 figures = float(times[gpu]), "ms", "B", _GROUPS[kernel], f"{card}, clock not logged", _SOURCE
-                found.append(Measurement(gpu, kernel, what, *figures, tuning, f"real_kernels.{kernel}", is_real=True))
+                found.append(
+                    Measurement(gpu, kernel, what, *figures, tuning, f"real_kernels.{kernel}", is_real=True)
+                )
     return found
 
 

@@ -49,7 +49,9 @@ def _after_reading(workload: Workload, buffer: str) -> Workload:
     """With a dispatch in front that leaves the buffer in the last cache, if it fits, as earlier work would."""
     lines = workload.buffers[buffer].nbytes // _LINE
     args = [np.zeros(1, np.uint8), lines]
-    (reader,) = _workload(workload.gpu, "reader.read_lines", (-(-lines // 256), 1), (256, 1), args, {}).dispatches
+    (reader,) = _workload(
+        workload.gpu, "reader.read_lines", (-(-lines // 256), 1), (256, 1), args, {}
+    ).dispatches
     reader = replace(reader, arguments=(Pointer(buffer), *reader.arguments[1:]))
     return replace(workload, dispatches=(reader, *workload.dispatches))
 
@@ -86,7 +88,9 @@ def dedispersion(gpu: Gpu, **tuning: int) -> float:
     whole = _TRIALS // (tuning["group_y"] * tuning["tile_y"])
     rows = [(whole // 2, whole), (whole, down - whole)]
     workload = _after_reading(workload, "signal")
-    cycles = sum(count * across * _cycles_per_group(workload, row * across, 0.5, 1) for row, count in rows if count)
+    cycles = sum(
+        count * across * _cycles_per_group(workload, row * across, 0.5, 1) for row, count in rows if count
+    )
     return 1e3 * _SHRINK * cycles / gpu.clock_hz
 
 
@@ -112,7 +116,11 @@ def matrix_product(gpu: Gpu, kernel: str, tile: int) -> float:
 def matrix_vector(gpu: Gpu, rows: int, columns: int, warm: bool) -> float:
     """Microseconds, in halves. A warm launch follows one on the same weights."""
     shape = np.array([rows, columns], np.int32)
-    args = [np.zeros(rows, np.float32), np.zeros(rows * columns // 2, np.uint32), np.zeros(columns // 2, np.uint32)]
+    args = [
+        np.zeros(rows, np.float32),
+        np.zeros(rows * columns // 2, np.uint32),
+        np.zeros(columns // 2, np.uint32),
+    ]
     workload = _workload(gpu, "products.matrix_vector", (rows // 16, 1), (256, 1), [*args, shape], {})
     simulation = Simulation(replace(workload, dispatches=workload.dispatches * (1 + warm))).run()
     start, end = simulation.dispatch_spans[-1]

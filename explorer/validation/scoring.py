@@ -13,7 +13,12 @@ from explorer.validation.measurements import Group, Measurement
 # For rows that are only bounds, the card's clock was not logged and may exceed the model's.
 CLOCK_ALLOWANCE = 0.10
 TARGETS: dict[Group, float] = {"fitted": 0.10, "set aside": 0.10}
-_MODULES = {"arithmetic": arithmetic, "bandwidth": bandwidth, "latency": latency, "real_kernels": real_kernels}
+_MODULES = {
+    "arithmetic": arithmetic,
+    "bandwidth": bandwidth,
+    "latency": latency,
+    "real_kernels": real_kernels,
+}
 _MAX_THREADS = 4  # some benchmarks hold a gigabyte of buffers
 
 

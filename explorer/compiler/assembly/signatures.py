@@ -13,6 +13,8 @@ _KINDS: dict[str, ArgumentKind] = {
     "global_buffer": "buffer",
     "dynamic_shared_pointer": "local",
     "by_value": "value",
+    "image": "image",
+    "sampler": "sampler",
 }
 _SCALARS = {
     "bool": ("bool", 1),
@@ -91,7 +93,8 @@ def _demangled(symbol: str) -> tuple[str, list[str]]:
 def _argument(index: int, slot: Entry, mangled_type: str) -> Argument:
     kind, size = _KINDS[slot[".value_kind"]], int(slot[".size"])
     type_name = slot.get(".type_name") or mangled_type
-    known = _scalars(type_name)
+    kind = "texture" if "__hip_texture" in type_name else kind
+    known = _scalars("float4" if kind == "image" else "float" if kind == "texture" else type_name)
     if kind == "value":
         element, element_size = (
             known[0] if known else f"uint{8 * size}" if size in (2, 4, 8) else "uint8",

@@ -14,6 +14,10 @@ _ATOMIC = re.compile(r"^ *(%\S+) = (?:atomicrmw|cmpxchg) [a-z_ ]*ptr addrspace\(
 _R600_LIMITS = (
     (DOUBLES, r"^ *%\S+ = (?!load|phi|select|bitcast|getelementptr|alloca|\w+element|shuffle).*\bdouble\b.*"),
     ("an atomic operation on floats", r"^.* atomicrmw (?:volatile )?f.*"),
+    (
+        "an image or a sampler that is not one of the kernel's own arguments",
+        r"^.*call .*@__r600_(?:sample|load|store)\(.*",
+    ),
     ("printf", r"^.*call .*@printf\(.*"),
     ("a ballot or a vote across the wave", r"^.*call .*@llvm\.amdgcn\.ballot.*"),
     ("a builtin of later GPUs", r"^.*call .*@llvm\.amdgcn\.(?!ballot|(?:s|wave)\.barrier).*"),

@@ -8,6 +8,7 @@ from explorer.engine.core.links import is_remote, send_over_link
 from explorer.engine.core.probe import arrive_at_cache, latest_hop, note_lookup
 from explorer.engine.core.requests import answer, new_request, route, scramble
 from explorer.engine.core.schedule import post
+from explorer.engine.core.stale import empty
 from explorer.engine.core.translation import translate
 from explorer.engine.native.bindings import routine
 from explorer.engine.native.primitives import quotient
@@ -169,9 +170,12 @@ def invalidate(cache: Cache) -> None:
 @routine
 def acquire(chip: Chip) -> None:
     """What a dispatch's barrier does: the data caches in front of L2 may be stale, so they are emptied."""
-    for number in range(chip.cache_count):
+    for number in range(chip.cache_count if chip.system.is_timed else 0):
         if chip.caches[number].may_go_stale:
             invalidate(chip.caches[number])
+    for number in range(quotient(chip.simd_count, chip.simds_per_cu) if chip.cus[0].copies else 0):
+        empty(chip.cus[number].copies)
+        empty(chip.cus[number].copies.below)
 
 
 @routine

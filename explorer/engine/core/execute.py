@@ -4,7 +4,9 @@ from explorer.engine.core.cross_lane import gather, move_indexed, multiply_matri
 from explorer.engine.core.global_memory import execute_memory, execute_scalar_load
 from explorer.engine.core.lds import execute_lds
 from explorer.engine.core.operands import locate, long_scalar, raise_fault, row
+from explorer.engine.core.rays import execute_ray
 from explorer.engine.core.sanitizer import execute_check
+from explorer.engine.core.texture import execute_image
 from explorer.engine.native.bindings import routine
 from explorer.engine.native.primitives import as_dwords, as_longs, call_formula
 from explorer.engine.state.code import MicroCode, Step
@@ -68,6 +70,10 @@ def _execute_special(chip: Chip, wave: Wave, code: MicroCode) -> None:
         multiply_matrices(chip, wave, code)
     elif special == Special.CHECK:
         execute_check(chip, wave, code)
+    elif special == Special.IMAGE:
+        execute_image(chip, wave, code)
+    elif special == Special.RAY:
+        execute_ray(chip, wave, code)
     else:
         long_scalar(chip, code, 0)[0] = chip.system.cycle
 

@@ -5,12 +5,13 @@ from explorer.engine.core.caches import invalidate
 from explorer.engine.core.dispatcher import end_wave
 from explorer.engine.core.execute import following_step
 from explorer.engine.core.operands import exec_mask, raise_fault
+from explorer.engine.core.stale import empty
 from explorer.engine.core.waiting import block, resume, stall
 from explorer.engine.native.bindings import routine
 from explorer.engine.native.primitives import lowest_bit
 from explorer.engine.state.code import Step
 from explorer.engine.state.system import Chip, Fault
-from explorer.engine.state.waves import AT_BARRIER, ENDED, RUNNABLE, Group, Wave
+from explorer.engine.state.waves import AT_BARRIER, ENDED, RUNNABLE, Cu, Group, Wave
 from explorer.isa.program import Action
 
 
@@ -25,8 +26,8 @@ def act(chip: Chip, wave: Wave, step: Step) -> bool:
             wave.straight_since = following.index
         wave.step, wave.executed_to = following, 0
         return True
-    if action == Action.INVALIDATE:
-        invalidate(wave.simd.cu.vector_cache)
+    if action == Action.INVALIDATE or action == Action.INVALIDATE_SHARED:
+        _invalidate(wave.simd.cu, action == Action.INVALIDATE_SHARED)
         wave.step = step + 1
         return True
     if action == Action.TRAP:
@@ -47,6 +48,15 @@ def act(chip: Chip, wave: Wave, step: Step) -> bool:
     if group.waiting_waves and group.waiting_waves == group.live_waves and not chip.system.fault:
         _release(chip, group)
     return False
+
+
+@routine
+def _invalidate(cu: Cu, is_shared: bool) -> None:
+    if not is_shared:
+        invalidate(cu.vector_cache)
+        empty(cu.copies)
+    elif cu.copies:
+        empty(cu.copies.below)
 
 
 @routine

@@ -8,6 +8,7 @@ from explorer.engine.core.operands import enabled_lanes, exec_mask, long_scalar,
 from explorer.engine.core.probe import note_part
 from explorer.engine.core.relief import touch_relieved
 from explorer.engine.core.sanitizer import watch_access
+from explorer.engine.core.stale import apply_copies
 from explorer.engine.core.surfaces import count_blocks
 from explorer.engine.core.transfer import clear_results, copy_row, transfer
 from explorer.engine.native.bindings import routine
@@ -25,7 +26,7 @@ _DESCRIPTOR_BASE = (1 << 48) - 1
 
 
 @routine
-def _region(chip: Chip, address: int) -> Region:
+def region_of(chip: Chip, address: int) -> Region:
     number = address >> chip.system.region_shift
     return chip.system.regions[number if is_below(number, REGIONS) else 0]
 
@@ -40,7 +41,7 @@ def execute_scalar_load(chip: Chip, wave: Wave, code: MicroCode) -> None:
         room = descriptor[2] * max(stride_of(descriptor), 1) - offset
         size = max(min(size, room + 3 & ~3), 0)  # the dwords that start within the range
     address = base + offset & ~3
-    region = _region(chip, address)
+    region = region_of(chip, address)
     # LLVM widens a scalar load within its alignment, which may take it a little past the end.
     end = region.end + 15 & ~15
     if size and not (region.start <= address < region.end and address + size <= end):
@@ -138,7 +139,7 @@ def _access_global(chip: Chip, wave: Wave, code: MicroCode, lanes: int) -> None:
         return
     if chip.system.sanitizer:
         watch_access(chip, wave, code, Memory.GLOBAL.value, lanes)
-    region = _region(chip, chip.scratch.addresses[lowest_bit(lanes)])
+    region = region_of(chip, chip.scratch.addresses[lowest_bit(lanes)])
     if not _translate(chip, wave, code, lanes, region):
         return
     is_contiguous = not code.is_atomic and _is_contiguous(chip, wave, code, lanes)
@@ -148,6 +149,8 @@ def _access_global(chip: Chip, wave: Wave, code: MicroCode, lanes: int) -> None:
         transfer(chip, wave, code, chip.system.memory, lanes)
         if code.access == Access.STORE and chip.system.checks_lds:
             _check_overwrite(chip, wave, code, lanes)
+    if wave.simd.cu.copies:
+        apply_copies(chip, wave, code, lanes)
     if chip.system.is_timed:
         if region.surface_width and code.access == Access.STORE:
             count_blocks(chip, wave, region, lanes, code.size)
@@ -211,7 +214,7 @@ def _translate(chip: Chip, wave: Wave, code: MicroCode, lanes: int, region: Regi
         lane = lowest_bit(lanes)
         lanes &= lanes - 1
         address = addresses[lane]
-        region = _region(chip, address)
+        region = region_of(chip, address)
         if not region.start <= address <= _last_address(region, code):
             # Of a wide access that starts inside, name the first byte beyond the end.
             first_outside = region.end if region.start <= address < region.end else address

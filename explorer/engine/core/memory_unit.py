@@ -62,7 +62,7 @@ def _line_request(chip: Chip, wave: Wave, step: Step, position: int, slot: int, 
         size = min(size, line.size)
     request = new_request(chip, line.number << line_shift, size, step.request_kind, Role.ACCESS)
     request.wave, request.pc, request.tally, request.tally_slot = wave.number, step.index, step.tally, slot
-    request.skips_first_cache = step.skips_first_cache
+    request.skips_first_cache, request.unit_latency = step.skips_first_cache, chip.scratch.unit_latency
     request.atomic_ticks = max(line.lanes * chip.atomic_lane_ticks, line.sharers << TICK_BITS)
     if chip.scratch.probe:
         begin_journey(chip, request, cache)
@@ -112,7 +112,7 @@ def start_vector_access(chip: Chip, wave: Wave, step: Step) -> None:
         data_ticks = (
             max(lines << cache.line_shift, chip.scratch.moved_bytes) * cache.line_ticks >> cache.line_shift
         )
-        ticks = max(data_ticks, wave.launch.wave_size * lane_ticks)
+        ticks = max(max(data_ticks, wave.launch.wave_size * lane_ticks), chip.scratch.unit_ticks)
         useful = 0
         for position in range(lines):
             request = _line_request(chip, wave, step, position, slot, cache)
@@ -135,6 +135,7 @@ def start_vector_access(chip: Chip, wave: Wave, step: Step) -> None:
     chip.scratch.line_count = chip.scratch.moved_bytes = chip.scratch.lds_cycles = (
         chip.scratch.lds_conflict_cycles
     ) = 0
+    chip.scratch.unit_ticks = chip.scratch.unit_latency = 0
     complete(chip, wave, step.tally, slot, done)
 
 
@@ -224,6 +225,7 @@ def _arrive(chip: Chip, request: Request, cycle: int) -> None:
 @routine
 def _end_access(chip: Chip, request: Request, cycle: int) -> None:
     wave, role, tally, slot = chip.waves[request.wave], request.role, request.tally, request.tally_slot
+    cycle += request.unit_latency if role == Role.ACCESS else 0
     if request.journey:
         request.journey.done, chip.system.work = cycle, 0
     release(chip, request)

@@ -55,7 +55,7 @@ def _open(chip: Chip, queue: Queue, launch: DispatchRecord) -> None:
         if queue.running
         else chip.system.cycle + chip.launch_cycles
     )
-    if launch.has_barrier and chip.system.is_timed and chip.system.cycle:
+    if launch.has_barrier and chip.system.cycle:
         acquire(chip)
     if chip.running_launches:  # it carries on round the CUs from where the others are
         launch.next_host = chip.next_host if chip.next_host < launch.host_count else 0

@@ -7,6 +7,7 @@ from math import gcd, prod
 
 import numpy as np
 
+from explorer.engine.native.records import dtype_of
 from explorer.engine.relief import KEPT_PER_LANE, Relief
 from explorer.engine.setup.address_space import AddressSpace, Allocation
 from explorer.engine.setup.chip import ChipTables
@@ -16,12 +17,14 @@ from explorer.engine.setup.pool import Pool, scratch_bytes, shadow_shift
 from explorer.engine.setup.relief import relieve
 from explorer.engine.setup.storage import Storage, Table, address, assign
 from explorer.engine.state.probe import GroupStay
+from explorer.engine.state.rays import MAX_COUNTED_RAYS, MAX_VISITS, RayTests, Visit
 from explorer.engine.state.waves import DispatchRecord, Queue
 from explorer.engine.workload import Dispatch, Workload
 from explorer.errors import KernelFaultError
 from explorer.hardware.occupancy import footprint
 from explorer.isa.microcode import MODE, NULL, S0, SCALAR_DWORDS
 
+_NO_TESTS, _NO_VISITS = (np.zeros(0, dtype_of(record)) for record in (RayTests, Visit))
 _MOST_STAYS = 1 << 16  # in a batch
 # Swizzled, 64 lanes apart, with the lane's number added.
 _SCRATCH_DESCRIPTOR = (0, 1 << 31, 0xFFFF_FFFF, 0xEA4FAC)
@@ -61,9 +64,12 @@ class Batch:
         self.steps = [copy_steps(storage, segment.loaded.steps) for segment in self._segments]
         self._constants: list[Table] = []
         self.stays: list[Table] = []
+        self.ray_tests: list[Table] = []
+        self.visits: list[Table] = []
         for number, dispatch in enumerate(dispatches):
             self._segments[number].write(dispatch, self.printf)
             self._describe(number, dispatch)
+            self._count_rays(number, dispatch)
         self.queues = self._build_queues(dispatches)
 
     @property
@@ -158,6 +164,19 @@ class Batch:
             scratch_bytes=scratch_bytes(dispatch),
             shadow_shift=shadow_shift(dispatch),
         )
+
+    def _count_rays(self, number: int, dispatch: Dispatch) -> None:
+        lanes = dispatch.groups * dispatch.demand.waves * dispatch.demand.wave_size
+        room = MAX_COUNTED_RAYS - sum(map(len, self.ray_tests)) if dispatch.program.traces_rays else 0
+        tests, visits = _NO_TESTS, _NO_VISITS
+        if lanes <= room:
+            tests = self.storage.allocate(RayTests, lanes)
+            assign(self.table[number], ray_tests=address(tests), counted_rays=lanes)
+        if dispatch.followed_item is not None:
+            visits = self.storage.allocate(Visit, MAX_VISITS)
+            assign(self.table[number], visits=address(visits), followed_item=dispatch.followed_item)
+        self.ray_tests.append(tests)
+        self.visits.append(visits)
 
     def _initial_scalars(self, number: int, dispatch: Dispatch) -> Table:
         entry, segment = dispatch.program.entry, self._segments[number]

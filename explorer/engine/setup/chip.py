@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from explorer.engine.activity import CounterLayout
+from explorer.engine.setup.descriptors import format_table
 from explorer.engine.setup.storage import Storage, Table, address, addresses, assign
 from explorer.engine.state.counters import TICKS_PER_CYCLE
 from explorer.engine.state.memory import (
@@ -13,6 +14,7 @@ from explorer.engine.state.memory import (
     Cache,
     Channel,
     ChannelMap,
+    Copies,
     Dram,
     Link,
     Queued,
@@ -22,6 +24,7 @@ from explorer.engine.state.memory import (
 from explorer.engine.state.system import MAX_LINES, WHEEL, Chip, System, Tick
 from explorer.engine.state.waves import Contender, Cu, Host, Simd
 from explorer.hardware import Gpu
+from explorer.hardware.processors import Target
 from explorer.isa.microcode import TEMPORARY_ROWS, Space
 
 _MAX_REQUESTS = (1 << 25) - 1  # a tag has 25 bits for one
@@ -47,6 +50,9 @@ class ChipTables:
         self._build_dram()
         self._build_links()
         self._set_parameters()
+        self._describe_texture_unit()
+        if gpu.vector_memory.stale_reads:
+            self._build_copies()
         self.hosts = {wgp_mode: self._build_hosts(wgp_mode) for wgp_mode in (False, True)}
 
     def wake_dispatcher(self, cycle: int) -> None:
@@ -187,6 +193,44 @@ class ChipTables:
             slices=cache.slices,
             counters=self._counters(level),
         )
+
+    def _build_copies(self) -> None:
+        storage, below = self.storage, np.zeros(len(self.cus), np.int64)
+        for level in (each for each in ("l1", "l0") if each in self.gpu.caches):
+            cache, count = self.gpu.caches[level], self.gpu.instances(level)
+            copies, places = storage.allocate(Copies, count), cache.sets * cache.ways
+            firsts = np.arange(count) * places
+            assign(
+                copies,
+                lines=address(storage.allocate(np.int64, count * places), firsts),
+                used_at=address(storage.allocate(np.int64, count * places), firsts),
+                data=address(storage.allocate(np.uint8, count * places * cache.line), firsts * cache.line),
+                sets=cache.sets,
+                ways=cache.ways,
+                line_shift=cache.line.bit_length() - 1,
+            )
+            copies["below"][self._owners(level)] = below
+            below = address(copies, self._owners(level))
+        self.cus["copies"] = below
+
+    def _describe_texture_unit(self) -> None:
+        texture, rays = self.gpu.texture, self.gpu.rays
+        formats = format_table(Target(self.gpu.chip.processor).generation)
+        assign(
+            self.record,
+            texel_formats=address(self.storage.keep(formats)),
+            filter_ticks=ticks(1 / texture.samples_per_cycle),
+            full_rate_shift=texture.full_rate_bytes.bit_length() - 1,
+            filter_latency=texture.filter_latency,
+            format_latency=texture.format_latency,
+        )
+        if rays:
+            assign(
+                self.record,
+                box_ticks=ticks(1 / rays.boxes_per_cycle),
+                triangle_ticks=ticks(1 / rays.triangles_per_cycle),
+                ray_latency=rays.latency,
+            )
 
     def _build_dram(self) -> None:
         memory, storage = self.gpu.memory, self.storage

@@ -8,7 +8,7 @@ from explorer.engine.state.code import DEPENDENCIES, DEPENDENCY_WINDOW, Unit
 from explorer.errors import UnsupportedInstructionError
 from explorer.hardware import Gpu
 from explorer.isa.kinds import Kind
-from explorer.isa.microcode import Place, Space
+from explorer.isa.microcode import Place, Space, Special
 from explorer.isa.program import Action, Instruction, Program
 
 _FORWARDING_REACH = 6  # instructions whose results are still in the pipeline, so need no bank
@@ -54,6 +54,8 @@ def costs_of(gpu: Gpu, program: Program) -> list[Cost]:
             cost = _vector_cost(gpu, program, pc, conflicts[pc])
         elif instruction.kind == Kind.MATRIX:
             cost = _matrix_cost(gpu, program, pc)
+        elif not gpu.rays and any(each.operation == Special.RAY for each in instruction.micro_ops):
+            raise _lacking(gpu, program, pc)
         else:
             cost = _other_cost(gpu, instruction)
         costs.append(cost)

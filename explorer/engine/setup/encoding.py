@@ -33,7 +33,14 @@ _COST_FIELDS = (
     *("hold", "unit", "unit_cycles", "port", "port_cycles", "pause", "pause_cause", "queue_cause"),
     *("vector_busy", "matrix_busy", "scalar_busy"),
 )
-_TIMED_SPECIALS = (Special.SCALAR_LOAD, Special.LDS, Special.MEMORY, Special.CLOCK)
+_TIMED_SPECIALS = (
+    Special.SCALAR_LOAD,
+    Special.LDS,
+    Special.MEMORY,
+    Special.CLOCK,
+    Special.IMAGE,
+    Special.RAY,
+)
 _MAX_RUN_MICRO_OPS = 1024
 _LDS_AND_SCALAR_COUNT = 15  # lgkmcnt has four bits
 _MAX_GDS_BYTES = 1 << 16  # its addresses have 16 bits
@@ -46,7 +53,9 @@ def gds_bytes(gpu: Gpu) -> int:
 def encode_constants(program: Program, links: Links) -> Table:
     rows = np.zeros((len(program.constants), program.resources.wave_size), np.uint32)
     for row, constant in zip(rows, program.constants, strict=True):
-        if not callable(constant[0]):
+        if isinstance(constant[0], tuple):
+            row.view(np.uint64)[: len(constant[0])] = [each(links) for each in constant[0]]
+        elif not callable(constant[0]):
             row[: len(constant)] = constant
         elif constant[1] == "splat":
             row[:] = constant[0](links) & 0xFFFF_FFFF

@@ -8,11 +8,12 @@ import numpy as np
 
 from explorer.compiler.listing import dtype_of
 from explorer.engine.setup.address_space import AddressSpace, Allocation
+from explorer.engine.setup.descriptors import header
 from explorer.engine.setup.encoding import encode_steps
 from explorer.engine.setup.storage import Storage, Table
-from explorer.engine.workload import Dispatch, Local, Pointer, Value
+from explorer.engine.workload import Dispatch, Local, Pointer, Texture, Value
 from explorer.hardware import Gpu
-from explorer.isa.microcode import PRIVATE_APERTURE, SHARED_APERTURE
+from explorer.isa.microcode import HEADER_BYTES, HEADER_SAMPLER, PRIVATE_APERTURE, SHARED_APERTURE
 from explorer.isa.program import Links, Program
 
 PRINTF_BYTES = 1 << 20
@@ -101,9 +102,10 @@ class ArgumentSegment:
         self._space, self.loaded, self._buffers = space, loaded, buffers
         signature = loaded.program.signature
         self._packet_offset = -(-(signature.argument_bytes + _ARGUMENT_PADDING) // 64) * 64
-        self.place = space.allocate_internal(
-            "the kernel's arguments", self._packet_offset + 4 * _PACKET_BYTES
-        )
+        described = [number for number, each in enumerate(signature.arguments) if each.has_header]
+        first = self._packet_offset + 4 * _PACKET_BYTES
+        self._headers = {number: first + HEADER_BYTES * place for place, number in enumerate(described)}
+        self.place = space.allocate_internal("the kernel's arguments", first + HEADER_BYTES * len(described))
         self.packet_address = self.place.address + self._packet_offset
         self.queue_address = self.packet_address + _PACKET_BYTES
         self._copies = {
@@ -119,15 +121,27 @@ class ArgumentSegment:
     @property
     def links(self) -> Links:
         dwords = self._space.contents(self.place).view(np.uint32)
-        return Links(self.loaded.address_of, lambda index: int(dwords[index]) if index < len(dwords) else 0)
+        return Links(
+            self.loaded.address_of,
+            lambda index: int(dwords[index]) if index < len(dwords) else 0,
+            lambda argument, dword: int(dwords[self._headers[argument] // 4 + dword]),
+        )
 
     def write(self, dispatch: Dispatch, printf: Allocation | None) -> None:
         program, segment = dispatch.program, bytearray(self.place.size)
         if program.address_bits == 32:
             struct.pack_into("<9I", segment, 0, *dispatch.grid, *dispatch.global_size, *dispatch.local_size)
         lds_offsets = iter(dispatch.lds_offsets)
-        for argument, value in zip(program.signature.arguments, dispatch.arguments, strict=True):
-            if isinstance(value, Value):
+        for number, (argument, value) in enumerate(
+            zip(program.signature.arguments, dispatch.arguments, strict=True)
+        ):
+            if isinstance(value, Texture):
+                generation, start = program.listing.target.generation, self._headers[number]
+                _put(segment, start, header(value.layout, value.sampling, self._address(value), generation))
+                data = _little(
+                    self.place.address + start + HEADER_SAMPLER * (value.layout is None), argument.size
+                )
+            elif isinstance(value, Value):
                 data = self._value_bytes(value, program.address_bits // 8)
                 if copy := self._copies.get(argument.offset):
                     self._space.write(copy, data[: argument.element_size])

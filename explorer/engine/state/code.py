@@ -48,6 +48,9 @@ class Notice(IntEnum):
     EMPTY_RECORDS = 4
     UNBOUND_BUFFER = 5
     OVERWRITTEN = 6
+    TOO_FEW_COORDINATES = 7
+    OUTSIDE_IMAGE = 8
+    STALE = 9
 
 
 class LdsPattern(Record):

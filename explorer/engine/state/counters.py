@@ -25,6 +25,13 @@ class CuCounters(Record):
     write_latency: int
     whole_blocks: int  # of a surface, written by one store
     partial_blocks: int
+    texels: int
+    filterings: int  # point or bilinear; a trilinear sample is two
+    filter_ticks: int
+    box_tests: int
+    triangle_tests: int
+    ray_ticks: int
+    stale_reads: int  # dwords
 
 
 class PortCounters(Record):

@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import Annotated
 
-from explorer.engine.native.records import I8, I16, I32, Inline, Record, Span
+from explorer.engine.native.records import I8, I16, I32, U8, Inline, Record, Span
 from explorer.engine.state.counters import CacheCounters, ChannelCounters, PortCounters, TlbCounters
 from explorer.engine.state.probe import Journey
 
@@ -94,6 +94,19 @@ class Cache(Record):
     counters: CacheCounters
 
 
+class Copies(Record):
+    """The values that one cache keeps."""
+
+    lines: Span[int]  # 1 + each place's line
+    used_at: Span[int]
+    data: Span[U8]
+    sets: int
+    ways: int
+    line_shift: int
+    uses: int
+    below: "Copies"  # null: L2 is next
+
+
 class Request(Record):
     """One line on its way through the hierarchy."""
 
@@ -122,6 +135,7 @@ class Request(Record):
     skips_first_cache: I8
     return_state: I8
     pc: I32
+    unit_latency: I32  # of the filters or the ray accelerator, once the line is there
     journey: Journey  # null, unless it is watched
     behind: "Request"  # in its CU's queue of returns
 

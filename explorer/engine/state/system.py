@@ -3,11 +3,12 @@
 from enum import IntEnum
 from typing import Annotated
 
-from explorer.engine.native.records import I32, U8, U32, Embedded, Inline, Record, Span
+from explorer.engine.native.records import I16, I32, U8, U32, Embedded, Inline, Record, Span
 from explorer.engine.state.counters import PortCounters
 from explorer.engine.state.memory import Cache, Dram, Link, Region, Request
 from explorer.engine.state.probe import Probe
 from explorer.engine.state.sanitizer import Sanitizer
+from explorer.engine.state.surface import Surface
 from explorer.engine.state.waves import Cu, Group, Queue, Simd, Wave
 from explorer.isa.microcode import Space
 
@@ -30,6 +31,7 @@ class Fault(IntEnum):
     TRAP = 6
     TOO_MANY_REQUESTS = 7
     OUTSIDE_GDS = 8
+    BAD_IMAGE = 9
 
 
 class Line(Record):
@@ -88,6 +90,8 @@ class Scratch(Record):
     gds_cycles: int
     moved_bytes: int
     is_coalesced: int
+    unit_ticks: int  # of the filters or the ray accelerator
+    unit_latency: int
     line_count: int
     lines: Annotated[Span[Line], Inline(MAX_LINES)]
     line_table: Annotated[Span[I32], Inline(LINE_TABLE)]
@@ -100,6 +104,10 @@ class Scratch(Record):
     surface_blocks: Annotated[Span[int], Inline(MAX_SURFACE_BLOCKS)]
     surface_pixels: Annotated[Span[int], Inline(MAX_SURFACE_BLOCKS)]
     matrix_sums: Annotated[Span[U32], Inline(MAX_MATRIX_OUTPUTS)]
+    surface: Annotated[Surface, Embedded]
+    ray: Annotated[Span[U32], Inline(12)]  # a lane's node pointer, extent, origin, direction and its inverse
+    ray_answer: Annotated[Span[U32], Inline(4)]
+    ray_keys: Annotated[Span[U32], Inline(9)]  # by which boxes are sorted; or a triangle's corners
 
 
 class Chip(Record):
@@ -137,6 +145,14 @@ class Chip(Record):
     lines_in_flight: int
     return_queue: int
     atomic_lane_ticks: int
+    texel_formats: Span[I16]  # see `setup/descriptors.py`
+    filter_ticks: int
+    full_rate_shift: int
+    filter_latency: int
+    format_latency: int
+    box_ticks: int
+    triangle_ticks: int
+    ray_latency: int
     prefetch_lines: int
     caches: Span[Cache]
     cache_count: int

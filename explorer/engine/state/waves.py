@@ -5,8 +5,9 @@ from typing import Annotated
 from explorer.engine.native.records import I8, I16, I32, U8, U32, Inline, Record, Span
 from explorer.engine.state.code import DEPENDENCY_WINDOW, Step, Unit
 from explorer.engine.state.counters import CuCounters, LdsCounters, SimdCounters
-from explorer.engine.state.memory import Cache, Request
+from explorer.engine.state.memory import Cache, Copies, Request
 from explorer.engine.state.probe import GroupStay
+from explorer.engine.state.rays import RayTests, Visit
 from explorer.isa.microcode import SCALAR_DWORDS
 from explorer.isa.program import Tally
 
@@ -39,6 +40,7 @@ class Cu(Record):
     vector_cache: Cache
     scalar_cache: Cache
     instruction_cache: Cache
+    copies: Copies  # null, unless reads may be stale
     queue: Request  # lines that wait for the address unit
     queue_end: Request
     port_free_at: int  # in ticks
@@ -151,6 +153,11 @@ class DispatchRecord(Record):
     lds_bytes: int
     scratch_bytes: int
     shadow_shift: int  # log2 of the bytes that one entry of the LDS check covers
+    ray_tests: Span[RayTests]  # by wave and lane
+    counted_rays: int
+    followed_item: int  # whose visits are noted
+    visits: Span[Visit]
+    visit_count: int
     stays: Span[GroupStay]
     stay_stride: int  # one group in so many is logged
     start: int

@@ -5,18 +5,19 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from explorer.compiler import Signature
 from explorer.compiler.listing import dtype_of
+from explorer.engine.images import AXES, MAX_SLICES, Shape
 from explorer.errors import InputError
 from explorer.experiment.buffers import count_elements
 from explorer.experiment.expressions import Parameters, evaluate_integer, evaluate_size
 from explorer.experiment.guess.ranges import Range, Ranges
 from explorer.experiment.guess.text import KernelText
-from explorer.experiment.model import Buffer
+from explorer.experiment.model import Buffer, ImageSettings
 from explorer.runtime.arguments import element_of
 from explorer.runtime.elements import ElementType, kind_of
 
@@ -217,6 +218,28 @@ def guess_buffer(text: KernelText, slot: Slot, count: int, global_size: tuple[in
     if _holds(slot, _OFFSETS):
         return replace(buffer, fill=f"min(i, {high})")
     return replace(buffer, range=(low, high + 1))
+
+
+def guess_image(text: KernelText, signature: Signature, slot: Slot, global_size: tuple[int, ...]) -> Buffer:
+    """As large as the grid, and of the type that the kernel first reads or writes it as."""
+    argument, name = (
+        next(each for each in signature.arguments if each.name == slot.name),
+        re.escape(slot.name),
+    )
+    if read := re.search(rf"\btex(\d)D(Layered)?\w*\s*<\s*([\w ]+?)\s*>\s*\(\s*{name}\b", text.body):
+        kind, type_name = f"{read[1]}d" + "_array" * bool(read[2]), re.sub(r"unsigned\s+", "u", read[3])
+    else:
+        use = re.search(rf"_image(u?i)\s*\(\s*{name}\b", text.body)
+        kind, type_name = (
+            argument.image_kind or "2d",
+            {"i": "int4", "ui": "uint4"}[use[1]] if use else "float4",
+        )
+    type_name = type_name if re.fullmatch(r"(u?(char|short|int)|float)[24]?", type_name) else "float"
+    sides = [min(side, MAX_SLICES) for side in (*global_size, 4, 4)[: AXES[cast(Shape, kind)]]]
+    settings = ImageSettings(kind) if argument.kind == "texture" else None
+    return Buffer(
+        type_name, shape=sides[::-1], fill="random" if argument.read_only else "zeros", image=settings
+    )
 
 
 def _is_output(text: KernelText, name: str) -> bool:

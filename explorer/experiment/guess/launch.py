@@ -12,6 +12,7 @@ from explorer.experiment.guess.arguments import (
     dynamic_lds_bytes,
     element_range,
     guess_buffer,
+    guess_image,
     guess_scalar,
     lds_bytes,
     named_axis,
@@ -126,6 +127,11 @@ class Guesser:
                 value = [scalars[slot]] * slot.element.lanes if slot.element.lanes > 1 else scalars[slot]
             elif slot.kind == "local":
                 value = lds_bytes(ranges, slot, math.prod(self.local_size), pointers_to_lds)
+            elif slot.kind == "sampler":
+                value = Sampler().text
+            elif slot.kind != "buffer":
+                value = self.given.buffer_name(slot)
+                values[f"buffers.{value}"] = guess_image(self.text, self.given.signature, slot, global_size)
             else:
                 value = self.given.buffer_name(slot)
                 buffer = guess_buffer(self.text, slot, counts[slot], global_size, sizes[0])

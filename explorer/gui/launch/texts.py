@@ -11,7 +11,7 @@ import numpy as np
 from explorer.compiler.source import EXTENSIONS
 from explorer.experiment import Buffer, ExpectedOutput
 
-DATA_SUFFIXES = (".npy", ".csv", ".tsv", ".txt")
+DATA_SUFFIXES = (".npy", ".csv", ".tsv", ".txt", ".png")
 KERNEL_SUFFIXES = tuple(suffix for suffixes in EXTENSIONS.values() for suffix in suffixes)
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})*,000|[1-9]\d{0,2}(,\d{3}){3,}|[1-9],0\d\d(,\d{3})*")
 
@@ -65,6 +65,8 @@ def path_in(text: str, folder: Path | None) -> Path:
 
 
 def show_contents(buffer: Buffer, folder: Path | None) -> str:
+    if buffer.instances:
+        return "a scene"
     if buffer.file:
         return show_path(buffer.file, folder)
     return show(buffer.values) if buffer.values is not None else show(buffer.fill) or "zeros"
@@ -72,10 +74,14 @@ def show_contents(buffer: Buffer, folder: Path | None) -> str:
 
 def with_contents(buffer: Buffer, text: str, folder: Path | None) -> Buffer:
     """From a fill's name, an expression of the index, a list of numbers or a file's name."""
-    given = Buffer(type=buffer.type, placement=buffer.placement, surface=buffer.surface)
+    if buffer.instances and text == "a scene":
+        return buffer
+    given = Buffer(type=buffer.type, placement=buffer.placement, surface=buffer.surface, image=buffer.image)
     if text.lower().endswith(DATA_SUFFIXES):
         return replace(
-            given, file=path_in(text, folder), type=None if text.lower().endswith(".npy") else buffer.type
+            given,
+            file=path_in(text, folder),
+            type=None if text.lower().endswith((".npy", ".png")) else buffer.type,
         )
     if len(values := quantities(text)) > 1:
         return replace(given, values=values)

@@ -82,7 +82,7 @@ def lower_action(context: Context, line: Line) -> None:
 
 
 def lower_invalidate(context: Context, line: Line) -> None:
-    context.instruction.action = Action.INVALIDATE
+    context.instruction.action = Action.INVALIDATE_SHARED if "gl1" in line.name else Action.INVALIDATE
 
 
 def lower_idle(context: Context, line: Line) -> None:

@@ -10,10 +10,12 @@ from explorer.isa.amdgcn import (
     control,
     cross_lane,
     hardware_registers,
+    images,
     lds,
     matrix,
     memory,
     packed,
+    rays,
     scalar,
     vector,
 )
@@ -25,7 +27,7 @@ Lower = Callable[[Context, Line], None]
 
 _HINTS = (
     "s_delay_alu|s_clause|s_waitcnt_depctr|s_set_inst_prefetch_distance|s_inst_prefetch|s_setprio|s_sendmsg"
-    "|s_dcache_inv(_vol)?|s_icache_inv|s_gl1_inv|buffer_gl1_inv|s_wakeup|s_(in|de)cperflevel|s_ttracedata(_imm)?"
+    "|s_dcache_inv(_vol)?|s_icache_inv|s_wakeup|s_(in|de)cperflevel|s_ttracedata(_imm)?"
     "|v_nop|ds_nop|v_pipeflush|v_clrexcp|s_version|s_dcache_wb(_vol)?|s_atc_probe(_buffer)?"
     # A kernel has no export to wait for, and no debugger to branch for.
     r"|s_wait_event|s_cbranch_cdbg\w+"
@@ -35,7 +37,7 @@ _BY_NAME: dict[str, Lower] = {
     "check": checks.lower_check,
     "s_nop|s_sleep": control.lower_idle,
     r"s_barrier|s_endpgm\w*|s_trap|s_sethalt|s_code_end|v_illegal": control.lower_action,
-    "buffer_(wbinvl1(_vol|_sc)?|gl0_inv)": control.lower_invalidate,
+    "buffer_(wbinvl1(_vol|_sc)?|gl[01]_inv)|s_gl1_inv": control.lower_invalidate,
     "s_waitcnt(_(vm|vs|lgkm|exp)cnt)?|s_wait_idle": control.lower_wait,
     "s_branch|s_cbranch_(scc[01]|(vcc|exec)n?z)": control.lower_branch,
     "s_(getpc|setpc|swappc|call)_b64": control.lower_call,
@@ -45,6 +47,8 @@ _BY_NAME: dict[str, Lower] = {
     "s_setreg(_imm32)?_b32|s_denorm_mode|s_round_mode": hardware_registers.lower_set_register,
     "s_getreg_b32": hardware_registers.lower_get_register,
     "s_mem(real)?time|s_sendmsg_rtn_b(32|64)": hardware_registers.lower_clock,
+    "image_bvh(64)?_intersect_ray": rays.lower_intersection,
+    "ds_bvh_stack_rtn_b32": rays.lower_stack,
     "ds_append|ds_consume": lds.lower_counter,
     "ds_(swizzle|b?permute)_b32": cross_lane.lower_lds_crossbar,
     "v_permlane(x?16|64)_b32": cross_lane.lower_permute_lanes,
@@ -61,6 +65,7 @@ _BY_PARTS: dict[str, Callable[[Context, Line, Match[str]], None]] = {
     memory.SCALAR_LOAD: memory.lower_scalar_load,
     memory.BY_LANE: memory.lower_access_by_lane,
     memory.VECTOR_MEMORY: memory.lower_vector_memory,
+    images.IMAGE: images.lower_image,
     lds.TRANSFER: lds.lower_transfer,
     lds.ATOMIC: lds.lower_atomic,
     lds.EXCHANGE_PAIR: lds.lower_exchange_pair,

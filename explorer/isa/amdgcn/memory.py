@@ -124,6 +124,7 @@ def _emit(
         generation=context.target.generation,
         has_index=addressing == Addressing.BUFFER and line.has("idxen"),
         stops_at_m0=context.target.m0_limits_lds,
+        limit=line.has("glc") * (1 + (line.has("dlc") or not context.target.dlc_skips_l1)),
     )
     line.has("slc", "dlc")  # replacement hints
     instruction = context.instruction

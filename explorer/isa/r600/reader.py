@@ -11,6 +11,7 @@ from explorer.isa.microcode import EXEC, KEEP_F16_F64_DENORMALS
 from explorer.isa.program import Action, Entry, Instruction, Program, Resources, Tally
 from explorer.isa.r600.alu import AluClause
 from explorer.isa.r600.control import FLOW, ControlStack
+from explorer.isa.r600.images import lower_texture_fetch, lower_typed_write
 from explorer.isa.r600.memory import lower_fetch, lower_write
 from explorer.isa.r600.registers import ARGUMENTS, MAX_GPRS, NEXT_EXEC, VectorFile
 from explorer.isa.r600.syntax import Bundle, Slot, SlotError, is_literals, split_clauses
@@ -33,7 +34,7 @@ def read_r600(assembly: Assembly, signature: Signature) -> Program:
     named = [int(number) + 1 for each in statements for number in _GPR_NUMBER.findall(each.text)]
     gprs = min(max(config.get(_PROGRAM_RESOURCES, 0) & 0xFF, 2, *named), MAX_GPRS)
 
-    reader = _Reader(assembly, VectorFile(gprs))
+    reader = _Reader(assembly, signature, VectorFile(gprs))
     reader.read(statements)
     return Program(
         listing=assembly.listing,
@@ -52,8 +53,8 @@ def read_r600(assembly: Assembly, signature: Signature) -> Program:
 
 
 class _Reader:
-    def __init__(self, assembly: Assembly, file: VectorFile) -> None:
-        self.file = file
+    def __init__(self, assembly: Assembly, signature: Signature, file: VectorFile) -> None:
+        self.file, self._signature = file, signature
         self.lowering = Lowering(_WAVE_SIZE)
         self.instructions: list[Instruction] = []
         self._assembly = assembly
@@ -110,6 +111,8 @@ class _Reader:
         if name in FLOW:
             pops = re.search(r"POP:(\d+)", text)
             self._stack.lower(name, int(pops[1]) if pops else 0)
+        elif "STORE_TYPED" in text:
+            lower_typed_write(self.lowering, text, self._signature)
         elif name.startswith("MEM_RAT"):
             lower_write(self.lowering, text)
         elif name == "CF_END":
@@ -124,7 +127,10 @@ class _Reader:
             for position, statement in enumerate(self._clauses[address]):
                 self._begin(statement.instruction(), address + 2 * position)
                 with self._noting_problems(statement):
-                    lower_fetch(self.lowering, statement.text)
+                    if statement.text.startswith("TEX_"):
+                        lower_texture_fetch(self.lowering, statement.text, self._signature)
+                    else:
+                        lower_fetch(self.lowering, statement.text)
 
     def _lower_alu_clause(self, name: str, text: str, address: int) -> None:
         if name == "ALU_PUSH_BEFORE":

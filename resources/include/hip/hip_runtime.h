@@ -14,6 +14,7 @@
 #include "detail/rounding.h"
 #include "detail/device_math.h"
 #include "detail/warp.h"
+#include "detail/textures.h"
 #include "detail/c_library.h"
 #include "detail/host_api.h"
 

@@ -34,6 +34,7 @@
 #include "geometric.h"
 #include "media.h"
 #include "gds.h"
+#include "images.h"
 
 #if __OPENCL_C_VERSION__ >= 200
 #include "ordered_atomics.h"

@@ -1,13 +1,15 @@
 // Kernels choose their code by these macros, so each is defined only if all of its functions are here.
 #pragma once
 
-// Images, pipes and device-side enqueue are not simulated.
-#undef cl_khr_3d_image_writes
-#undef cl_khr_mipmap_image
+#ifndef __IMAGE_SUPPORT__
+#define __IMAGE_SUPPORT__ 1
+#endif
+#ifndef cl_khr_mipmap_image
+#define cl_khr_mipmap_image 1
+#endif
+
+// Writes to a mip level, pipes and device-side enqueue are not simulated.
 #undef cl_khr_mipmap_image_writes
-#undef __opencl_c_3d_image_writes
-#undef __opencl_c_images
-#undef __opencl_c_read_write_images
 #undef __opencl_c_pipes
 #undef __opencl_c_device_enqueue
 
