@@ -17,7 +17,7 @@ class Relief(IntEnum):
     REUSED = auto()  # what its group has loaded before comes from the LDS
     WIDENED = auto()  # each lane moves `WIDENING` neighbouring elements
     # These only change the instruction's record.
-    SKIPPED = auto()  # it takes no turn, if it is plain arithmetic
+    SKIPPED = auto()  # it takes no room in the code; and no turn, if it is plain arithmetic
     OVERLAPPED = auto()  # it takes its wave's time, but leaves the unit to other waves
     PREFETCHED = auto()  # it waits as if the loads had been issued three iterations earlier
     CACHED = auto()  # it lies in the first line of the code

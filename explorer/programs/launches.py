@@ -74,12 +74,12 @@ class Row:
         return str(self.number), self.kernel, *sizes, f"{self.count:,}", time, self.bound, remark
 
     def add(self, result: Result) -> None:
-        """Findings take longer than a small launch, so only a much longer or a faulty one renews them."""
+        """Nothing is measured. Even suspects cost more than a small launch, so they are seldom renewed."""
         seconds = result.seconds if result.timed else 0.0
         self.seconds = (self.seconds or 0.0) + seconds if result.timed else None
         if seconds > 1.25 * self.described or (result.hazards and not self.finding):
             self.described, self.bound = seconds, result.headline.bound if result.timed else ""
-            if top := next(iter(result.findings), None):
+            if top := next(iter(result.suspects), None):
                 self.finding = (top.title or top.kind.capitalize()) + (
                     f", line {top.line}" if top.line else ""
                 )

@@ -6,7 +6,7 @@ import numpy as np
 
 import explorer
 
-F32, I32 = np.float32, np.int32
+F16, F32, I32 = np.float16, np.float32, np.int32
 
 
 def numbers(count, dtype=F32, below=4):
@@ -252,6 +252,19 @@ ADVICE = {
         (1 << 17, 256),
         lambda: [np.zeros(1 << 17, F32)],
     ),
+    "one side for a wave": Advice(
+        "divergence",
+        ALL,
+        """kernel void k(global float *out, global const float *x) {
+            int i = get_global_id(0);
+            if (MENDED) i = i / 128 * 128 + i % 64 * 2 + i / 64 % 2;
+            float v = x[i];
+            if (i % 2) for (int t = 0; t < 64; t++) v = v * 0.5f + 1; else for (int t = 0; t < 64; t++) v = v * v * 0.25f;  // here
+            out[i] = v;
+        }""",
+        (1 << 17, 256),
+        lambda: [np.zeros(1 << 17, F32), numbers(1 << 17)],
+    ),
     "float4": Advice(
         "empty VLIW slots",
         ("hd5870",),
@@ -326,6 +339,37 @@ ADVICE = {
         }""",
         ((20 * 256, 24), (256, 1)),
         lambda: [np.zeros(640 * 768, F32), numbers(768 * 320), numbers(320 * 640), 320],
+    ),
+    "WMMA": Advice(
+        "idle matrix cores",
+        ("rx7900xtx",),
+        """#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        kernel void k(global float *c, global const half8 *a, global const half8 *b, int n) {
+            int l = get_local_id(0), left = get_group_id(0) * 32, top = get_group_id(1) * 32;
+            int x = l / 32 % 2 * 16 + l % 16, y = l / 64 * 16, upper = l / 16 % 2;
+            local half8 ta[32][5], tb[32][5];
+            float8 sum = 0;
+            for (int first = 0; first < n; first += 4) {
+                ta[l / 4][l % 4] = a[(top + l / 4) * n + first + l % 4];
+                tb[l / 4][l % 4] = b[(left + l / 4) * n + first + l % 4];
+                barrier(CLK_LOCAL_MEM_FENCE);
+        #if MENDED
+                for (int k = 0; k < 4; k += 2)
+                    sum = __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(
+                        (half16)(ta[y + l % 16][k], ta[y + l % 16][k + 1]), (half16)(tb[x][k], tb[x][k + 1]), sum);
+        #else
+                for (int k = 0; k < 4; k++)
+                    for (int r = 0; r < 8; r++) {
+                        half8 row = ta[y + 2 * r + upper][k], column = tb[x][k];
+                        for (int e = 0; e < 8; e++) sum[r] += (float)row[e] * (float)column[e];  // here
+                    }
+        #endif
+                barrier(CLK_LOCAL_MEM_FENCE);
+            }
+            for (int r = 0; r < 8; r++) c[(top + y + 2 * r + upper) * get_num_groups(0) * 32 + left + x] = sum[r];
+        }""",
+        ((12 * 128, 16), (128, 1)),
+        lambda: [np.zeros(384 * 512, F32), numbers(512 * 256, F16), numbers(384 * 256, F16), 32],
     ),
     "whole waves": Advice(
         "partial waves",

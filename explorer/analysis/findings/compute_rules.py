@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.analysis.findings.evidence import Evidence, Suspect
-from explorer.analysis.findings.remedies import Remedy, relieving, thinned
+from explorer.analysis.findings.remedies import Remedy, relieving, thinned, with_fewer_groups
 from explorer.analysis.roofline import lane_operations
 from explorer.engine.causes import Cause
 from explorer.engine.relief import Relief
@@ -22,22 +22,31 @@ _REACHABLE_SLOTS = 4  # what a float4 fills
 
 
 def divergence(run: Evidence) -> Iterator[Suspect]:
-    """Mended, the idle lanes' share of the instructions would not hold the ALU."""
+    """Mended, waves spend no time on idle lanes, so fewer do; and the ALUs are spared all of that work."""
     demand, executions = run.dispatch.demand, run.profile["executions"]
     is_vector = run.code.is_kind(Kind.VECTOR) & ~run.code.retries
     offered = executions * is_vector * demand.group_size / demand.waves
     idle = np.maximum(offered - run.profile["active_lanes"] * is_vector, 0)
     share = float(idle.sum() / max(offered.sum(), 1))
-    if share >= 0.3:
-        yield Suspect(
-            "divergence",
-            f"only {1 - share:.0%} of the lanes are active in the average vector instruction. A "
-            "wave runs both sides of a branch, and loops until its last lane is done: give neighbouring "
-            "work-items the same path.",
-            run.worst_line(idle),
-            relieving(thinned(idle / np.maximum(offered, 1), executions), Relief.OVERLAPPED),
-            share * float(run.activity.utilisation("vector").max()),
-        )
+    if share < 0.3:
+        return
+    # Any other instruction is taken to have as many idle lanes as the vector ones round it.
+    counted = np.flatnonzero(offered)
+    idle_shares = np.interp(np.arange(len(idle)), counted, idle[counted] / offered[counted])
+    times = run.profile["stalls"].sum(axis=1)
+    wasted = min(float((times * idle_shares)[~run.code.retries].sum() / max(times.sum(), 1)), share)
+    # Fewer groups spare the ALUs only `wasted`. The rest comes off the instructions of those that stay.
+    spare = idle / np.maximum(offered, 1) * (share - wasted) / (1 - wasted) / share
+    reliefs = thinned(np.minimum(spare, 1), executions) * int(Relief.OVERLAPPED)
+    yield Suspect(
+        "divergence",
+        f"only {1 - share:.0%} of the lanes are active in the average vector instruction. A "
+        "wave runs both sides of a branch, and loops until its last lane is done: give neighbouring "
+        "work-items the same path.",
+        run.worst_line(idle),
+        replace(with_fewer_groups(1 - wasted, run.group_log), reliefs=reliefs if reliefs.any() else None),
+        share * float(run.activity.utilisation("vector").max()),
+    )
 
 
 def empty_vliw_slots(run: Evidence) -> Iterator[Suspect]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.analysis.findings.bound import launch_cycles
 from explorer.analysis.findings.evidence import Evidence, Suspect, group_size_promise
-from explorer.analysis.findings.remedies import Remedy, Trial, with_resources
+from explorer.analysis.findings.remedies import Remedy, Trial, with_fewer_groups, with_resources
 from explorer.engine.causes import Cause
 from explorer.engine.workload import Dispatch, Local
 from explorer.hardware import Gpu, format_size, occupancy
@@ -35,10 +35,7 @@ def partial_waves(run: Evidence) -> Iterator[Suspect]:
             f"a group of {demand.group_size} work-items leaves {1 - filled:.0%} of its lanes "
             f"empty. Make the group's size a multiple of {demand.wave_size}.",
             run.kernel_line,
-            Remedy(
-                regroup=lambda groups: groups[np.arange(0, len(groups) - 0.5, 1 / filled).astype(int)],
-                cycles=lambda before, after: max(after.cycles, before.memory_cycles),
-            ),
+            with_fewer_groups(filled, run.group_log),
             1 - filled,
         )
 

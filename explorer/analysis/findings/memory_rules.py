@@ -21,6 +21,7 @@ SEVERE_CONFLICT_CYCLES = 5  # a tile padded by one column still has a two-way co
 SATURATED = 0.85  # hiding latency cannot help a kernel that keeps some unit this busy
 _LINES_TRIED = 3
 _TILE_COST = 0.15  # an estimate of what filling a tile and waiting at its barriers adds
+_BUNDLES_PER_LDS_READ = 2  # one asks for a word, and another takes it from the queue
 _MEMORY_WAITS = (Cause.VECTOR_MEMORY, Cause.MEMORY_QUEUE)
 
 
@@ -197,11 +198,25 @@ def repeated_loads(run: Evidence) -> Iterator[Suspect]:
             "or in an LDS tile."
         )
 
-    # Of lines that load as much as each other, the last is the one that repeats.
-    line = run.worst_line(lines * (1 + 1e-6 * run.code.source_lines))
-    remedy = relieving(loads, Relief.REUSED)
+    def cycles(before: Trial, after: Trial) -> float:
+        """A VLIW chip reads every word of a tile with its ALUs, which may then be the bound."""
+        if not run.gpu.is_vliw:
+            return after.cycles
+        executions = profile["executions"]
+        words = (executions * -(-run.code.lane_bytes // 4))[loads].sum()
+        bundles = max(executions[run.code.is_kind(Kind.VECTOR, Kind.LDS)].sum(), 1)
+        growth = float(1 + _BUNDLES_PER_LDS_READ * words / bundles)
+        return max(after.cycles, before.busy["vector"] * before.cycles * growth)
+
     yield Suspect(
-        "repeated loads", "", line, remedy, access="load", measured_detail=detail, least_saving=_TILE_COST
+        "repeated loads",
+        "",
+        # Of lines that load as much as each other, the last is the one that repeats.
+        run.worst_line(lines * (1 + 1e-6 * run.code.source_lines)),
+        replace(relieving(loads, Relief.REUSED), cycles=cycles),
+        access="load",
+        measured_detail=detail,
+        least_saving=_TILE_COST,
     )
 
 

@@ -48,6 +48,17 @@ def with_resources(**changes: int) -> Remedy:
     return Remedy(edit=lambda program: replace(program, resources=replace(program.resources, **changes)))  # type: ignore[arg-type]
 
 
+def with_fewer_groups(share: float, log: NDArray[np.void] | None) -> Remedy:
+    """That share of the groups, of all lengths. The longest stays, since the run may be waiting for it."""
+
+    def regroup(groups: Groups) -> Groups:
+        if log is not None:
+            groups = groups[np.argsort((log["start"] - log["end"])[groups], kind="stable")]
+        return np.sort(groups[np.arange(0, len(groups) - 0.5, 1 / share).astype(int)])
+
+    return Remedy(regroup=regroup, cycles=lambda before, after: max(after.cycles, before.memory_cycles))
+
+
 def thinned(shares: NDArray[np.float64], weights: NDArray[np.int64]) -> Mask:
     """Whole instructions, evenly spread, that stand for a share of each one's executions."""
     chosen, owed = np.zeros(len(shares), bool), 0.0

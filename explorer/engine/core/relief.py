@@ -11,6 +11,7 @@ from explorer.engine.state.system import Chip
 from explorer.engine.state.waves import Wave
 
 _LOCAL_ID_X = 0x3FF
+_LEAST_TILE_ROW = 32  # bytes
 _COPIES = 64  # of an atomic's target
 _COPY_BYTES = 4096 + 256  # so that the copies go round the channels
 
@@ -19,7 +20,8 @@ _COPY_BYTES = 4096 + 256  # so that the copies go round the channels
 def touch_relieved(chip: Chip, wave: Wave, code: MicroCode, lanes: int, region: Region) -> None:
     relief, size, addresses = wave.step.relief, code.size, chip.scratch.addresses
     if relief == Relief.COALESCED:
-        _coalesce(chip, lanes, size, region)
+        if not _turn_tile(chip, wave, lanes, size):
+            _coalesce(chip, lanes, size, region)
     elif relief == Relief.UNCONTENDED:
         lanes = _spread(chip, wave, lanes)
     elif relief == Relief.REUSED:
@@ -45,6 +47,25 @@ def line_up(chip: Chip, lanes: int, size: int, start: int) -> None:
         lane = lowest_bit(lanes)
         lanes &= lanes - 1
         chip.scratch.addresses[lane] = start + lane * size
+
+
+@routine
+def _turn_tile(chip: Chip, wave: Wave, lanes: int, size: int) -> bool:
+    """A group that goes down the columns of a tile goes along its rows instead, as it would through the LDS."""
+    launch, addresses = wave.launch, chip.scratch.addresses
+    columns = launch.local_ids + wave.number_in_group * launch.local_id_rows * launch.wave_size
+    width = (columns[launch.wave_size - 1] & _LOCAL_ID_X) + 1
+    if lanes != launch.all_lanes or columns[0] & _LOCAL_ID_X or not 1 < width < launch.wave_size:
+        return False
+    height, pitch = quotient(launch.group_size, width), addresses[1] - addresses[0]
+    if addresses[width] - addresses[0] != size or not _LEAST_TILE_ROW <= height * size <= pitch:
+        return False
+    first = wave.number_in_group * launch.wave_size
+    corner = addresses[0] - quotient(first, width) * size
+    for lane in range(launch.wave_size):
+        row = quotient(first + lane, height)
+        addresses[lane] = corner + row * pitch + (first + lane - row * height) * size
+    return True
 
 
 @routine

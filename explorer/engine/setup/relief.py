@@ -19,6 +19,7 @@ def relieve(steps: Table, program: Program, by_instruction: Sequence[Relief]) ->
     reliefs = np.array(by_instruction)
     steps["relief"] = np.where(reliefs < Relief.SKIPPED, reliefs, Relief.NONE)
     steps["extras"][reliefs == Relief.FREE] &= ~Extra.USES_LDS
+    _close_up(steps, np.isin(reliefs, (Relief.FREE, Relief.SKIPPED)))
     steps["code_line"][reliefs == Relief.CACHED] = 0
     steps["hold"][(reliefs == Relief.SKIPPED) & _is_done_ahead(steps, program)] = 0
     if (overlapped := reliefs == Relief.OVERLAPPED).any():
@@ -35,6 +36,14 @@ def relieve(steps: Table, program: Program, by_instruction: Sequence[Relief]) ->
     ahead = _ITERATIONS_AHEAD * np.bincount(loops, counted)[loops]
     eased = prefetched & ~counted & (waits >= 0)
     waits[eased] = np.minimum(waits + ahead, TALLY_RING - 2)[eased]
+
+
+def _close_up(steps: Table, is_gone: Table) -> None:
+    """The mended code would lack these instructions, and so have fewer lines to fetch."""
+    sizes = np.diff(steps["address"], append=steps["address"][-1])
+    lines_per_byte = np.ptp(steps["code_line"]) / max(sizes.sum(), 1)
+    if is_gone.any():
+        steps["code_line"] = steps["code_line"][0] + np.cumsum(sizes * ~is_gone) * lines_per_byte
 
 
 def _is_done_ahead(steps: Table, program: Program) -> Table:
