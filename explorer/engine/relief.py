@@ -14,8 +14,9 @@ class Relief(IntEnum):
     FREE = auto()  # it reaches neither memory nor the LDS
     COALESCED = auto()  # neighbouring lanes use neighbouring addresses, and so different banks
     UNCONTENDED = auto()  # each wave has its own copy of an atomic's target, and goes there once
-    REUSED = auto()  # what its group has loaded before comes from the LDS
+    REUSED = auto()  # what its group has loaded before comes from the LDS. It is `PREFETCHED` too
     WIDENED = auto()  # each lane moves `WIDENING` neighbouring elements
+    MERGED = auto()  # likewise, but every group stays, so each is moved on to make room
     # These only change the instruction's record.
     SKIPPED = auto()  # it takes no room in the code; and no turn, if it is plain arithmetic
     OVERLAPPED = auto()  # it takes its wave's time, but leaves the unit to other waves

@@ -26,8 +26,7 @@ class Advice:
     mended_sizes: tuple = ()
     language: str = "opencl"
     settings: dict = field(default_factory=dict)
-    rough_on: tuple[str, ...] = ()  # where the advice helps, but not by what is said: see docs/findings.md
-    silent_on: tuple[str, ...] = ()  # where it would gain little, or lose
+    small_on: tuple[str, ...] = ()  # where the advice gains little, or loses, and so may be left out
 
     @property
     def line(self):
@@ -37,7 +36,13 @@ class Advice:
         items, group = self.mended_sizes if mended and self.mended_sizes else self.sizes
         source, options = explorer.Source(self.text, language=self.language), [f"-DMENDED={int(mended)}"]
         return explorer.run(
-            source, gpu, global_size=items, local_size=group, args=self.args(), options=options, **self.settings
+            source,
+            gpu,
+            global_size=items,
+            local_size=group,
+            args=self.args(),
+            options=options,
+            **self.settings,
         )
 
 
@@ -62,7 +67,6 @@ ADVICE = {
         }""",
         ((1024, 1024), (16, 16)),
         lambda: [np.zeros(1 << 20, F32), numbers(1 << 20), 1024],
-        rough_on=("hd7970",),
     ),
     "load along rows": Advice(
         "uncoalesced access",
@@ -76,7 +80,7 @@ ADVICE = {
         }""",
         (1 << 15, 256),
         lambda: [np.zeros(1 << 15, F32), rows := numbers((1 << 15, 24)), rows.T.copy(), 24],
-        silent_on=("rx7900xtx",),
+        small_on=("rx7900xtx",),
     ),
     "padded rows": Advice(
         "bank conflicts",
@@ -162,11 +166,11 @@ ADVICE = {
     "tiles in LDS": Advice(
         "repeated loads",
         ALL,
-        """kernel void k(global float *c, global const float *a, global const float *b, int n) {
+        """kernel void k(global float *c, global const float *a, global const float *b, int n, int depth) {
             int x = get_global_id(0), y = get_global_id(1), lx = get_local_id(0), ly = get_local_id(1);
             local float ta[16][16], tb[16][16];
             float sum = 0;
-            for (int first = 0; first < n; first += 16) {
+            for (int first = 0; first < depth; first += 16) {
         #if MENDED
                 ta[ly][lx] = a[y * n + first + lx];
                 tb[ly][lx] = b[(first + ly) * n + x];
@@ -180,9 +184,8 @@ ADVICE = {
             c[y * n + x] = sum;
         }""",
         ((384, 384), (16, 16)),
-        lambda: [np.zeros(384 * 384, F32), numbers(384 * 384), numbers(384 * 384), 384],
-        rough_on=("hd5870",),
-        silent_on=("rx7900xtx",),
+        lambda: [np.zeros(384 * 384, F32), numbers(384 * 384), numbers(384 * 384), 384, 128],
+        small_on=("hd5870", "rx7900xtx"),
     ),
     "a row in registers": Advice(
         "repeated loads",
@@ -200,6 +203,7 @@ ADVICE = {
         }""",
         (1 << 18, 256),
         lambda: [np.zeros(1 << 18, F32), numbers(1 << 22), 0],
+        small_on=("mi100",),
     ),
     "four loads first": Advice(
         "few loads in flight",
@@ -237,6 +241,20 @@ ADVICE = {
         lambda: [np.zeros(1 << 20, np.uint8), numbers(1 << 20, np.uint8)],
         (1 << 18, 256),
     ),
+    "a work-item's own four bytes": Advice(
+        "narrow accesses",
+        ALL,
+        """kernel void k(global uchar *out, global const uchar *x) {
+            int i = get_global_id(0), all = get_global_size(0);
+        #if MENDED
+            ((global uchar4 *)out)[i] = ((global const uchar4 *)x)[i];
+        #else
+            for (int part = 0; part < 4; part++) out[part * all + i] = x[part * all + i];  // here
+        #endif
+        }""",
+        (1 << 18, 256),
+        lambda: [np.zeros(1 << 20, np.uint8), numbers(1 << 20, np.uint8)],
+    ),
     "sorted by path": Advice(
         "divergence",
         ALL,
@@ -255,15 +273,18 @@ ADVICE = {
     "one side for a wave": Advice(
         "divergence",
         ALL,
-        """kernel void k(global float *out, global const float *x) {
-            int i = get_global_id(0);
+        """kernel void k(global float *out, global const float *x, int n) {
+            uint i = get_global_id(0);
             if (MENDED) i = i / 128 * 128 + i % 64 * 2 + i / 64 % 2;
             float v = x[i];
-            if (i % 2) for (int t = 0; t < 64; t++) v = v * 0.5f + 1; else for (int t = 0; t < 64; t++) v = v * v * 0.25f;  // here
+            #pragma unroll 1
+            for (int t = 0; t < n; t++) {
+                if (i % 2) for (int u = 0; u < 16; u++) v = v * 0.5f + 1; else for (int u = 0; u < 16; u++) v = v * v * 0.25f;  // here
+            }
             out[i] = v;
         }""",
         (1 << 17, 256),
-        lambda: [np.zeros(1 << 17, F32), numbers(1 << 17)],
+        lambda: [np.zeros(1 << 17, F32), numbers(1 << 17), 8],
     ),
     "float4": Advice(
         "empty VLIW slots",
@@ -338,7 +359,7 @@ ADVICE = {
             for (int r = 0; r < 4; r++) c[(top + y + lane / 16 * 4 + r) * pitch + left + x] = sum[r];
         }""",
         ((20 * 256, 24), (256, 1)),
-        lambda: [np.zeros(640 * 768, F32), numbers(768 * 320), numbers(320 * 640), 320],
+        lambda: [np.zeros(640 * 768, F32), numbers(768 * 192), numbers(192 * 640), 192],
     ),
     "WMMA": Advice(
         "idle matrix cores",

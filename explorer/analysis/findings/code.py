@@ -116,7 +116,11 @@ class Code:
             is_fed = not marked.isdisjoint(each.reads) or each.condition in marked
             if is_fed:
                 yield pc
-            if is_fed or sources[pc]:
+            if is_fed and each.mnemonic.startswith("v_dual"):
+                # The halves of a pair have nothing to do with each other. Each step has one result.
+                for result, *operands in (op.operands for op in each.micro_ops):
+                    (marked.discard if marked.isdisjoint(operands) else marked.add)(result)
+            elif is_fed or sources[pc]:
                 marked |= {place for place in each.writes if place.space != Space.TEMPORARY and place != NULL}
             else:
                 marked -= each.writes

@@ -40,11 +40,19 @@ def partial_waves(run: Evidence) -> Iterator[Suspect]:
         )
 
 
+def _is_contended(run: Evidence) -> bool:
+    """More work-items would only lengthen the queue for an atomic's target."""
+    if not run.profile["executions"][run.code.is_atomic].any():
+        return False
+    hottest = max(run.activity.utilisation(unit).max() for unit in (*run.gpu.data_levels, "memory"))
+    return bool(hottest >= WELL_USED) or run.share_of_wave_time(*Cause, where=run.code.retries) >= 0.25
+
+
 def too_few_groups(run: Evidence) -> Iterator[Suspect]:
     """Several copies of the launch at once show what a fuller chip would do, contention included."""
     demand, groups, gpu = run.dispatch.demand, run.dispatch.groups, run.gpu
     cus, busiest = gpu.chip.compute_units, max(run.busy.values())
-    if busiest >= WELL_USED or "global_size" in run.guessed:
+    if busiest >= WELL_USED or "global_size" in run.guessed or _is_contended(run):
         return
     reach = groups * (gpu.cu.cus_per_wgp if demand.wgp_mode and demand.waves > 1 else 1)
     waves_per_simd = run.waves / (cus * gpu.cu.simds)

@@ -21,6 +21,7 @@ SEVERE_CONFLICT_CYCLES = 5  # a tile padded by one column still has a two-way co
 SATURATED = 0.85  # hiding latency cannot help a kernel that keeps some unit this busy
 _LINES_TRIED = 3
 _TILE_COST = 0.15  # an estimate of what filling a tile and waiting at its barriers adds
+_LEAST_REPEATED = 0.25  # of the requests. With fewer, the trial only shows what loading ahead would save
 _BUNDLES_PER_LDS_READ = 2  # one asks for a word, and another takes it from the queue
 _MEMORY_WAITS = (Cause.VECTOR_MEMORY, Cause.MEMORY_QUEUE)
 
@@ -185,35 +186,48 @@ def repeated_loads(run: Evidence) -> Iterator[Suspect]:
     may_repeat = loaded >= 1.4 * run.buffer_bytes or profile["hits"][loads].sum() >= 0.6 * lines.sum()
     # With few waves, a tile's barriers would leave nothing to hide the loads behind.
     is_full = 2 * run.waves * run.side_by_side >= run.fit.waves_per_cu * run.gpu.chip.compute_units
-    if not (loaded and may_repeat and is_full and run.share_of_wave_time(*_MEMORY_WAITS) >= 0.1):
+    fetched, written = (int(run.activity.count("memory", f"{way}_bytes").sum()) for way in ("read", "write"))
+    is_refetched = run.side_by_side == 1 and fetched + written >= 1.4 * run.buffer_bytes
+    if (
+        not (loaded and may_repeat and (is_full or is_refetched))
+        or run.share_of_wave_time(*_MEMORY_WAITS) < 0.1
+    ):
         return
+    again = f" The caches lose some of it, so {format_size(fetched)} come from memory." * is_refetched
 
-    def detail(before: Trial, after: Trial) -> str:
+    def repeated(before: Trial, after: Trial) -> float:
         was, left = (
             each.profile["lines"][loads].sum() / each.profile["executions"].sum() for each in (before, after)
         )
+        return float(1 - left / was)
+
+    def detail(before: Trial, after: Trial) -> str:
         return (
-            f"the loads {run.on_lines(loads)} read {format_size(loaded)}, and {1 - left / was:.0%} of their requests "
-            "are for data that the same work-group has loaded already. Load it once, and keep it in registers "
-            "or in an LDS tile."
+            f"the loads {run.on_lines(loads)} read {format_size(loaded)}, and {repeated(before, after):.0%} of "
+            f"their requests are for data that the same work-group has loaded already.{again} Load it once, "
+            "and keep it in registers or in an LDS tile."
         )
 
     def cycles(before: Trial, after: Trial) -> float:
-        """A VLIW chip reads every word of a tile with its ALUs, which may then be the bound."""
+        if repeated(before, after) < _LEAST_REPEATED:
+            return before.cycles
         if not run.gpu.is_vliw:
             return after.cycles
+        # A VLIW chip reads every word of a tile with its ALUs, which may then be the bound.
         executions = profile["executions"]
         words = (executions * -(-run.code.lane_bytes // 4))[loads].sum()
         bundles = max(executions[run.code.is_kind(Kind.VECTOR, Kind.LDS)].sum(), 1)
         growth = float(1 + _BUNDLES_PER_LDS_READ * words / bundles)
         return max(after.cycles, before.busy["vector"] * before.cycles * growth)
 
+    # A tile is filled all at once, where the loop waited for one value after another.
+    in_loops = run.code.mask(pc for loop in run.code.streaming_loops for pc in loop)
     yield Suspect(
         "repeated loads",
         "",
         # Of lines that load as much as each other, the last is the one that repeats.
         run.worst_line(lines * (1 + 1e-6 * run.code.source_lines)),
-        replace(relieving(loads, Relief.REUSED), cycles=cycles),
+        Remedy(np.where(loads, Relief.REUSED, in_loops * Relief.PREFETCHED), cycles=cycles),
         access="load",
         measured_detail=detail,
         least_saving=_TILE_COST,
@@ -244,7 +258,7 @@ def few_loads_in_flight(run: Evidence) -> Iterator[Suspect]:
 
 
 def narrow_accesses(run: Evidence) -> Iterator[Suspect]:
-    """Mended, a quarter of the groups each move four times as much. Arithmetic on the data stays."""
+    """Mended, a quarter as many accesses each move four times as much. Arithmetic on the data stays."""
     code, profile = run.code, run.profile
     executions, accesses = profile["executions"], code.is_kind(Kind.LOAD, Kind.STORE, Kind.ATOMIC)
     # TeraScale stores a byte or a short with a masked atomic, which costs far more than the wide store.
@@ -263,16 +277,25 @@ def narrow_accesses(run: Evidence) -> Iterator[Suspect]:
     alu_cycles = executions * profile["vector_busy"]
     on_data = alu_cycles[code.uses_loaded_values].sum() / max(alu_cycles.sum(), 1)
     size = min(int(code.lane_bytes[narrow].min()), 2)
+    vector = "uchar4" if size == 1 else "ushort4 or half4"
+
+    def cycles(before: Trial, after: Trial) -> float:
+        return max(after.cycles, on_data * before.busy["vector"] * before.cycles, before.memory_cycles)
+
+    ran = [np.flatnonzero(accesses & (executions > 0) & side) for side in (code.is_load, ~code.is_load)]
+    if all(len(each) % WIDENING == 0 and narrow[each].all() for each in ran):
+        advice = f"Let a work-item's elements be neighbours, and move four at once as a {vector}."
+        kept = code.mask(pc for each in ran for pc in each[::WIDENING]) & ~masked
+        remedy = Remedy(np.where(kept, Relief.MERGED, accesses * Relief.FREE), cycles=cycles)
+    else:
+        advice = f"Give each work-item four neighbouring elements, and move them as one {vector}."
+        reliefs = np.where(masked, Relief.FREE, accesses * Relief.WIDENED)
+        remedy = Remedy(reliefs, regroup=lambda groups: groups[::WIDENING], cycles=cycles)
     yield Suspect(
         "narrow accesses",
         f"each lane moves {'one byte' if size == 1 else 'two bytes'} at a time {run.on_lines(narrow)}, which takes "
-        "as many instructions as four would. Give each work-item four neighbouring elements, and move them as "
-        f"one {'uchar4' if size == 1 else 'ushort4 or half4'}.",
+        f"as many instructions as four would. {advice}",
         run.worst_line(executions * narrow),
-        Remedy(
-            np.where(masked, Relief.FREE, accesses * Relief.WIDENED),
-            regroup=lambda groups: groups[::WIDENING],
-            cycles=lambda before, after: max(after.cycles, on_data * before.busy["vector"] * before.cycles),
-        ),
+        remedy,
         access="memory",
     )

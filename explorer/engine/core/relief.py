@@ -26,11 +26,14 @@ def touch_relieved(chip: Chip, wave: Wave, code: MicroCode, lanes: int, region: 
         lanes = _spread(chip, wave, lanes)
     elif relief == Relief.REUSED:
         lanes = _not_yet_loaded(chip, wave, lanes, size)
-    elif relief == Relief.WIDENED:
+    elif relief == Relief.WIDENED or relief == Relief.MERGED:
         launch = wave.launch
         columns = launch.local_ids + wave.number_in_group * launch.local_id_rows * launch.wave_size
         for lane in range(launch.wave_size):
-            addresses[lane] += (columns[lane] & _LOCAL_ID_X) * size * (WIDENING - 1)
+            place = columns[lane] & _LOCAL_ID_X
+            if relief == Relief.MERGED:
+                place = wave.ordinal * launch.wave_size + lane
+            addresses[lane] += place * size * (WIDENING - 1)
         chip.scratch.moved_bytes += launch.wave_size * (size * WIDENING - max(size, 4))
         size *= WIDENING
     if relief == Relief.FREE or not lanes:

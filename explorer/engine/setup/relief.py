@@ -28,7 +28,7 @@ def relieve(steps: Table, program: Program, by_instruction: Sequence[Relief]) ->
         steps["extras"] &= ~_ALU_CLAUSE
         for name in ("unit", "unit_cycles", "port_cycles"):
             steps[name][overlapped] = 0
-    prefetched = reliefs == Relief.PREFETCHED
+    prefetched = np.isin(reliefs, (Relief.PREFETCHED, Relief.REUSED))
     is_load, waits = steps["kind"] == Kind.LOAD, steps["waits"][:, Tally.VECTOR_MEMORY]
     counted = prefetched & (steps["tally"] == Tally.VECTOR_MEMORY) & (is_load | (steps["kind"] == Kind.STORE))
     # Each loop is a stretch of its own.
