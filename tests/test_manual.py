@@ -51,10 +51,10 @@ def test_the_tutorials_findings_appear_as_it_says(readers_folder, capsys):
     def findings(*words):
         main(["run", *words])
         report = capsys.readouterr().out
-        return [kind for kind in ("Uncoalesced store", "bank conflicts") if kind in report]
+        return [kind for kind in ("Uncoalesced store", "Harmless here: LDS bank conflicts") if kind in report]
 
     assert findings("naive.cl") == ["Uncoalesced store"]
-    assert findings("tiled.cl") == ["bank conflicts"]
+    assert findings("tiled.cl") == ["Harmless here: LDS bank conflicts"]
     assert findings("tiled.cl", "-DPAD=1") == []
 
 

@@ -79,7 +79,8 @@ def _summary(result: Result) -> RenderableType:
     if not result.timed:
         return Text(f"A functional run, not timed: {work}")
     headline = result.headline
-    time = f"{'An estimated ' * bool(result.estimate)}{result.time_text}{' on a guessed launch' * headline.is_guessed}"
+    time = f"{'An estimated ' * bool(result.estimate)}{result.time_text}"
+    time += " on a guessed launch" * headline.is_guessed
     return Text.assemble(
         (f"{time}, {headline.bound}", "bold cyan"),
         plain(f": {headline.detail}\n"),
@@ -117,7 +118,8 @@ def _launches(result: Result) -> Iterator[RenderableType]:
         limiter = fit.limiter
         if reserve_costs_waves(result.gpu, dispatch):
             used = demand.vgprs - dispatch.program.resources.unused_vgprs
-            limiter = f"VGPRs that are only reserved: the code uses {used}. {reserve_advice(dispatch, prepared.experiment.source.language, launch.guessed)}"
+            advice = reserve_advice(dispatch, prepared.experiment.source.language, launch.guessed)
+            limiter = f"VGPRs that are only reserved: the code uses {used}. {advice}"
         yield plain(f"  {', '.join(needs)}; {room}, limited by {limiter}")
         if launch.guessed:
             yield from _guesses(result, launch, dispatch)

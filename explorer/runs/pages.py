@@ -37,7 +37,7 @@ def result_page(
     if findings:
         parts.append(heading("Findings"))
     for each in findings:
-        notes = filter(None, (each.line and f"line {each.line}", each.saving_text.lower()))
+        notes = filter(None, (f"line {each.line}" * bool(each.line), each.saving_text.lower()))
         parts.append(paragraph(each.text, "  ", faint(" · ".join(notes))))
     if remark:
         parts.append(paragraph(remark))

@@ -71,7 +71,7 @@ ADVICE = {
     "load along rows": Advice(
         "uncoalesced access",
         ALL,
-        """kernel void k(global float *out, global const float *by_rows, global const float *by_columns, int n) {
+        """kernel void k(global float *out, global float *by_rows, global float *by_columns, int n) {
             int i = get_global_id(0);
             float sum = 0;
             for (int c = 0; c < n; c++)
@@ -279,7 +279,10 @@ ADVICE = {
             float v = x[i];
             #pragma unroll 1
             for (int t = 0; t < n; t++) {
-                if (i % 2) for (int u = 0; u < 16; u++) v = v * 0.5f + 1; else for (int u = 0; u < 16; u++) v = v * v * 0.25f;  // here
+                if (i % 2)
+                    for (int u = 0; u < 16; u++) v = v * 0.5f + 1;
+                else
+                    for (int u = 0; u < 16; u++) v = v * v * 0.25f;  // here
             }
             out[i] = v;
         }""",
@@ -309,7 +312,8 @@ ADVICE = {
         """kernel void k(global float *out, global const float *x) {
             float v = x[get_global_id(0)];
             #pragma unroll
-            for (int t = 0; t < 48; t++) v = MENDED ? (float)(v * 0.99f + 0.01f) : (float)(v * 0.99 + 0.01);  // here
+            for (int t = 0; t < 48; t++)
+                v = MENDED ? (float)(v * 0.99f + 0.01f) : (float)(v * 0.99 + 0.01);  // here
             out[get_global_id(0)] = v;
         }""",
         (1 << 18, 256),
@@ -337,7 +341,8 @@ ADVICE = {
         ("mi100",),
         """kernel void k(global float *c, global const float *a, global const float *b, int n) {
             int l = get_local_id(0), left = get_group_id(0) * 32, top = get_group_id(1) * 32;
-            int lane = l % 64, x = l / 64 % 2 * 16 + lane % 16, y = l / 128 * 16, pitch = get_num_groups(0) * 32;
+            int lane = l % 64, x = l / 64 % 2 * 16 + lane % 16, y = l / 128 * 16;
+            int pitch = get_num_groups(0) * 32;
             local float ta[32][33], tb[32][33];
             float4 sum = 0;
             for (int first = 0; first < n; first += 32) {
@@ -377,7 +382,8 @@ ADVICE = {
         #if MENDED
                 for (int k = 0; k < 4; k += 2)
                     sum = __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(
-                        (half16)(ta[y + l % 16][k], ta[y + l % 16][k + 1]), (half16)(tb[x][k], tb[x][k + 1]), sum);
+                        (half16)(ta[y + l % 16][k], ta[y + l % 16][k + 1]),
+                        (half16)(tb[x][k], tb[x][k + 1]), sum);
         #else
                 for (int k = 0; k < 4; k++)
                     for (int r = 0; r < 8; r++) {
@@ -387,7 +393,8 @@ ADVICE = {
         #endif
                 barrier(CLK_LOCAL_MEM_FENCE);
             }
-            for (int r = 0; r < 8; r++) c[(top + y + 2 * r + upper) * get_num_groups(0) * 32 + left + x] = sum[r];
+            for (int r = 0; r < 8; r++)
+                c[(top + y + 2 * r + upper) * get_num_groups(0) * 32 + left + x] = sum[r];
         }""",
         ((12 * 128, 16), (128, 1)),
         lambda: [np.zeros(384 * 512, F32), numbers(512 * 256, F16), numbers(384 * 256, F16), 32],
@@ -448,7 +455,8 @@ ADVICE = {
         "late groups",
         ("hd7970",),
         """kernel void k(global float *out, int n) {  // here
-            for (int row = get_group_id(0) * n / get_num_groups(0); row < (get_group_id(0) + 1) * n / get_num_groups(0); row++) {
+            size_t group = get_group_id(0), groups = get_num_groups(0);
+            for (int row = group * n / groups; row < (group + 1) * n / groups; row++) {
                 float v = row;
                 for (int t = 0; t < 32; t++) v = v * 0.5f + get_local_id(0);
                 out[row * 1024 + get_local_id(0)] = v;
@@ -464,7 +472,8 @@ ADVICE = {
         """kernel void k(global float *out, int n) {  // here
             int group = MENDED ? get_num_groups(0) - 1 - get_group_id(0) : get_group_id(0);
             float v = group;
-            for (int t = 0; t < (group < get_num_groups(0) - 4 ? n : 16 * n); t++) v = v * 0.5f + get_local_id(0);
+            for (int t = 0; t < (group < get_num_groups(0) - 4 ? n : 16 * n); t++)
+                v = v * 0.5f + get_local_id(0);
             out[group * 256 + get_local_id(0)] = v;
         }""",
         (1 << 18, 256),

@@ -31,7 +31,9 @@ def test_uncoalesced_access(gpu):
 @pytest.mark.parametrize("gpu", MAIN_GPUS)
 def test_bank_conflicts(gpu):
     def conflicts(pad):
-        return lines_with("bank conflicts", explorer.run("transpose", gpu, parameters={"n": 512, "pad": pad}))
+        """Memory hides them on most chips."""
+        found = explorer.run("transpose", gpu, parameters={"n": 512, "pad": pad}).review()
+        return [each.line for each in (*found.costs, *found.harmless) if each.kind == "bank conflicts"]
 
     text = explorer.run("transpose", gpu, parameters={"n": 16}).prepared.experiment.source.text
     assert conflicts(0) == [text[: text.index("tile[tx][ty]")].count("\n") + 1]
@@ -50,8 +52,8 @@ def test_divergence(gpu):
 
 
 def test_partial_waves():
-    assert lines_with("partial waves", run("hd7970", ["out[i] = i;"], items=4096, group=16)) == [1]
-    assert lines_with("partial waves", run("hd7970", ["out[i] = i;"], items=4096, group=64)) == []
+    assert lines_with("partial waves", run("hd7970", ["out[i] = i;"], group=16)) == [1]
+    assert lines_with("partial waves", run("hd7970", ["out[i] = i;"], group=64)) == []
 
 
 @pytest.mark.parametrize("gpu", MAIN_GPUS)
@@ -65,7 +67,7 @@ def test_a_launch_that_reaches_every_cu_can_still_be_too_small():
     small, large = (explorer.run("sgemm", "mi100", parameters={"n": n}) for n in (256, 512))
     (finding,) = (each for each in small.findings if each.kind == "too few groups")
     assert "256 work-groups give each SIMD only 2.1 waves" in finding.text
-    assert lines_with("too few groups", large) == []
+    assert "too few groups" not in [each.kind for each in large.suspects]
 
 
 def test_low_occupancy_names_its_cause():

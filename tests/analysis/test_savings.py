@@ -82,7 +82,7 @@ def test_findings_are_ranked_by_saving():
 def test_atomics_on_one_address_are_blamed_and_more_of_them_not_advised(items):
     text = f"__global__ void k(int *c, int mask) {{ {ID} atomicAdd(&c[i & mask], 1); }}"
     one, spread = (run(text, "mi100", items, np.zeros(items, np.int32), mask) for mask in (0, items - 1))
-    assert kinds(one) == ["contended atomics"]
+    assert kinds(one) == [each.kind for each in one.suspects] == ["contended atomics"]
     assert one.findings[0].saving == pytest.approx(1 - spread.cycles / one.cycles, rel=1 / 3)
     assert "contended atomics" not in kinds(spread)
 
@@ -161,7 +161,8 @@ def test_a_softmax_of_three_passes_loads_again_and_one_value_at_a_time(gpu, lane
 
 def test_registers_that_are_only_reserved_are_named_so(tmp_path, capsys):
     def report(bounds):
-        body = f"__shared__ float t[512]; {ID} t[2 * threadIdx.x] = x[i]; __syncthreads(); y[i] = t[510 - 2 * threadIdx.x];"
+        body = f"""__shared__ float t[512]; {ID}
+            t[2 * threadIdx.x] = x[i]; __syncthreads(); y[i] = t[510 - 2 * threadIdx.x];"""
         (tmp_path / "k.hip").write_text(f"__global__ {bounds} void k(float *y, const float *x) {{ {body} }}")
         assert main(["run", str(tmp_path / "k.hip"), "--gpu", "mi100"]) == 0
         return " ".join(capsys.readouterr().out.split())
@@ -171,6 +172,7 @@ def test_registers_that_are_only_reserved_are_named_so(tmp_path, capsys):
     assert "reserved" not in report("__launch_bounds__(256)")
 
 
+@pytest.mark.filterwarnings("ignore:No launch was given")
 def test_a_guessed_launch_says_so_and_gets_no_advice_about_its_sizes():
     text = "__global__ void k(float *y) { y[threadIdx.x] = threadIdx.x; }"
     guessed = explorer.run(explorer.Source(text, language="hip"), "hd7970")

@@ -64,7 +64,7 @@ def test_findings_open_the_pictures_that_explain_the_transpose(transposing):
     assert "out[x * n + y]" in view.code.text()
     app.paste(TILED).run()
     assert "out[x * n + y]" not in view.code.text()
-    click_finding(app, "LDS bank conflicts")
+    click_finding(app, "Harmless here: LDS bank conflicts")
     assert "16 passes where 2 would do" in words(view)[0]
     app.edit("PAD 0", "PAD 2").run()
     assert "tile[x][y]" in view.code.text()  # the line stays selected through the edit

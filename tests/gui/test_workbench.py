@@ -1,13 +1,17 @@
 """Findings, the baseline, the comparison, what-if, the tour and bookmarks."""
 
+import threading
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLabel, QWidget
 
 import explorer
+from explorer.analysis.findings.bench import Bench
 from explorer.gui import theme
 from explorer.gui.state.preferences import Preferences
+from explorer.gui.view import Area
 from explorer.hardware import load_gpu
 
 NAIVE = """__kernel void transpose(__global float *out, __global const float *in, int n)
@@ -44,20 +48,41 @@ def figures(app):
     return {name: [table.cell(row, gpu).text for gpu in range(4)] for row, name in enumerate(names)}
 
 
+def test_findings_are_measured_in_the_background_and_only_when_shown(open_window, monkeypatch):
+    threads, compare = set(), Bench.compare
+
+    def noting(bench, remedy):
+        threads.add(threading.current_thread())
+        return compare(bench, remedy)
+
+    monkeypatch.setattr(Bench, "compare", noting)
+    app = open_window().paste(NAIVE)
+    app.window.workspace.toggle_maximised(Area.CENTRE)
+    app.run()
+    assert not threads
+    app.window.workspace.toggle_maximised(Area.CENTRE)
+    assert "uncoalesced store" in findings(app)
+    assert threads and threading.main_thread() not in threads
+
+
 def test_from_a_naive_transpose_to_a_padded_tile(open_window):
     app = open_window().paste(NAIVE)
     run = app.run()
     card = findings(app)["uncoalesced store"]
+    (stated,) = run.review().costs
+    assert f"save {stated.saving:.0%} of the time" in " ".join(
+        each.text() for each in card.findChildren(QLabel)
+    )
     app.click(card)
     assert card.place == "line 5" and app.view("Source").editor.line == 5
     app.command("Pin as the baseline")
 
     app.paste(TILED).run()
-    assert findings(app)["lds bank conflicts"].place == "line 8"
+    assert findings(app)["harmless here: lds bank conflicts"].place == "line 8"
     assert "uncoalesced store" not in findings(app)
 
     padded = app.edit("[16][16]", "[16][17]").run()
-    assert "lds bank conflicts" not in findings(app)
+    assert list(findings(app)) == ["nothing stands out"]
     assert np.array_equal(padded.result.outputs["out"], run.prepared.workload.buffers["in"].T)
     assert f"{run.result.seconds / padded.result.seconds:.2f}× faster" in app.window.summary.against.text()
 

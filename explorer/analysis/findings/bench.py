@@ -25,7 +25,7 @@ _LIKENESS = 0.3  # how far a trial with nothing mended may differ from the run
 
 
 class Bench:
-    """`start` has the buffers as the dispatch found them, or the nearest to that. `step` may raise to stop."""
+    """`start` has the buffers as the dispatch found them, or nearly so. `step` may raise to stop."""
 
     def __init__(self, run: Evidence, start: Workload, may_be_warm: bool, step: Callable[[], None]) -> None:
         self._run, self._start, self._may_be_warm, self._step = run, start, may_be_warm, step

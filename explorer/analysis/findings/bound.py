@@ -121,8 +121,8 @@ def closeness(simulation: Totals) -> str:
     busy, overhead = shares[unit] * working.cycles, max(simulation.cycle - working.cycles, 0)
     share = (busy + overhead) / simulation.cycle
     text = (
-        f"The run is at {share:.0%} of its bound: {format_seconds(busy / gpu.clock_hz)} of work for the {title}, "
-        f"and {format_seconds(overhead / gpu.clock_hz)} to launch."
+        f"The run is at {share:.0%} of its bound: {format_seconds(busy / gpu.clock_hz)} of work for the "
+        f"{title}, and {format_seconds(overhead / gpu.clock_hz)} to launch."
     )
     if overhead > working.cycles:
         return f"{text} Only fewer and larger launches would be much faster."
@@ -130,4 +130,5 @@ def closeness(simulation: Totals) -> str:
         return f"{text} Only less work for the {title} would be much faster."
     waits = working.count("cause", "wave_cycles")
     cause = max((each for each in Cause if each != Cause.ISSUED), key=lambda each: waits[each])
-    return f"{text} The waves' longest wait is '{cause.label}', for {waits[cause] / waits.sum():.0%} of their time."
+    waiting = waits[cause] / waits.sum()
+    return f"{text} The waves' longest wait is '{cause.label}', for {waiting:.0%} of their time."

@@ -52,9 +52,8 @@ class Code:
     def is_scratch(self) -> Mask:
         private = (Addressing.PRIVATE, Addressing.BUFFER)  # before RDNA, scratch is reached as a buffer
         flags = [any(op.addressing in private for op in each.micro_ops) for each in self.instructions]
-        return (
-            np.array(flags) & self.is_kind(Kind.LOAD, Kind.STORE) & (self.program.resources.scratch_bytes > 0)
-        )
+        has_scratch = self.program.resources.scratch_bytes > 0
+        return self.mask(np.flatnonzero(flags) if has_scratch else ()) & self.is_kind(Kind.LOAD, Kind.STORE)
 
     @cached_property
     def is_load(self) -> Mask:

@@ -71,7 +71,10 @@ def empty_vliw_slots(run: Evidence) -> Iterator[Suspect]:
 def accidental_doubles(run: Evidence) -> Iterator[Suspect]:
     instructions, profile = run.code.instructions, run.profile
     arguments = run.dispatch.program.signature.arguments
-    if any(each.element == "float64" for argument in arguments for each in (argument, *argument.fields)):
+    elements = [each.element for each in arguments] + [
+        part.element for each in arguments for part in each.fields
+    ]
+    if "float64" in elements:
         return
     converts = np.array(
         [each.mnemonic.startswith(("v_cvt_f64_f32", "v_cvt_f32_f64")) for each in instructions]
@@ -83,9 +86,10 @@ def accidental_doubles(run: Evidence) -> Iterator[Suspect]:
         rates = run.gpu.peak_rates
         yield Suspect(
             "double precision",
-            f"no argument is a double, but the arithmetic {run.on_lines(doubles)} is, and takes {share:.0%} of the "
-            f"ALUs' work: this chip does doubles at 1/{rates['fp32'] / rates.get('fp64', rates['fp32']):.0f} of its "
-            "peak for floats. If that is an accident, write 0.5f for 0.5, and use the float functions.",
+            f"no argument is a double, but the arithmetic {run.on_lines(doubles)} is, and takes {share:.0%} "
+            "of the ALUs' work: this chip does doubles at "
+            f"1/{rates['fp32'] / rates.get('fp64', rates['fp32']):.0f} of its peak for floats. If that is an "
+            "accident, write 0.5f for 0.5, and use the float functions.",
             run.worst_line(alu_cycles * doubles),
             replace(relieving(converts, Relief.SKIPPED), edit=_timed_as_floats),
             share * run.busy["vector"] / 2,
@@ -145,12 +149,13 @@ def idle_matrix_cores(run: Evidence) -> Iterator[Suspect]:
         (profile["active_lanes"] * code.lane_bytes)[reads].sum(), 1
     )
     skipped = thinned(products * spare_products, executions) | unpacks
+    unread = thinned(np.where(reads, spare_reads, 0.0), executions)
     instruction = "MFMA" if gpu.chip.family == "cdna" else "WMMA"
     yield Suspect(
         "idle matrix cores",
-        f"this looks like a matrix product, and it runs on the vector ALUs. The matrix cores have a peak of "
-        f"{gpu.peak_rates[f'matrix_{kind}'] / 1e12:,.0f} TFLOP/s in {kind.upper()}, and read each operand once for "
-        f"{_MATRIX_SIDE} products. Multiply the tiles with the {instruction} built-ins.",
+        "this looks like a matrix product, and it runs on the vector ALUs. The matrix cores have a peak of "
+        f"{gpu.peak_rates[f'matrix_{kind}'] / 1e12:,.0f} TFLOP/s in {kind.upper()}, and read each operand "
+        f"once for {_MATRIX_SIDE} products. Multiply the tiles with the {instruction} built-ins.",
         run.worst_line(flops * products),
-        Remedy(skipped * int(Relief.SKIPPED) + thinned(reads * spare_reads, executions) * int(Relief.FREE)),
+        Remedy(np.where(skipped, Relief.SKIPPED, unread * Relief.FREE)),
     )

@@ -36,7 +36,7 @@ class Finding:
         share = (
             "under 1%" if self.saving < 0.01 else "over 99%" if self.saving > 0.99 else f"{self.saving:.0%}"
         )
-        return f"Mending it saves {share} of the time"
+        return f"Mending it would save {share} of the time"
 
 
 @dataclass(frozen=True)

@@ -87,9 +87,15 @@ def too_few_groups(run: Evidence) -> Iterator[Suspect]:
 
     def batched_detail(before: Trial, after: Trial) -> str:
         longer = copies * (batched(before, after) + overhead) / (before.cycles + overhead)
-        return f"{text}. Give a launch more work: {copies} times as much would take about {longer:.1f} times as long."
+        return (
+            f"{text}. Give a launch more work: {copies} times as much would take about "
+            f"{longer:.1f} times as long."
+        )
 
-    advice = f"If the loop's passes can be shared out, launch {copies} times as many work-items, each with fewer passes."
+    advice = (
+        f"If the loop's passes can be shared out, launch {copies} times as many work-items, "
+        "each with fewer passes."
+    )
     yield Suspect(
         "too few groups",
         f"{text}. {advice if splits else 'Give a launch more work.'}",
@@ -140,8 +146,9 @@ def low_occupancy(run: Evidence) -> Iterator[Suspect]:
         waiting = run.share_of_wave_time(*_WAITS)
         yield Suspect(
             "low occupancy",
-            f"a CU holds {fit.waves_per_cu:g} of {fit.max_waves_per_cu} waves, because {cause}. They wait for "
-            f"{waiting:.0%} of their time, with too few others to fill the gaps. {advice}, more would fit.",
+            f"a CU holds {fit.waves_per_cu:g} of {fit.max_waves_per_cu} waves, because {cause}. They wait "
+            f"for {waiting:.0%} of their time, with too few others to fill the gaps. {advice}, more would "
+            "fit.",
             run.kernel_line,
             remedy,
             waiting * (1 - max(run.busy.values())) / 2,
@@ -208,8 +215,8 @@ def late_groups(run: Evidence) -> Iterator[Suspect]:
         order = np.argsort(-lengths, kind="stable")
         yield Suspect(
             "late groups",
-            f"{text} Some that start late take {lengths[at_once:].max() / np.median(lengths):.0f} times as long as "
-            "most. Order the work so that the longest groups start first.",
+            f"{text} Some that start late take {lengths[at_once:].max() / np.median(lengths):.0f} times as "
+            "long as most. Order the work so that the longest groups start first.",
             run.kernel_line,
             Remedy(regroup=lambda groups: order, needs_every_group=True),
         )

@@ -56,9 +56,9 @@ def uncoalesced_access(run: Evidence) -> Iterator[Suspect]:
             return None
         return Suspect(
             "uncoalesced access",
-            f"{run.on_lines(where)} a wave touches {touched / executions:.3g} cache lines of {line_bytes} bytes "
-            f"where {needed / executions:.2g} would do. Let neighbouring work-items use neighbouring addresses, "
-            "or reorder the data through an LDS tile.".removeprefix("here "),
+            f"{run.on_lines(where)} a wave touches {touched / executions:.3g} cache lines of {line_bytes} "
+            f"bytes where {needed / executions:.2g} would do. Let neighbouring work-items use neighbouring "
+            "addresses, or reorder the data through an LDS tile.".removeprefix("here "),
             run.worst_line(excess * where),
             relieving(where, Relief.COALESCED),
             pressure * (touched - needed) / all_lines,
@@ -159,22 +159,25 @@ def contended_atomics(run: Evidence) -> Iterator[Suspect]:
     if (tries := executions[swaps].sum() / max(entries, 1)) >= 2:
         yield Suspect(
             "compare-and-swap loop",
-            f"a wave tries the atomic {run.on_lines(swaps)} {tries:,.0f} times on average, since it must start "
-            "again whenever another lane gets in first. An atomic that the chip lacks, such as some on floats, "
-            f"becomes such a loop. {combine}.",
+            f"a wave tries the atomic {run.on_lines(swaps)} {tries:,.0f} times on average, since it must "
+            "start again whenever another lane gets in first. An atomic that the chip lacks, such as some "
+            f"on floats, becomes such a loop. {combine}.",
             run.worst_line(executions * swaps),
             relieving(swaps, Relief.UNCONTENDED),
             run.share_of_wave_time(*Cause, where=code.retries),
         )
     plain = code.is_kind(Kind.ATOMIC) & ~swaps
     updates = run.profile["active_lanes"] * plain
+    loads = [run.activity.utilisation(unit) for unit in (*run.gpu.data_levels[1:], "memory")]
+    unevenness = max(float(each.max() - each.mean()) for each in loads)
     if updates.sum() > 1 and run.share_of_wave_time(*_MEMORY_WAITS) >= 0.1:
         yield Suspect(
             "contended atomics",
-            f"the {updates.sum():,} atomics {run.on_lines(plain)} crowd onto few cache lines, where they take "
-            f"turns. {combine}; or keep several copies of it, far apart.",
+            f"the {updates.sum():,} atomics {run.on_lines(plain)} crowd onto few cache lines, where they "
+            f"take turns. {combine}; or keep several copies of it, far apart.",
             run.worst_line(updates),
             relieving(plain, Relief.UNCONTENDED),
+            unevenness if unevenness >= 0.5 else 0.0,
             access="memory",
         )
 
@@ -187,7 +190,7 @@ def repeated_loads(run: Evidence) -> Iterator[Suspect]:
     # With few waves, a tile's barriers would leave nothing to hide the loads behind.
     is_full = 2 * run.waves * run.side_by_side >= run.fit.waves_per_cu * run.gpu.chip.compute_units
     fetched, written = (int(run.activity.count("memory", f"{way}_bytes").sum()) for way in ("read", "write"))
-    is_refetched = run.side_by_side == 1 and fetched + written >= 1.4 * run.buffer_bytes
+    is_refetched = run.side_by_side == 1 and fetched + written >= 1.2 * run.buffer_bytes
     if (
         not (loaded and may_repeat and (is_full or is_refetched))
         or run.share_of_wave_time(*_MEMORY_WAITS) < 0.1
@@ -203,9 +206,9 @@ def repeated_loads(run: Evidence) -> Iterator[Suspect]:
 
     def detail(before: Trial, after: Trial) -> str:
         return (
-            f"the loads {run.on_lines(loads)} read {format_size(loaded)}, and {repeated(before, after):.0%} of "
-            f"their requests are for data that the same work-group has loaded already.{again} Load it once, "
-            "and keep it in registers or in an LDS tile."
+            f"the loads {run.on_lines(loads)} read {format_size(loaded)}, and {repeated(before, after):.0%} "
+            f"of their requests are for data that the same work-group has loaded already.{again} Load it "
+            "once, and keep it in registers or in an LDS tile."
         )
 
     def cycles(before: Trial, after: Trial) -> float:
@@ -248,9 +251,9 @@ def few_loads_in_flight(run: Evidence) -> Iterator[Suspect]:
         waits = [(run.profile["stalls"][loop, Cause.VECTOR_MEMORY].sum(), loop.start, loop) for loop in loops]
         yield Suspect(
             "few loads in flight",
-            f"each pass of the loop{'s' * (len(loops) > 1)} {run.on_lines(where & code.is_load)} waits for its "
-            f"{'one load' if most == 1 else 'loads'} before the next pass starts, for {waiting:.0%} of the waves' "
-            "time. Load four passes' values into variables first, and then use them.",
+            f"each pass of the loop{'s' * (len(loops) > 1)} {run.on_lines(where & code.is_load)} waits for "
+            f"its {'one load' if most == 1 else 'loads'} before the next pass starts, for {waiting:.0%} of "
+            "the waves' time. Load four passes' values into variables first, and then use them.",
             run.worst_line(code.is_load & code.mask(max(waits)[2])),
             relieving(where, Relief.PREFETCHED),
             access="load",
@@ -293,8 +296,8 @@ def narrow_accesses(run: Evidence) -> Iterator[Suspect]:
         remedy = Remedy(reliefs, regroup=lambda groups: groups[::WIDENING], cycles=cycles)
     yield Suspect(
         "narrow accesses",
-        f"each lane moves {'one byte' if size == 1 else 'two bytes'} at a time {run.on_lines(narrow)}, which takes "
-        f"as many instructions as four would. {advice}",
+        f"each lane moves {'one byte' if size == 1 else 'two bytes'} at a time {run.on_lines(narrow)}, which "
+        f"takes as many instructions as four would. {advice}",
         run.worst_line(executions * narrow),
         remedy,
         access="memory",

@@ -99,7 +99,8 @@ def review(run: Totals, given: Circumstances, on_progress: OnProgress | None = N
             continue
         if case.number not in benches:
             start = None if its.side_by_side > 1 else _state_before(case.number, run, given.start, step)
-            benches[case.number] = start and Bench(its, start, given.may_be_warm or case.number > 0, step)
+            may_be_warm = given.may_be_warm or case.number > 0
+            benches[case.number] = Bench(its, start, may_be_warm, step) if start else None
         finding = _measured(case, benches[case.number] if done < _MOST_TRIALS else None)
         if finding.weight >= max(LEAST_SAVING, suspect.least_saving):
             alike.append(finding)

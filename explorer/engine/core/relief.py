@@ -54,7 +54,7 @@ def line_up(chip: Chip, lanes: int, size: int, start: int) -> None:
 
 @routine
 def _turn_tile(chip: Chip, wave: Wave, lanes: int, size: int) -> bool:
-    """A group that goes down the columns of a tile goes along its rows instead, as it would through the LDS."""
+    """A group that goes down a tile's columns goes along its rows instead, as it would through the LDS."""
     launch, addresses = wave.launch, chip.scratch.addresses
     columns = launch.local_ids + wave.number_in_group * launch.local_id_rows * launch.wave_size
     width = (columns[launch.wave_size - 1] & _LOCAL_ID_X) + 1

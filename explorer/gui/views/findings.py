@@ -1,4 +1,4 @@
-"""What the run says about the kernel: anything wrong with it, then what costs time, the largest saving first."""
+"""What the run says about the kernel: anything wrong with it, then what costs time, most costly first."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -76,7 +76,7 @@ class FindingsView(View):
                 yield Card("Nothing stands out", result.closeness, "strong")
             for finding in review.harmless:
                 yield self._located(
-                    f"Harmless here: {finding.kind}", f"{finding.saving_text}.", "muted", finding
+                    f"Harmless here: {finding.title}", f"{finding.saving_text}.", "muted", finding
                 )
 
     def _located(self, heading: str, text: str, role: str, finding: Finding) -> Card:
