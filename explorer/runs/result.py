@@ -48,7 +48,7 @@ class Result:
         self._review: Review | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """The figures are worked out again. Checks may have read files and findings are slow: both go along."""
+        """The figures are worked out again. Checks, which may have read files, and findings go along."""
         kept = {name: value for name, value in vars(self).items() if name in ("checks", "_review")}
         return Result, (self.prepared, self.simulation, self._is_repeatable), kept
 
