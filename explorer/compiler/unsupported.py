@@ -20,13 +20,18 @@ _REASONS = {
     "arithmetic intrinsics round only to nearest, as _rn does": (
         r"__(?:[fd](?:add|sub|mul|div|rcp|sqrt)|fmaf?)_r[zud]"
     ),
-    "texture references are gone from CUDA; use a texture object": r"texture|(?:cuda|hip)(?:Bind|Unbind)Texture\w*",
+    "texture references are gone from CUDA; use a texture object": (
+        r"texture|(?:cuda|hip)(?:Bind|Unbind)Texture\w*"
+    ),
     "a kernel cannot allocate memory": r"malloc|free",
     "there are no 8-bit or smaller floats": r"__(?:hip|nv)_\w*fp[468]\w*",
     "the math library lacks it": (
         r"(?:erfc?inv|erfcx|normcdfinv|[jy][01n]|cyl_bessel_i[01]|rnorm4d|scalbln)f?|r?normf|rnorm|powif?"
     ),
-    "": r"surf\w+(?:read|write)|\w+SurfaceObject_t|tex(?:2Dgather|Cubemap\w*|3DGrad|[12]DLayered(?:Lod|Grad))|h2?tanh_approx|wall_clock64|atomicAddNoRet|(?:un)?safeAtomicM(?:in|ax)",
+    "": (
+        r"surf\w+(?:read|write)|\w+SurfaceObject_t|tex(?:2Dgather|Cubemap\w*|3DGrad|[12]DLayered(?:Lod|Grad))"
+        r"|h2?tanh_approx|wall_clock64|atomicAddNoRet|(?:un)?safeAtomicM(?:in|ax)"
+    ),
 }
 _UNKNOWN = re.compile(
     r"(?:use of undeclared identifier|unknown type name|no template named|reference to __host__ function"

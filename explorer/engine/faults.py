@@ -28,9 +28,11 @@ _NOT_REPEATED = (
     "further 16 lanes, so a real GPU's result is undefined. This run used lanes 0 to 15 alone"
 )
 _NOTICES = {
-    Notice.STALE: "stale read: this load got {0:#x} from a cache near its CU, though memory holds {1:#x} by now. "
-    "Another CU has written there. Read it with an atomic load, or put an acquire fence before the load",
-    Notice.OUTSIDE_IMAGE: "this writes a texel outside its image, at x = {0} and y = {1}. The write is dropped",
+    Notice.STALE: "stale read: this load got {0:#x} from a cache near its CU, though memory holds "
+    "{1:#x} by now. Another CU has written there. Read it with an atomic load, or put an acquire fence "
+    "before the load",
+    Notice.OUTSIDE_IMAGE: "this writes a texel outside its image, at x = {0} and y = {1}. "
+    "The write is dropped",
     Notice.TOO_FEW_COORDINATES: "the image has {1} dimensions, but this gives {0}, so the rest are 0. "
     'Say which kind of image it is, as in kind = "1d"',
     Notice.OVERWRITTEN: "race: lanes {0} and {1} of one wave store different values at one address, and only "
@@ -140,7 +142,10 @@ def endless_error(reason: str, wave: Any, batch: Batch) -> KernelFaultError:
     message = f"{reason}, and {who} is still running here, so the kernel may never end. {advice}"
     if stale := np.flatnonzero(batch.steps[number]["notice"] == Notice.STALE).tolist():
         line = dispatch.program.locate(stale[0], "").line
-        message = f"{reason}, and {who} is still running here. Line {line} reads a stale value from a cache, so a loop that waits for it to change never ends"
+        message = (
+            f"{reason}, and {who} is still running here. Line {line} reads a stale value from a cache, "
+            "so a loop that waits for it to change never ends"
+        )
     located = dispatch.program.locate(index_of(batch.steps[number], wave["step"]), message)
     return KernelFaultError(replace(located, kind=BUDGET_USED_UP))
 

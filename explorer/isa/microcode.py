@@ -57,7 +57,8 @@ class Special(IntEnum):
     CLOCK = auto()  # 64-bit scalar
     CHECK = auto()  # row of LDS offsets; first rows of a pointer and of data. `limit` is the sanitiser's site
     # Four rows each of the result, of the data and of x, y, z and the level; the image's and the sampler's
-    # descriptors. `limit` is an `ImageMode`, `offset` the coordinates given; with `has_index`, they count texels
+    # descriptors. `limit` is an `ImageMode`, and `offset` how many coordinates are given. With `has_index`
+    # they count texels, whatever the sampler says
     IMAGE = auto()
     RAY = auto()  # four rows of the result; twelve of the node pointer and the ray, and the descriptor
 

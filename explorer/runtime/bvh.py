@@ -70,7 +70,8 @@ def _binary_splits(leaves: Boxes) -> tuple[list[int], dict[tuple[int, int], tupl
     """The leaves in order; and for each span of them, where it is split and its area. A level at a time."""
     low = leaves[:, 0].min(axis=0)
     boxes = (leaves - low) / max(float((leaves[:, 1] - low).max()), 1e-300)
-    centres, order, splits = boxes.sum(axis=1), np.arange(len(boxes)), {}
+    centres, order = boxes.sum(axis=1), np.arange(len(boxes))
+    splits: dict[tuple[int, int], tuple[int, float]] = {}
     starts, sizes, depth = np.array([0]), np.array([len(boxes)]), 0
     while (is_wide := sizes > 1).any():
         starts, sizes = starts[is_wide], sizes[is_wide]

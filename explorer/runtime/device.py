@@ -223,8 +223,9 @@ class Runtime:
                 name: each.surface_width for name, each in binder.resident.items() if each.surface_width
             }
             on = (device, places, self._module(device, kernels))
+            placements = {name: each.placement for name, each in binder.resident.items() if each.placement}
             workload, budget = (
-                replace(workload, surfaces=widths, images=binder.images),
+                replace(workload, surfaces=widths, placements=placements, images=binder.images),
                 settings.get("max_cycles"),
             )
             verdict = self._check(kernels, workload, on, budget, on_progress) if self._sanitize else None

@@ -88,7 +88,7 @@ class Sampler:
 class Image:
     """An array of rows x columns x channels, as a picture. Its dtype gives the format.
 
-    Integers of 8 or 16 bits are fractions to `read_imagef`, and themselves to `read_imagei` and `read_imageui`.
+    Integers of 8 or 16 bits are fractions to `read_imagef`, and themselves to the other reads.
     """
 
     array: Any
@@ -110,7 +110,8 @@ class Image:
         channels = math.prod(rest)
         if len(sides) < AXES[shape] or len(rest) > 1 or not array.size or channels > 4:
             raise InputError(
-                f"a {shape} image is {_MEANINGS[shape]}, and then up to 4 channels, but the array is {array.shape}."
+                f"a {shape} image is {_MEANINGS[shape]}, and then up to 4 channels, "
+                f"but the array is {array.shape}."
             )
         has_slices = shape.endswith(("array", "3d"))
         slices, height, width = (*sides[:has_slices], 1)[0], (1, *sides[has_slices:])[-2], sides[-1]

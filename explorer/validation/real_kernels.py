@@ -46,7 +46,7 @@ def _tuned(gpu: Gpu, kernel: str, extent: _Pair, args: Sequence[Any], tuning: Ma
 
 
 def _after_reading(workload: Workload, buffer: str) -> Workload:
-    """With a dispatch in front that leaves the buffer in the last cache, if it fits, as earlier work would."""
+    """With a dispatch in front that leaves the buffer in the last cache, as earlier work would."""
     lines = workload.buffers[buffer].nbytes // _LINE
     args = [np.zeros(1, np.uint8), lines]
     (reader,) = _workload(
@@ -106,7 +106,7 @@ def convolution(gpu: Gpu, **tuning: int) -> float:
 
 
 def matrix_product(gpu: Gpu, kernel: str, tile: int) -> float:
-    """Milliseconds, for 4096 x 4096 floats. Each row of groups finds all of B where the one before left it."""
+    """Milliseconds, for 4096 x 4096 floats. A row of groups finds B where the row before left it."""
     args = [np.zeros(_SIDE * _SIDE, np.float32) for _ in range(3)]
     workload = _workload(gpu, f"products.{kernel}", (_SIDE // tile,) * 2, (tile, tile), [*args, _SIDE], {})
     cycles = workload.dispatches[0].groups * _cycles_per_group(_after_reading(workload, "b"), 0, 0.03, 0.06)

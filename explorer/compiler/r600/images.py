@@ -60,7 +60,8 @@ def _in_kernel(text: str, header: str) -> str:
         numbers = ", ".join(
             f"i32 {each}" for each in (0, 0, 0, resource, sampler, *[int(sampler != _LOAD)] * 4)
         )
-        return f"  {call[1] + ' = ' if call[1] else ''}call <4 x float> @llvm.r600.tex({values[-1]}, {numbers}){location}"
+        result = f"{call[1]} = " if call[1] else ""
+        return f"  {result}call <4 x float> @llvm.r600.tex({values[-1]}, {numbers}){location}"
 
     return _CALL.sub(lowered, text)
 

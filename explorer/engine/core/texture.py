@@ -188,7 +188,7 @@ def _position(chip: Chip, wave: Wave, code: MicroCode, axis: int, size: int, is_
         elif wrap == Wrap.MIRROR:
             value = abs(value - 2 * nearest_even(value / 2))
         value = f32_value(f32_bits(value * size))
-    return int(math.floor((value - 0.5) * 256 + 0.5)) if is_linear else int(math.floor(value)) << 8
+    return math.floor((value - 0.5) * 256 + 0.5) if is_linear else math.floor(value) << 8
 
 
 @routine

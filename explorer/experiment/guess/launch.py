@@ -20,6 +20,7 @@ from explorer.experiment.guess.arguments import (
 )
 from explorer.experiment.guess.ranges import Range, Ranges
 from explorer.experiment.guess.text import KernelText
+from explorer.runtime.images import Sampler
 from explorer.runtime.sizes import USUAL_GROUP, choose_local_size, three
 
 LARGEST_SIDE = {1: 1 << 18, 2: 512, 3: 64}
