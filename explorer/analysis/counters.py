@@ -123,6 +123,11 @@ def _l2(meaning: str, counter: str, families: tuple[str, ...] = _WITH_TCC) -> Co
     return Counter(meaning, "requests", lambda t: t.total("l2", counter), families)
 
 
+def _busy(units: str, unit: str) -> Counter:
+    meaning = f"The share of the time in which {units} worked."
+    return Counter(meaning, "%", lambda t: 100 * float(t.activity.utilisation(unit).mean()))
+
+
 def _cu(meaning: str, unit: str, counter: str) -> Counter:
     return Counter(meaning, unit, lambda t: t.total("cu", counter))
 
@@ -237,6 +242,17 @@ COUNTERS: dict[str, Counter] = {
     ),
     "SurfacePartialBlocks": _cu(
         "Compression blocks of which one wave's store wrote only a part.", "blocks", "partial_blocks"
+    ),
+    "Texels": _cu("Texels that image instructions fetched or stored.", "texels", "texels"),
+    "TextureSamples": _cu(
+        "Point or bilinear samples. A trilinear one counts twice.", "samples", "filterings"
+    ),
+    "TextureFilterBusy": _busy("the texture filters", "texture"),
+    "RayBoxTests": _cu("Tests of a ray against a box, four to a node.", "tests", "box_tests"),
+    "RayTriangleTests": _cu("Tests of a ray against a triangle.", "tests", "triangle_tests"),
+    "RayUnitBusy": _busy("the ray accelerators", "ray"),
+    "StaleReads": _cu(
+        "Dwords that lanes read from a cache after memory had changed.", "dwords", "stale_reads"
     ),
     "Wavefronts": Counter("Waves launched.", "waves", _waves),
     "VALUInsts": _per_wave("vector ALU instructions", _vector_instructions),

@@ -33,12 +33,19 @@ class Figures(Tallies):
 
     @cached_property
     def counters(self) -> dict[str, float]:
-        """By rocprof's names. A counter that the chip lacks is absent."""
-        has_surfaces = bool(self.run.workload.surfaces)
+        """By rocprof's names. A counter that the chip lacks, or of a unit that the run leaves idle, is absent."""
+        totals = self.run.activity()
+        is_used = {
+            "Surface": self.run.workload.surfaces,
+            "Tex": totals.count("cu", "texels").any(),
+            "Ray": totals.count("cu", "ray_ticks").any(),
+            "Stale": self.gpu.vector_memory.stale_reads,
+        }
+        unused = tuple(prefix for prefix, used in is_used.items() if not used)
         return {
             name: counter.value(self)
             for name, counter in COUNTERS.items()
-            if self.gpu.chip.family in counter.families and (has_surfaces or not name.startswith("Surface"))
+            if self.gpu.chip.family in counter.families and not name.startswith(unused)
         }
 
     @cached_property

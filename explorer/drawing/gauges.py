@@ -124,7 +124,7 @@ def _scheduler(meters: Meters, block: Block) -> Reading:
 
 
 GAUGES: dict[str, Callable[[Meters, Block], Reading]] = {
-    **dict.fromkeys(("vector", "matrix", "scalar", "address", "gds"), _busy),
+    **dict.fromkeys(("vector", "matrix", "scalar", "address", "gds", "texture", "ray"), _busy),
     **dict.fromkeys(CACHE_LEVELS, _cache),
     "first_cache": _first_cache,
     "lds": _lds,

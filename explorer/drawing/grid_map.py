@@ -1,6 +1,5 @@
 """A dispatch's work-groups: which CU ran each, when, and for how long."""
 
-import io
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
+from explorer.drawing.bitmaps import bitmap
 from explorer.drawing.geometry import Rect
 from explorer.drawing.palette import Palette, Unit, mix
 from explorer.drawing.place import cu_word
-from explorer.drawing.shapes import Bitmap, Box, Picture, Size, Spot, Text
+from explorer.drawing.shapes import Box, Picture, Size, Spot, Text
 from explorer.drawing.sheet import Sheet
 from explorer.drawing.typeface import text_width
 from explorer.engine.workload import Dispatch
@@ -245,9 +244,7 @@ class GridMap:
         colours = [*colours, sheet.palette.raised]
         if shades.size > _MOST_BOXES:
             table = np.array([list(bytes.fromhex(colour[1:])) for colour in colours], np.uint8)
-            image = Image.fromarray(table[shades]).resize((2 * area.w, 2 * area.h), Image.Resampling.NEAREST)
-            image.save(png := io.BytesIO(), "PNG", compress_level=1)
-            sheet.add(Bitmap(area, png.getvalue()))
+            sheet.add(bitmap(area, table[shades]))
             return
         xs = [area.x + round(x * area.w / across) for x in range(across + 1)]
         ys = [area.y + round(y * area.h / down) for y in range(down + 1)]

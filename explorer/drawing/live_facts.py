@@ -11,6 +11,17 @@ from explorer.drawing.wave_gauges import one_line, wave_in
 from explorer.hardware import LEVEL_TITLES, Gpu
 from explorer.hardware.specs import ABSENT
 
+_TESTS = {
+    "texture": {
+        "Samples": ("filterings", "Point or bilinear. A trilinear sample counts twice."),
+        "Texels": ("texels", "Fetched or stored. A bilinear sample fetches four."),
+    },
+    "ray": {
+        "Boxes": ("box_tests", "Tests of a ray against a box. A node has four."),
+        "Triangles": ("triangle_tests", "Tests of a ray against a triangle."),
+    },
+}
+
 
 def is_simulated(block: Block) -> bool:
     return block.style not in (Style.QUIET, Style.ABSENT) and block.topic != "hub"
@@ -51,6 +62,10 @@ def _counters(meters: Meters, block: Block) -> Iterator[Fact]:
     elif topic == "address":
         yield _share("Busy", meters.busy(topic, span), "it took addresses")
         yield _share("Stalled", meters.rate("cu", "address_stalled", span), "the cache could take no more")
+    elif topic in _TESTS:
+        yield _share("Busy", meters.busy(topic, span), "it was at work")
+        for label, (counter, tip) in _TESTS[topic].items():
+            yield Fact(label, f"{meters.rate('cu', counter, span):.2f} per cycle", tip)
     elif topic == "branch":
         yield Fact("Branches", f"{meters.rate('cu', 'branches', span):.3f} per cycle", "Taken or not.")
     elif topic in ("command_processor", "dispatcher"):

@@ -77,7 +77,8 @@ class Activity:
     def utilisation(self, unit: str) -> NDArray[np.float64]:
         """The busy share, 0 to 1, of each instance of a unit.
 
-        By SIMD: `vector`, `matrix`. By CU: `scalar`, `address`, `lds`. By instance: a cache, `memory`.
+        By SIMD: `vector`, `matrix`. By CU: `scalar`, `address`, `lds`, `texture`, `ray`.
+        By instance: a cache, `memory`.
         """
         if unit in ("vector", "matrix"):
             busy = self.per_cycle("simd", f"{unit}_busy")
@@ -86,6 +87,8 @@ class Activity:
             busy = by_simd.reshape(*by_simd.shape[:-1], -1, self.layout.gpu.cu.simds).mean(axis=-1)
         elif unit == "address":
             busy = self.per_cycle("cu", "address_busy")
+        elif unit in ("texture", "ray"):
+            busy = self.per_cycle("cu", "ray_ticks" if unit == "ray" else "filter_ticks") / TICKS_PER_CYCLE
         elif unit == "lds":
             busy = (
                 self.per_cycle(unit, "busy_ticks") + self.per_cycle(unit, "blocked_ticks")

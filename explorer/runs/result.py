@@ -23,6 +23,7 @@ from explorer.analysis.findings import (
 )
 from explorer.analysis.lines import by_line, over_time
 from explorer.analysis.mix import flop_rates, instruction_mix
+from explorer.analysis.rays import RayStep, follow_ray, ray_tests
 from explorer.compiler import decode_printf
 from explorer.engine import OnProgress, Simulation, run_to_end
 from explorer.engine.access import MemoryAccess, Watch
@@ -200,6 +201,16 @@ class Result:
         """The one on a source line with the most cache lines beyond the ideal, or bank conflicts."""
         self._timed("accesses")
         return self._watch(watch_worst(self._whole("accesses"), line))
+
+    def ray_tests(self, dispatch: int | None = None) -> NDArray[np.void]:
+        """The `boxes` and `triangles` that the ray accelerator tested, by row and column of the grid."""
+        return ray_tests(self._whole("counts of ray tests"), dispatch)
+
+    def ray(self, x: int, y: int = 0, dispatch: int | None = None) -> list[RayStep]:
+        """Each node that this work-item tests, in order."""
+        if not self._is_repeatable:
+            raise InputError("A launch on a device cannot be repeated, as following a ray would need.")
+        return follow_ray(self._whole("rays"), x, y, dispatch)
 
     def _watch(self, watch: Watch) -> MemoryAccess:
         self._check_repeatable("accesses", " Use explorer.run.")

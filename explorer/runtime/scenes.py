@@ -29,7 +29,7 @@ Words = NDArray[np.uint32]
 class Instance:
     """A mesh in a scene. Instances with the same array share one bottom-level tree."""
 
-    triangles: Any  # triangles x 3 corners x 3 coordinates
+    triangles: Any  # triangles x 3 corners x 3 coordinates; or a sheet of rows x columns x 3
     transform: Any = None  # from the mesh to the world: 3 x 4 or 4 x 4
     opaque: bool = True  # otherwise each hit is put to the kernel's any-hit test
     built_from: Any = None  # the same triangles elsewhere: their tree is refitted, and not built anew
@@ -42,7 +42,7 @@ def scene(instances: Sequence[Instance]) -> Words:
     if not 0 < len(instances) <= MAX_INSTANCES:
         raise InputError(f"a scene has 1 to {MAX_INSTANCES:,} instances, not {len(instances):,}.")
     meshes = {(id(each.triangles), id(each.built_from)): each for each in instances}
-    if (total := sum(np.size(each.triangles) // 9 for each in meshes.values())) > MAX_TRIANGLES:
+    if (total := sum(_count(each.triangles) for each in meshes.values())) > MAX_TRIANGLES:
         raise InputError(f"a scene has at most {MAX_TRIANGLES:,} triangles, not {total:,}.")
     parts, bottoms = [np.zeros(_HEADER_DWORDS, np.uint32)], {}
     for key, instance in meshes.items():
@@ -64,10 +64,25 @@ def scene(instances: Sequence[Instance]) -> Words:
     return np.concatenate(parts)
 
 
+def _count(mesh: Any) -> int:
+    shape = np.shape(mesh)
+    is_sheet = len(shape) == 3 and shape[1] != 3
+    return (
+        2 * (shape[0] - 1) * (shape[1] - 1)
+        if is_sheet
+        else len(mesh)
+        if len(shape) == 3
+        else np.size(mesh) // 9
+    )
+
+
 def _triangles(given: Any) -> NDArray[np.float32]:
     array = np.asarray(given)
     if array.ndim == 3 and array.shape[1:] == (3, 4):  # as float3 or float4
         array = array[..., :3]
+    elif array.ndim == 3 and array.shape[1] != 3 and array.shape[2] == 3:
+        a, b, c, d = array[:-1, :-1], array[:-1, 1:], array[1:, 1:], array[1:, :-1]
+        array = np.stack([a, b, c, a, c, d], axis=2)
     if array.dtype.kind not in "fiu" or not array.size or array.size % 9:
         raise InputError(f"a mesh is triangles x 3 corners x 3 coordinates, not {describe(array)}.")
     with np.errstate(over="ignore"):

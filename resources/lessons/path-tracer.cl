@@ -8,6 +8,7 @@
 #pragma OPENCL FP_CONTRACT OFF
 
 #define SPHERES 64 // a power of two
+#define WIDE_NODES 21 // with four children each
 #define FLOOR SPHERES
 #define MISS (-1)
 #define GROUP 64
@@ -48,6 +49,20 @@ Path camera(uint path)
     return (Path){(float3)(0.3f, 2.6f, -6.2f), unit(along), 1.0f};
 }
 
+INLINE void test_sphere(Hit *hit, float3 from, float3 along, int object,
+                        __global const float4 *spheres)
+{
+    float4 sphere = spheres[object];
+    float3 to = sphere.xyz - from;
+    float middle = dot(to, along);
+    float square = middle * middle - dot(to, to) + sphere.w * sphere.w;
+    float half_chord = native_sqrt(fmax(square, 0.0f));
+    float t = middle - half_chord;
+    t = t > 0.002f ? t : middle + half_chord;
+    if (square > 0 && t > 0.002f && t < hit->distance)
+        *hit = (Hit){t, object};
+}
+
 // The tree is implicit: node 1 is the root, node n has the
 // children 2n and 2n + 1, and the last level is the spheres.
 INLINE Hit trace(float3 from, float3 along, SCENE)
@@ -56,6 +71,28 @@ INLINE Hit trace(float3 from, float3 along, SCENE)
     if (along.y < 0 && from.y > 0)
         hit = (Hit){-from.y / along.y, FLOOR};
     float3 inverse = native_recip(along);
+#if defined EVERY_SPHERE // the check on the other two
+    for (int object = 0; object < SPHERES; object++)
+        test_sphere(&hit, from, along, object, spheres);
+#elif defined ACCELERATED
+    // The accelerator tests four boxes, and sorts those that
+    // are hit. Spheres are procedural nodes, left to us.
+    ulong base = (ulong)boxes >> 8, stack = 0;
+    uint4 tree = (uint4)(base, base >> 32 | 6 << 23 | 1u << 31, ~0u, 8u << 28);
+    uint node = 0;
+    do {
+        if (node < WIDE_NODES) {
+            uint4 hits = __builtin_amdgcn_image_bvh_intersect_ray(
+                16 * node + 5, hit.distance, from.xyzz, along.xyzz, inverse.xyzz, tree);
+            for (int k = 3; k >= 0; k--)
+                stack = hits[k] == ~0u ? stack : stack << 7 | hits[k] >> 4;
+        } else {
+            test_sphere(&hit, from, along, node - WIDE_NODES, spheres);
+        }
+        node = stack & 127;
+        stack >>= 7;
+    } while (node);
+#else
     uint node = 1;
     do {
         bool enter = false;
@@ -66,20 +103,13 @@ INLINE Hit trace(float3 from, float3 along, SCENE)
             enter = fmax(fmax(near.x, near.y), fmax(near.z, 0.0f))
                  <= fmin(fmin(far.x, far.y), fmin(far.z, hit.distance));
         } else {
-            float4 sphere = spheres[node - SPHERES];
-            float3 to = sphere.xyz - from;
-            float middle = dot(to, along);
-            float square = middle * middle - dot(to, to) + sphere.w * sphere.w;
-            float half_chord = native_sqrt(fmax(square, 0.0f));
-            float t = middle - half_chord;
-            t = t > 0.002f ? t : middle + half_chord;
-            if (square > 0 && t > 0.002f && t < hit.distance)
-                hit = (Hit){t, node - SPHERES};
+            test_sphere(&hit, from, along, node - SPHERES, spheres);
         }
         // Down, or else on to the next sibling or uncle.
         uint next = node + 1;
         node = enter ? 2 * node : next >> (31 - clz(next & -next));
     } while (node != 1);
+#endif
     return hit;
 }
 
@@ -173,6 +203,24 @@ __kernel void build(__global Box *boxes, __global const float4 *spheres)
     boxes[get_global_id(0)] = (Box){low, high};
 }
 
+// The same in AMD's format: four pointers, then four boxes.
+// Each work-item writes one child; node n has 4n + 1 to 4n + 4.
+__kernel void build_wide(__global uint *nodes, __global const float4 *spheres)
+{
+    uint child = get_global_id(0) + 1, slot = (child - 1) % 4;
+    uint count = child < 5 ? 16 : child < WIDE_NODES ? 4 : 1;
+    uint first = count * (child - (child < 5 ? 1 : child < WIDE_NODES ? 5 : WIDE_NODES));
+    float4 low = 1e30f, high = -1e30f;
+    for (uint k = first; k < first + count; k++) {
+        low = fmin(low, spheres[k] - 1.001f * spheres[k].w);
+        high = fmax(high, spheres[k] + 1.001f * spheres[k].w);
+    }
+    __global uint *node = nodes + (child - 1) / 4 * 32;
+    node[slot] = 16 * child + (child < WIDE_NODES ? 5 : 7);
+    vstore3(as_uint3(low.xyz), 2 * slot, node + 4);
+    vstore3(as_uint3(high.xyz), 2 * slot + 1, node + 4);
+}
+
 __kernel void resolve(__global uchar4 *image, __global const float4 *light)
 {
     float3 sum = 0.0f;
@@ -186,7 +234,7 @@ __kernel void resolve(__global uchar4 *image, __global const float4 *light)
 
 __kernel void megakernel(__global float4 *light, SCENE, int bounces)
 {
-    uint id = get_global_id(0);
+    uint id = get_global_id(1) * get_global_size(0) + get_global_id(0);
     Path path = camera(id);
     for (int bounce = 0; bounce < bounces; bounce++) {
         Hit hit = trace(path.from, path.along, boxes, spheres);

@@ -19,6 +19,8 @@ _UNITS = {
     "matrix": ("matrix-bound", "matrix units"),
     "scalar": ("scalar-bound", "scalar units"),
     "address": ("address-bound", "load and store units"),
+    "texture": ("filter-bound", "texture filters"),
+    "ray": ("ray-bound", "ray accelerators"),
     "lds": ("LDS-bound", "LDS"),
     "memory": ("memory-bound", "memory channels"),
 }
@@ -77,6 +79,9 @@ def busy_shares(activity: Activity) -> dict[str, float]:
 def limiting_shares(activity: Activity) -> dict[str, float]:
     """`busy_shares`, and those of the GDS and of each link's busier direction."""
     shares = busy_shares(activity) | {"gds": float(activity.utilisation("gds")[0])}
+    # An address unit counts as busy while it waits for the unit behind it.
+    if (behind := max(shares["texture"], shares["ray"])) > NEARLY_FULL * shares["address"]:
+        shares["address"] = max(shares["address"] - behind, 0)
     for link in activity.layout.gpu.links:
         read, written = (int(activity.count(link, f"{way}_bytes")[0]) for way in ("read", "write"))
         both_ways = float(activity.per_cycle(link, "busy_ticks")[0]) / TICKS_PER_CYCLE

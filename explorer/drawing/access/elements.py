@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.engine.access import MemoryAccess
-from explorer.engine.workload import Dispatch
+from explorer.engine.images import AXES
+from explorer.engine.workload import Dispatch, Texture
 
 
 def natural_width(array: NDArray[Any], dispatch: Dispatch) -> int | None:
@@ -19,9 +20,19 @@ def natural_width(array: NDArray[Any], dispatch: Dispatch) -> int | None:
     return width if dispatch.dimensions > 1 and array.size % width == 0 and array.size > width else None
 
 
+def image_of(access: MemoryAccess, buffer: str) -> Texture | None:
+    """The argument through which the access's dispatch takes this buffer as an image."""
+    arguments = access.workload.dispatches[access.dispatch].arguments
+    return next((each for each in arguments if isinstance(each, Texture) and each.buffer == buffer), None)
+
+
 def element_name(access: MemoryAccess, buffer: str, offset: int) -> str:
     """Such as `a[3][16]`. What is no buffer of the user's goes by its byte."""
     array = access.workload.buffers.get(buffer)
+    if (texture := image_of(access, buffer)) and (layout := texture.layout):
+        level, *place = layout.locate(np.array([offset - texture.offset]))[0].tolist()
+        place = [place[0], place[2]] if layout.shape == "1d_array" else place[-AXES[layout.shape] :]
+        return buffer + "".join(f"[{index}]" for index in place) + f" at level {level}" * bool(level)
     if array is None or not 0 <= offset < array.nbytes:
         return f"byte {offset:,} of {buffer}"
     shape = [size for size in array.shape if size > 1] or [1]  # a single column is drawn as a flat array

@@ -6,6 +6,7 @@ from explorer.drawing.access.buffer_map import draw_buffer
 from explorer.drawing.access.elements import footprint
 from explorer.drawing.access.lines import draw_lines, line_legend, line_verdict
 from explorer.drawing.access.parts import headed
+from explorer.drawing.access.texels import draw_texels, texel_legend, texels_of
 from explorer.drawing.palette import Palette
 from explorer.drawing.shapes import Picture, Size
 from explorer.engine.access import MemoryAccess
@@ -29,7 +30,13 @@ def draw_access(
     sheet = headed(words.title(access), verdict, words.whose(access), size, palette, scale)
     if not legend:
         return sheet.picture()
-    sheet.legend(legend)
+    texels = texels_of(access)
+    sheet.legend(legend + (texel_legend(palette) if texels else []))
+    if texels:
+        area, beside = sheet.body.split([50, 50], sheet.px(22), sheet.body.w > sheet.body.h)
+        draw_texels(sheet, beside, texels)
+        draw_lines(sheet, area, access, picked)
+        return sheet.picture()
     if not access.requests:
         draw_banks(sheet, sheet.body, access)
         return sheet.picture()

@@ -20,7 +20,7 @@ def verb(access: MemoryAccess) -> str:
     sorts = {
         each.access
         for each in access.instruction.micro_ops
-        if each.operation in (Special.MEMORY, Special.LDS)
+        if each.operation in (Special.MEMORY, Special.LDS, Special.IMAGE)
     }
     return "update" if any(each.is_atomic for each in sorts) else "write" if Access.STORE in sorts else "read"
 

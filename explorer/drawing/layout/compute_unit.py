@@ -155,13 +155,12 @@ def _next_cache(sketch: Sketch, rect: Rect, cus: range) -> Rect:
 def _memory_path(sketch: Sketch, rect: Rect, cu: int, simds: Rect, next_cache: Rect) -> None:
     """From the SIMDs through the address unit and the first cache, and out to the next."""
     gpu, level = sketch.gpu, sketch.gpu.data_levels[0]
-    rays, filters = gpu.product.ray_accelerators_per_cu, gpu.product.texture_units_per_cu
-    weights = [0.7 if rays else 0, 0.7 if filters else 0, 1, 1.5]
+    rays, filters = gpu.rays, gpu.texture.samples_per_cycle
+    weights = [0.7 if rays else 0, 0.7, 1, 1.5]
     ray, texture, address, first = rect.rows(weights, sketch.gap(3))
     if rays:
-        sketch.quiet("ray", ray, "Ray accelerator|Ray", cu)
-    if filters:
-        sketch.quiet("texture", texture, f"{filters} texture filters|Texture filters|Filters", cu)
+        sketch.unit("ray", ray, cu, "Ray accelerator|Ray")
+    sketch.unit("texture", texture, cu, f"{filters:g} texture filters|Texture filters|Filters")
     sketch.unit("address", address, cu, "Load/store unit|Load/store")
     cache(sketch, level, first, cu)
     sketch.link(simds, address, "traffic", level, cu)

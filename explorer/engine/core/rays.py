@@ -29,6 +29,7 @@ def execute_ray(chip: Chip, wave: Wave, code: MicroCode) -> None:
     lanes, size, ray = enabled_lanes(chip, wave, code), wave.launch.wave_size, chip.scratch.ray
     words, answer, left, boxes, triangles = row(chip, code, 2), chip.scratch.ray_answer, lanes, 0, 0
     base, last_node = (words[0] | (words[1] & 0xFF) << 32) << 8, words[2] | (words[3] & 0x3FF) << 32
+    wide_lanes = 0  # their nodes are twice the micro-op's size
     while left:
         lane = lowest_bit(left)
         left &= left - 1
@@ -52,6 +53,7 @@ def execute_ray(chip: Chip, wave: Wave, code: MicroCode) -> None:
             else:
                 _test_triangle(chip, words, as_dwords(chip.system.memory + physical), kind, flags)
             boxes, triangles = boxes + (kind >= Node.BOX16), triangles + (kind < Node.BOX16)
+            wide_lanes |= (kind == Node.BOX32) << lane
             _note_visit(chip, wave, lane, kind, physical)
             if chip.system.is_timed:
                 touch(chip, physical, node_bytes, wave.simd.cu.vector_cache.line_shift)
@@ -59,6 +61,9 @@ def execute_ray(chip: Chip, wave: Wave, code: MicroCode) -> None:
             row(chip, code, 0)[part * size + lane] = answer[part]
     if chip.scratch.probe:
         note_part(chip, code, chip.system.memory, lanes)
+        for lane in range(size):
+            chip.scratch.addresses[lane] += code.size
+        note_part(chip, code, chip.system.memory, wide_lanes)
     if chip.system.is_timed and lanes:
         scratch, counters = chip.scratch, wave.simd.cu.counters
         scratch.moved_bytes += 16 * size

@@ -79,6 +79,13 @@ class RunCommands(Menu):
             lambda: session.set_options(sanitize=not session.options.sanitize),
             tip="Check every access for overruns, races and unwritten data, in a run of its own",
         )
+        self.stale = command(
+            "Let caches &keep stale values",
+            self._toggle_stale_reads,
+            tip="A load that lacks a fence gets what its CU's cache holds, as on the card",
+        )
+        self.stale.setCheckable(True)
+        self.aboutToShow.connect(lambda: self.stale.setChecked(session.gpu.vector_memory.stale_reads))
         self.sanitize.setCheckable(True)
         self.functional.setCheckable(True)
         self.check_lds.setCheckable(True)
@@ -93,6 +100,13 @@ class RunCommands(Menu):
             signal.connect(self._update)
         on_theme_change(self, self._restyle)
         self._update()
+
+    def _toggle_stale_reads(self) -> None:
+        document, key = self.session.document, "vector_memory.stale_reads"
+        overrides = {name: value for name, value in document.experiment.overrides.items() if name != key}
+        wanted = not self.session.gpu.vector_memory.stale_reads
+        is_stock = wanted == self.session.stock_gpu.vector_memory.stale_reads
+        document.change(overrides=overrides if is_stock else overrides | {key: wanted})
 
     @property
     def _caption(self) -> str:

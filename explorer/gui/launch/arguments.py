@@ -12,11 +12,12 @@ from explorer.errors import InputError
 from explorer.experiment import Buffer
 from explorer.experiment.memory import NULL
 from explorer.gui.launch import texts
-from explorer.gui.launch.buffer_fields import BufferFields
+from explorer.gui.launch.buffer_fields import SAMPLER_TIP, BufferFields, sampler_text
 from explorer.gui.launch.form import Form
 from explorer.gui.widgets.field import Field, Parsed
 from explorer.gui.widgets.parts import label, row, typed_name
 from explorer.hardware import format_size
+from explorer.runtime.images import Sampler
 from explorer.textfiles import dotted
 
 VALUE_TIP = "A number or an expression of the parameters. A vector takes a list: 1, 2, 3, 4."
@@ -29,8 +30,11 @@ def add_arguments(form: Form, signature: Signature) -> None:
         form.add_wide(label("This kernel takes none.", "muted"))
     for argument in signature.arguments:
         key, caption = f"args.{argument.name}", typed_name(argument.name, argument.type_name)
-        if argument.kind == "buffer":
-            _add_pointer(form, key, caption, partial(_argument, form, key), partial(form.edit, key))
+        if argument.kind in ("buffer", "image", "texture"):
+            target, bind = partial(_argument, form, key), partial(form.edit, key)
+            _add_pointer(form, key, caption, target, bind, argument.kind)
+        elif argument.kind == "sampler":
+            form.add(caption, _sampler_field(form, key))
         elif argument.kind == "local":
             field = form.setting(key, texts.quantity, "Bytes of LDS for each work-group.")
             form.add(caption, row((field, 1), label("bytes", "muted")))
@@ -54,6 +58,16 @@ def add_variables(form: Form, variables: Sequence[Variable]) -> None:
 
         fields = BufferFields(form, f"symbols.{name}", read, partial(form.change_entry, "symbols", name))
         fields.add(typed_name(name, f"{variable.element}, {format_size(variable.size)}"))
+
+
+def _sampler_field(form: Form, key: str) -> Field:
+    def read() -> Parsed:
+        value, guessed = form.value(key)
+        return sampler_text(value), "guessed" if guessed else ""
+
+    return Field(
+        key, read, lambda text: form.edit(key, Sampler.read(text).text if text else None), SAMPLER_TIP
+    )
 
 
 def _value(text: str) -> Any:
@@ -92,7 +106,12 @@ def _add_member(form: Form, argument: Argument, member: Member) -> None:
 
 
 def _add_pointer(
-    form: Form, key: str, caption: QWidget, target: Callable[[], Any], bind: Callable[[Any], object]
+    form: Form,
+    key: str,
+    caption: QWidget,
+    target: Callable[[], Any],
+    bind: Callable[[Any], object],
+    kind: str = "buffer",
 ) -> None:
     def name() -> str | None:
         value = target()
@@ -116,4 +135,4 @@ def _add_pointer(
         bind(text or None)
 
     binding = Field(f"{key}.buffer", lambda: texts.show(target()), rebind, BINDING_TIP)
-    BufferFields(form, key, read, write).add(caption, binding)
+    BufferFields(form, key, read, write).add(caption, binding, kind)

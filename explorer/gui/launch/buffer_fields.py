@@ -7,12 +7,15 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLayout, QMenu, QWidget
 
+from explorer.errors import InputError
 from explorer.experiment import Buffer
+from explorer.experiment.model import ImageSettings
 from explorer.gui.launch import texts
 from explorer.gui.launch.form import Form
 from explorer.gui.state.setup import lacks_size
 from explorer.gui.widgets.field import Field, Parsed
 from explorer.gui.widgets.parts import configured, icon_button, label, row
+from explorer.runtime.images import Sampler
 
 FILLS = {
     "zeros": "Zeros",
@@ -26,8 +29,24 @@ PLACES = {None: "This GPU", "host": "The host", "peer": "A peer GPU"}
 SIZE_TIP = "Elements, such as n or 1024; or a shape, such as rows, columns."
 CONTENTS_TIP = (
     "zeros, random, iota, a number, an expression of i, row and col,\n"
-    "a list such as 1, 2, 3, or a .npy or .csv file."
+    "a list such as 1, 2, 3, or a .npy, .csv or .png file."
 )
+SAMPLER_TIP = (
+    "Words: nearest or linear; none, clamp, clamp_to_edge, repeat or mirrored_repeat;\n"
+    "normalized for coordinates from 0 to 1; and mip_linear to blend two levels."
+)
+IMAGE_SWITCHES = {
+    "tiled": "Texels that are neighbours up and down share a cache line too.",
+    "mipmaps": "Smaller copies follow it, each the mean of the one before.",
+}
+
+
+def sampler_text(value: Any) -> str:
+    """A wrong one is shown as it was written; the build says what is wrong with it."""
+    try:
+        return Sampler.read(value or "").text
+    except InputError:
+        return str(value)
 
 
 class BufferFields:
@@ -42,7 +61,7 @@ class BufferFields:
     ) -> None:
         self._form, self._key, self._read, self._write = form, key, read, write
 
-    def add(self, caption: QWidget, binding: QWidget | None = None) -> None:
+    def add(self, caption: QWidget, binding: QWidget | None = None, taken_as: str = "buffer") -> None:
         form, key = self._form, self._key
         size = Field(f"{key}.size", self._size, self._set_size, SIZE_TIP, "as given")
         contents = Field(
@@ -69,7 +88,31 @@ class BufferFields:
         self._details += form.add(label("random", "detail"), row((ends, 3), (seed, 2), spacing=4))
         if binding:  # a variable has no placement
             self._details += form.add(label("lies in", "detail"), self._placing())
+        if taken_as != "buffer":
+            self._details += form.add(label("image", "detail"), row(*map(self._switch, IMAGE_SWITCHES)))
+        if taken_as == "texture":
+            sampler = Field(
+                f"{key}.sampler",
+                lambda: (sampler_text(self._image().sampler), ""),
+                lambda text: self._change_image(sampler=Sampler.read(text).text),
+                SAMPLER_TIP,
+            )
+            self._details += form.add(label("sampler", "detail"), sampler)
         self._show_details()
+
+    def _image(self) -> ImageSettings:
+        return self._read()[0].image or ImageSettings()
+
+    def _change_image(self, **fields: Any) -> None:
+        self._write(replace(self._editable(), image=replace(self._image(), **fields)))
+
+    def _switch(self, name: str) -> QCheckBox:
+        box = configured(
+            QCheckBox(name.capitalize()), objectName=f"{self._key}.{name}", toolTip=IMAGE_SWITCHES[name]
+        )
+        box.clicked.connect(lambda: self._change_image(**{name: box.isChecked()}))
+        self._form.refreshers.append(lambda: box.setChecked(getattr(self._image(), name)))
+        return box
 
     def _placing(self) -> QLayout:
         def change(**fields: Any) -> None:

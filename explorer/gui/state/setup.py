@@ -10,8 +10,10 @@ from explorer.experiment import Buffer, Experiment, Launch, fill_launch
 
 def lacks_size(value: object) -> bool:
     """An edit may set a buffer's fill alone. Its size is then still guessed."""
-    return isinstance(value, Buffer) and all(
-        each is None for each in (value.count, value.shape, value.file, value.values)
+    return (
+        isinstance(value, Buffer)
+        and not value.instances
+        and all(each is None for each in (value.count, value.shape, value.file, value.values))
     )
 
 

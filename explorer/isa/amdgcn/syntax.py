@@ -7,7 +7,7 @@ from explorer.hardware.processors import Target
 from explorer.isa.lowering import UnreadableError
 from explorer.isa.symbols import integer
 
-_WORD = re.compile(r"(?:\((?:[^()]|\([^()]*\))*\)|\[[^\]]*\]|[^\s,])+|,")
+_WORD = re.compile(r"(?:\((?:[^()]|\([^()]*\))*\)|\[(?:[^\[\]]|\[[^\]]*\])*\]|[^\s,])+|,")
 _ENCODING = re.compile(r"(?:_e32|_e64|_sdwa|_dpp)+$")
 _LITERAL = re.compile(r"-?0x|.*@|\(")
 _SHORT_IMMEDIATES = re.compile(

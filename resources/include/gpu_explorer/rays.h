@@ -47,6 +47,7 @@ typedef struct {
     float t, u, v;            // u and v are the weights of the second and the third corner
     uint instance, triangle;  // RT_MISS if it hit nothing
     uint is_front;            // the corners run counter-clockwise, seen from the ray's origin
+    uint __instance_node, __triangle_node;
 } RtHit;
 
 #ifdef RT_ANY_HIT  // names the function that says whether a hit on something that is not opaque counts
@@ -162,6 +163,7 @@ __RT __rt_u4 __rt_visit(const __RT_GLOBAL uint *scene, uint node, RtRay ray, __R
 #endif
     if (counts) {
         found.instance = __rt_node(scene, space.instance)[12], found.triangle = __rt_node(scene, node)[12];
+        found.__instance_node = space.instance, found.__triangle_node = node;
 #ifdef RT_ANY_HIT
         if (!(space.flags & __RT_NON_OPAQUE) || RT_ANY_HIT(ray, found))
 #endif
@@ -238,6 +240,17 @@ __RT RtHit __rt_trace(const __RT_GLOBAL uint *scene, RtRay ray, __RT_LOCAL uint 
 
 __RT RtHit rt_closest_hit(const __RT_GLOBAL uint *scene, RtRay ray, __RT_LOCAL uint *stacks) {
     return __rt_trace(scene, ray, stacks, false);
+}
+
+// Of a hit's triangle, in the world's space, on the side that the ray came from. Its length is 1.
+__RT float3 rt_normal(const __RT_GLOBAL uint *scene, RtHit hit) {
+    const __RT_GLOBAL uint *corners = __rt_node(scene, hit.__triangle_node), *rows = __rt_node(scene, hit.__instance_node);
+    const __rt_f4 a = __rt_floats(corners + 3) - __rt_floats(corners), b = __rt_floats(corners + 6) - __rt_floats(corners);
+    const __rt_f4 own = a.yzxw * b.zxyw - a.zxyw * b.yzxw;
+    __rt_f4 turned = own.x * __rt_floats(rows) + own.y * __rt_floats(rows + 4) + own.z * __rt_floats(rows + 8);
+    turned *= (hit.is_front ? 1.0f : -1.0f) / __builtin_sqrtf(__rt_dot(turned, turned));
+    const float3 normal = {turned.x, turned.y, turned.z};
+    return normal;
 }
 
 // Any one hit: enough for a shadow.
