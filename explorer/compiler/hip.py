@@ -120,7 +120,9 @@ def hip_flags(job: Job, dialect: Dialect) -> list[str]:
     if dialect.calls_device_library:
         flags.append("-D__DEVICE_LIBRARY")
     if dialect.libraries:
-        flags.append("-D__ROCM_LIBRARIES")
+        # They pass on results that only some lanes have set. clang would take it that every lane has, and
+        # drop the branch that keeps the others out.
+        flags += ["-D__ROCM_LIBRARIES", "-Xclang", "-no-enable-noundef-analysis"]
     if "rocwmma" in dialect.libraries:  # our half is the compiler's own type, which it knows as float16_t
         flags += ["-D__ROCWMMA", "-DHIP_NO_HALF", "-isystem", str(HEADERS / "rocwmma")]
     return [*flags, "-D__R600__", "-U__AMDGCN__"] if target.is_r600 else flags

@@ -53,6 +53,24 @@ def test_rocprims_block_and_warp_primitives(gpu, lanes):
     np.testing.assert_array_equal(outputs["largest"], VALUES.reshape(-1, lanes).max(axis=1))
 
 
+@pytest.mark.parametrize("gpu", ["mi100", "rx7900xtx"])
+def test_a_library_may_return_what_only_some_lanes_have_set(gpu, tmp_path):
+    """As hipCUB's reductions do. The other lanes must still skip the branch."""
+    (tmp_path / "hipcub").mkdir()
+    (tmp_path / "hipcub" / "pairs.hpp").write_text("""
+    __device__ inline int pair_sum(const int *values) {
+        int sum;
+        if (threadIdx.x < 128) sum = values[2 * threadIdx.x] + values[2 * threadIdx.x + 1];
+        return sum;
+    }""")
+    text = """#include <hipcub/pairs.hpp>
+    __global__ void k(const int *in, int *sums) {
+        sums[blockIdx.x * 256 + threadIdx.x] = pair_sum(in + blockIdx.x * 256);
+    }"""
+    sums = run(text, gpu, [VALUES, np.zeros(512, np.int32)], options=[f"-I{tmp_path}"]).outputs["sums"]
+    np.testing.assert_array_equal(sums.reshape(2, 256)[:, :128], VALUES.reshape(2, 128, 2).sum(axis=2))
+
+
 @pytest.mark.parametrize(("gpu", "lanes"), [("hd5870", 64), ("mi100", 64), ("rx7900xtx", 32)])
 def test_the_device_library_by_name(gpu, lanes):
     text = """

@@ -10,6 +10,7 @@
 // The libraries were written for an older clang and another standard library.
 #pragma clang diagnostic ignored "-Winvalid-specialization"
 #pragma clang diagnostic ignored "-Wmissing-template-arg-list-after-template-kw"
+#pragma clang diagnostic ignored "-Wexplicit-specialization-storage-class"
 #pragma clang diagnostic ignored "-Wdeprecated-declarations"
 
 // Their iterators over textures must parse. A kernel that fetches through one is refused.
