@@ -59,6 +59,7 @@ def exec(
     sanitize: options.Sanitize = False,
     strict: options.Strict = False,
     end_with_parent: Annotated[bool, Option("--end-with-parent", hidden=True)] = False,
+    no_table: Annotated[bool, Option("--no-table", hidden=True)] = False,  # the window draws its own
 ) -> None:
     """Run a whole program, with the simulated GPU as its GPU. Its host code runs on this computer.
 
@@ -103,7 +104,8 @@ def exec(
         _say("interrupted, so the program was ended too.")
         raise
     finally:
-        _report(session)
+        if not no_table:
+            _report(session)
     if not (session.count or status):
         _say("the program launched no kernel.")
     raise Exit(status or int(strict and bool(session.hazards or session.faults)))

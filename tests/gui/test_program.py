@@ -66,7 +66,7 @@ def test_a_click_opens_a_launch_whose_edits_and_data_can_be_saved(app, dialogs, 
     app.edit("data[i] = i;", "data[i] = i + 1;")
     view = start(app, dialogs, "3")
     finish(app)
-    assert "<b>last</b> 1536" in view.page.toPlainText()
+    assert view.page.toPlainText().endswith("<b>last</b> 1536\n")  # no second table pushes it out of sight
     assert [view.table.cell(row, 1).text for row in range(2)] == ["fill", "scale"]
     app.click(view.table.viewport(), pos=view.table.visualRect(view.table.model().index(1, 1)).center())
     result, expected = app.settle().session.run.result, 3 * np.arange(1, 513)
@@ -79,6 +79,18 @@ def test_a_click_opens_a_launch_whose_edits_and_data_can_be_saved(app, dialogs, 
     app.command("New")
     assert not app.session.program.launches
     np.testing.assert_array_equal(explorer.run(tmp_path / "kept.toml").outputs["data"], expected)
+
+
+def test_a_long_name_leaves_the_time_in_sight(app, dialogs):
+    name = "fill" + "_and_more" * 20
+    app.edit("void fill", f"void {name}")
+    app.edit("fill<<<", f"{name}<<<")
+    assert app.view("Program").table.isHidden()
+    table = start(app, dialogs, "3").table
+    finish(app)
+    app.wait(lambda: table.viewport().width() > 0)
+    assert table.visualRect(table.model().index(0, 2)).right() < table.viewport().width()
+    assert name in table.cell(0, 1).tip
 
 
 def test_a_program_reads_what_is_typed(app, dialogs):

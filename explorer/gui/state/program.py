@@ -59,7 +59,8 @@ class HostProgram(QObject):
         path = folder / source.name
         path = path if path.suffix.lower() in SUFFIXES else path.with_suffix(".hip")
         path.write_text(source.text, "utf-8", "replace")
-        words = ["exec", "--end-with-parent", "--gpu", gpu, "--capture", str(folder / "launches")]
+        words = ["exec", "--end-with-parent", "--no-table", "--gpu", gpu]
+        words += ["--capture", str(folder / "launches")]
         words += [f"--set={key}={json.dumps(value)}" for key, value in experiment.overrides.items()]
         words += [f"--option={each}" for each in with_absolute_includes(experiment.options, source.folder)]
         words += ["--mode=functional"] * (not options.timed) + ["--sanitize"] * options.sanitize

@@ -15,6 +15,7 @@ from explorer.programs.serving import unavailable
 
 Answer = QMessageBox.StandardButton
 _MOST_LINES, _MOST_AT_ONCE = 5000, 200_000
+_WIDEST_NAME = 30  # characters; a template's name would push the times out of sight
 _SHOWN = ("#", "Kernel", "Time", "Bound", "Top finding", "Groups", "Group size")
 _WARNING = (
     "This compiles the whole of {name}, and runs its main() on this computer, as you. Like any program, "
@@ -25,7 +26,10 @@ _WARNING = (
 
 def _cells(launch: Row) -> list[Cell]:
     texts = dict(zip(COLUMNS, launch.cells, strict=True))
-    tip = "Open this launch, with the data that the program gave it"
+    tip = (
+        f"{launch.kernel}\nGroups: {texts['Groups']}. Group size: {texts['Group size']}.\n"
+        "Click to open this launch, with the data that the program gave it."
+    )
     ink = "error" if launch.fault else "text"
     return [Cell(texts[name], tip, name in ("#", "Time"), ink) for name in _SHOWN]
 
@@ -40,13 +44,14 @@ class ProgramView(View):
         super().__init__(session)
         self.program = program = session.program
         self._agreed_to: object = None
+        self._ran_on = ""  # the window's GPU may have changed since
         self._listed: list[Row] | None = None
         self.button = button("", self.run_or_stop)
         self.arguments = QLineEdit(placeholderText="Its arguments")
         self.input = QLineEdit(placeholderText="A line for its standard input")
         self.state = label(role="muted", wrap=True)
         self.page = QPlainTextEdit(readOnly=True, maximumBlockCount=_MOST_LINES)
-        self.page.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.page.setPlaceholderText("What the program prints shows here. Its launches follow when it ends.")
         self.table = Table()
         self.table.verticalHeader().hide()
         self.table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
@@ -79,6 +84,7 @@ class ProgramView(View):
             self._agreed_to = source
         try:
             self.program.start(session.gpu_choice, session.options, self.arguments.text())
+            self._ran_on = session.gpu.short_name
         except ExplorerError as error:
             session.failed.emit(error)
 
@@ -90,7 +96,6 @@ class ProgramView(View):
         if text:
             self.page.moveCursor(QTextCursor.MoveOperation.End)
             self.page.insertPlainText(text[-_MOST_AT_ONCE:])
-            self.page.horizontalScrollBar().setValue(0)
         else:
             self.page.clear()
 
@@ -102,12 +107,15 @@ class ProgramView(View):
         self.button.setText("Stop the program" if is_running else "Run the program")
         self.arguments.setVisible(not is_running)
         self.input.setVisible(is_running)
-        hint = " Click a launch to open it." if program.launches else ""
+        hint = f" Click a launch to open it on the {self._ran_on}." if program.launches else ""
         self.state.setText("Running…" if is_running else program.ending + hint)
         self.page.setFont(theme.mono_font())
         if program.launches is not self._listed:
             self._listed = program.launches
             self.table.set_rows(_SHOWN, [*map(_cells, program.launches)])
             self.table.resizeColumnsToContents()
+            names, widest = _SHOWN.index("Kernel"), _WIDEST_NAME * self.table.fontMetrics().averageCharWidth()
+            self.table.setColumnWidth(names, min(self.table.columnWidth(names), widest))
+            self.table.setVisible(bool(program.launches))
         if program.opened is not None:
             self.table.selectRow(program.opened)
