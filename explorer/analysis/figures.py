@@ -33,7 +33,7 @@ class Figures(Tallies):
 
     @cached_property
     def counters(self) -> dict[str, float]:
-        """By rocprof's names. A counter that the chip lacks, or of a unit that the run leaves idle, is absent."""
+        """By rocprof's names. Those that the chip lacks, or of a unit left idle, are absent."""
         totals = self.run.activity()
         is_used = {
             "Surface": self.run.workload.surfaces,

@@ -66,14 +66,9 @@ def scene(instances: Sequence[Instance]) -> Words:
 
 def _count(mesh: Any) -> int:
     shape = np.shape(mesh)
-    is_sheet = len(shape) == 3 and shape[1] != 3
-    return (
-        2 * (shape[0] - 1) * (shape[1] - 1)
-        if is_sheet
-        else len(mesh)
-        if len(shape) == 3
-        else np.size(mesh) // 9
-    )
+    if len(shape) != 3:
+        return int(np.size(mesh)) // 9
+    return shape[0] if shape[1] == 3 else 2 * (shape[0] - 1) * (shape[1] - 1)
 
 
 def _triangles(given: Any) -> NDArray[np.float32]:

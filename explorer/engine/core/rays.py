@@ -98,26 +98,20 @@ def _single(value: float) -> float:
 
 
 @routine
+def _bound(node: Span[U8], number: int, is_narrow: bool) -> float:
+    return half_value(as_shorts(node)[8 + number]) if is_narrow else f32_value(as_dwords(node)[4 + number])
+
+
+@routine
 def _test_boxes(chip: Chip, code: MicroCode, node: Span[U8], is_narrow: bool, flags: int) -> None:
-    ray, answer, keys, words = (
-        chip.scratch.ray,
-        chip.scratch.ray_answer,
-        chip.scratch.ray_keys,
-        row(chip, code, 2),
-    )
+    ray, answer, keys = chip.scratch.ray, chip.scratch.ray_answer, chip.scratch.ray_keys
+    words = row(chip, code, 2)
     order = words[1] >> 21 & 3 if code.generation >= 11 else 0
     for child in range(4):
         enters, leaves, is_number = -math.inf, math.inf, False
         for axis in range(3):
-            first = 6 * child + axis
-            low = (
-                half_value(as_shorts(node)[8 + first]) if is_narrow else f32_value(as_dwords(node)[4 + first])
-            )
-            high = (
-                half_value(as_shorts(node)[11 + first])
-                if is_narrow
-                else f32_value(as_dwords(node)[7 + first])
-            )
+            low = _bound(node, 6 * child + axis, is_narrow)
+            high = _bound(node, 6 * child + axis + 3, is_narrow)
             origin, inverse = f32_value(ray[_ORIGIN + axis]), f32_value(ray[_INVERSE + axis])
             near = _single(_single((low if inverse >= 0 else high) - origin) * inverse)
             far = _single(_single((high if inverse >= 0 else low) - origin) * inverse)
@@ -128,14 +122,8 @@ def _test_boxes(chip: Chip, code: MicroCode, node: Span[U8], is_narrow: bool, fl
         is_hit = is_number and start <= _single(end * _single(1 + (words[1] >> 23 & 0xFF) * _ULP))
         if is_hit and not _is_culled(0 if is_narrow else node[112 + child], flags):
             answer[child] = as_dwords(node)[child]
-        key = (
-            start - end
-            if order == SortOrder.LONGEST
-            else enters + leaves
-            if order == SortOrder.MIDPOINT
-            else start
-        )
-        keys[child] = f32_bits(key)
+        key = enters + leaves if order == SortOrder.MIDPOINT else start
+        keys[child] = f32_bits(start - end if order == SortOrder.LONGEST else key)
     for step in range(5 if words[1] >> 31 else 0):
         a, b = _SWAPS >> 8 * step + 4 & 15, _SWAPS >> 8 * step & 15
         if answer[a] == NO_NODE or (answer[b] != NO_NODE and f32_value(keys[b]) < f32_value(keys[a])):

@@ -77,6 +77,10 @@ __RT __rt_f4 __rt_floats(const __RT_GLOBAL uint *words) {
     return three;
 }
 __RT float __rt_dot(__rt_f4 a, __rt_f4 b) { return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w; }
+__RT __rt_f4 __rt_cross(__rt_f4 a, __rt_f4 b) {
+    const __rt_f4 across = {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x, 0};
+    return across;
+}
 
 __RT __RtSpace __rt_space(const __RT_GLOBAL uint *scene, RtRay ray, uint instance) {
     __RtSpace space = {{ray.origin.x, ray.origin.y, ray.origin.z, 1}, {ray.direction.x, ray.direction.y, ray.direction.z, 0}};
@@ -108,20 +112,26 @@ __RT __rt_u4 __rt_test(const __RT_GLOBAL uint *scene, uint node, __RtSpace space
 
 #else
 
-__RT float __rt_triple(__rt_f4 a, __rt_f4 b, __rt_f4 c) {
-    _Pragma("clang fp contract(off)")  // so that two triangles agree on the edge that they share
-    return a.x * (b.y * c.z - b.z * c.y) + a.y * (b.z * c.x - b.x * c.z) + a.z * (b.x * c.y - b.y * c.x);
+// The corners are seen along the ray, in two dimensions. There a rounded area never has the wrong sign, so no
+// ray slips between triangles. A fused product would break that.
+__RT __rt_f4 __rt_triangle(__rt_f4 a, __rt_f4 b, __rt_f4 c, __rt_f4 along) {
+    _Pragma("clang fp contract(off)")
+    const bool is_wide = __builtin_fabsf(along.x) > __builtin_fabsf(along.z);
+    const __rt_f4 right = {is_wide ? -along.y : 0, is_wide ? along.x : -along.z, is_wide ? 0 : along.y, 0};
+    const __rt_f4 up = __rt_cross(along, right) * (1.0f / __rt_dot(right, right));
+    const __rt_f4 x = {a.x, b.x, c.x, 0}, y = {a.y, b.y, c.y, 0}, z = {a.z, b.z, c.z, 0};
+    const __rt_f4 across = x * right.x + y * right.y + z * right.z, high = x * up.x + y * up.y + z * up.z;
+    const __rt_f4 at = across.zxyw * high.yzxw - across.yzxw * high.zxyw;
+    const bool is_inside = (at.x >= 0 & at.y >= 0 & at.z >= 0) | (at.x <= 0 & at.y <= 0 & at.z <= 0);
+    const __rt_f4 answer = {is_inside ? __rt_dot(a, __rt_cross(c - a, b - a)) : __builtin_inff(), at.x + at.y + at.z, at.y, at.z};
+    return answer;
 }
 
 __RT __rt_u4 __rt_test(const __RT_GLOBAL uint *scene, uint node, __RtSpace space, float extent, uint order) {
     const __RT_GLOBAL uint *words = __rt_node(scene, node);
     if ((node & 7) != __RT_BOX) {
         const __rt_f4 a = __rt_floats(words) - space.origin, b = __rt_floats(words + 3) - space.origin;
-        const __rt_f4 c = __rt_floats(words + 6) - space.origin, along = space.direction;
-        const float at_a = __rt_triple(along, c, b), at_b = __rt_triple(along, a, c), at_c = __rt_triple(along, b, a);
-        const bool is_inside = (at_a >= 0 & at_b >= 0 & at_c >= 0) | (at_a <= 0 & at_b <= 0 & at_c <= 0);
-        const __rt_f4 answer = {is_inside ? __rt_triple(a, c - a, b - a) : __builtin_inff(), at_a + at_b + at_c, at_b, at_c};
-        return __builtin_bit_cast(__rt_u4, answer);
+        return __builtin_bit_cast(__rt_u4, __rt_triangle(a, b, __rt_floats(words + 6) - space.origin, space.direction));
     }
     __rt_u4 children;
     __rt_f4 starts;
@@ -246,7 +256,7 @@ __RT RtHit rt_closest_hit(const __RT_GLOBAL uint *scene, RtRay ray, __RT_LOCAL u
 __RT float3 rt_normal(const __RT_GLOBAL uint *scene, RtHit hit) {
     const __RT_GLOBAL uint *corners = __rt_node(scene, hit.__triangle_node), *rows = __rt_node(scene, hit.__instance_node);
     const __rt_f4 a = __rt_floats(corners + 3) - __rt_floats(corners), b = __rt_floats(corners + 6) - __rt_floats(corners);
-    const __rt_f4 own = a.yzxw * b.zxyw - a.zxyw * b.yzxw;
+    const __rt_f4 own = __rt_cross(a, b);
     __rt_f4 turned = own.x * __rt_floats(rows) + own.y * __rt_floats(rows + 4) + own.z * __rt_floats(rows + 8);
     turned *= (hit.is_front ? 1.0f : -1.0f) / __builtin_sqrtf(__rt_dot(turned, turned));
     const float3 normal = {turned.x, turned.y, turned.z};
