@@ -5,7 +5,8 @@ import io
 from math import ceil
 
 from explorer.analysis.figures import Figures
-from explorer.engine.totals import Totals
+from explorer.engine.simulation import Simulation
+from explorer.engine.totals import Finished, Totals
 from explorer.escaping import csv_cell
 from explorer.hardware import Gpu
 from explorer.hardware.occupancy import footprint
@@ -28,6 +29,13 @@ def _register_counts(gpu: Gpu, needs: Resources) -> tuple[int, int, int]:
     return vgprs, vgprs if gpu.registers.accumulation_vgprs else 0, sgprs
 
 
+def _hertz(run: Totals, cycle: int) -> float:
+    """The mean clock up to a cycle."""
+    if run.workload.gpu.throttles and isinstance(run, Finished | Simulation) and cycle:
+        return cycle / run.recording.clock.seconds_at(cycle)
+    return float(run.activity().clock_hz) if run.workload.gpu.throttles else run.workload.gpu.clock_hz
+
+
 def counter_csv(simulation: Totals) -> str:
     """Timestamps are simulated nanoseconds. There is one agent, process and thread."""
     gpu, text = simulation.workload.gpu, io.StringIO()
@@ -42,7 +50,9 @@ def counter_csv(simulation: Totals) -> str:
             *(footprint(gpu, dispatch.demand).lds_bytes, needs.scratch_bytes),
             *_register_counts(gpu, needs),
         )
-        timestamps = [round(cycle * 1e9 / gpu.clock_hz) for cycle in simulation.dispatch_spans[number]]
+        timestamps = [
+            round(cycle * 1e9 / _hertz(simulation, cycle)) for cycle in simulation.dispatch_spans[number]
+        ]
         for counter, value in sorted(Figures(simulation, number).counters.items()):
             writer.writerow((*described, counter, value, *timestamps))
     return text.getvalue()

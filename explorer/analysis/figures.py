@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from explorer.analysis.counters import COUNTERS, Counter, Tallies
+from explorer.analysis.energy import Energy, format_joules
 from explorer.analysis.findings.bound import format_seconds, working_activity
 from explorer.engine.causes import Cause
 from explorer.hardware import LEVEL_TITLES, Demand, Occupancy, occupancy
@@ -23,7 +24,12 @@ class Figures(Tallies):
 
     @property
     def seconds(self) -> float:
-        return self.cycles / self.gpu.clock_hz
+        return float(self.activity.seconds)
+
+    @cached_property
+    def energy(self) -> Energy:
+        """An estimate."""
+        return Energy(self.run, self.activity, self.dispatches)
 
     @cached_property
     def hit_rates(self) -> dict[str, float]:
@@ -79,6 +85,8 @@ def format_figure(value: float, unit: str) -> str:
         return "–"
     if unit == "s":
         return format_seconds(value)
+    if unit == "J":
+        return format_joules(value)
     if unit == SHARE:
         return "<1%" if 0 < value < 0.005 else f"{value:.0%}"
     if unit == "B/s":
@@ -135,7 +143,9 @@ FIGURES: dict[str, Figure] = {
         "A wave's life",
         "s",
         "How long the average wave was on the chip.",
-        lambda f: f.total("simd", "wave_cycles") / max(f.total("cu", "waves"), 1) / f.gpu.clock_hz,
+        lambda f: (
+            f.total("simd", "wave_cycles") / max(f.total("cu", "waves"), 1) / float(f.activity.clock_hz)
+        ),
     ),
     "vgprs": Figure("VGPRs", "", "Vector registers that each work-item needs.", lambda f: f.demand.vgprs),
     "waves_per_cu": Figure(
@@ -164,6 +174,33 @@ FIGURES: dict[str, Figure] = {
     "peer_link_bandwidth": _bandwidth("peer_link", "Peer link", "across the link to another GPU"),
     "busiest_channel": Figure(
         "Busiest channel", "%", "The share of all memory traffic that one channel took.", _busiest_channel
+    ),
+    "joules": Figure(
+        "Energy (estimate)",
+        "J",
+        "What the whole card used, from the run's counts.",
+        lambda f: f.energy.joules,
+    ),
+    "work_joules": Figure(
+        "Work's energy (estimate)",
+        "J",
+        "The energy without leakage and the idle board.",
+        lambda f: f.energy.work_joules,
+    ),
+    "watts": Figure(
+        "Power (estimate)", "W", "The whole card's mean power, launch included.", lambda f: f.energy.watts
+    ),
+    "gflops_per_watt": Figure(
+        "GFLOPS/W (estimate)",
+        "",
+        "Billions of floating-point operations for each joule that the card used.",
+        lambda f: f.energy.gflops_per_watt,
+    ),
+    "clock_mhz": Figure(
+        "Core clock",
+        "MHz",
+        "Its mean. Only PowerTune changes it.",
+        lambda f: float(f.activity.clock_hz) / 1e6,
     ),
     **{name: figure for level in CACHES for name, figure in _hits(level).items()},
     **{

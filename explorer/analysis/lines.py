@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer.analysis.energy import watts_of
 from explorer.analysis.findings.bound import busy_shares
 from explorer.engine.causes import Cause
 from explorer.engine.recording import Recording
@@ -73,7 +74,7 @@ def over_time(recording: Recording) -> NDArray[np.void]:
     return records(
         {
             "cycle": edges[1:],
-            "seconds": edges[1:] / gpu.clock_hz,
+            "seconds": [recording.clock.seconds_at(edge) for edge in edges[1:].tolist()],
             "instructions": activity.count("kind", "instructions").sum(axis=-1),
             "waves": activity.per_cycle("simd", "wave_cycles").sum(axis=-1),
             **{f"{unit}_busy": activity.utilisation(unit).mean(axis=-1) for unit in busy_shares(activity)},
@@ -82,5 +83,7 @@ def over_time(recording: Recording) -> NDArray[np.void]:
                 for level in ("lds", *gpu.data_levels, "memory")
             },
             **{f"{level}_hit_rate": activity.hit_rate(level) for level in gpu.data_levels},
+            "watts": watts_of(activity),
+            "clock_mhz": np.broadcast_to(activity.clock_hz / 1e6, len(edges) - 1),
         }
     )

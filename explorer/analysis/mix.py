@@ -32,5 +32,5 @@ def instruction_mix(run: Totals) -> dict[str, int]:
 
 def flop_rates(run: Totals) -> dict[str, float]:
     """Operations per second over the whole run, by the keys of `Gpu.peak_rates`. A multiply-add is two."""
-    seconds = run.cycle / run.workload.gpu.clock_hz
+    seconds = float(run.activity().seconds)
     return {kind: count / seconds for kind, count in (+operations_by_type(run)).most_common()}

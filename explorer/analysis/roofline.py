@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from explorer.engine.totals import Totals
@@ -47,9 +48,10 @@ def lane_operations(instruction: Instruction) -> Counter[str]:
     return counts
 
 
-def operations_by_type(simulation: Totals) -> Counter[str]:
+def operations_by_type(simulation: Totals, dispatches: Sequence[int] = ()) -> Counter[str]:
     counts = Counter[str]()
-    for index, dispatch in enumerate(simulation.workload.dispatches):
+    for index in dispatches or range(len(simulation.workload.dispatches)):
+        dispatch = simulation.workload.dispatches[index]
         for instruction, row in zip(dispatch.program.instructions, simulation.profile(index), strict=True):
             if instruction.matrix_operations and not instruction.timing.startswith("int"):
                 counts[f"matrix_{instruction.timing}"] += instruction.matrix_operations * int(
@@ -64,4 +66,4 @@ def roofline_point(simulation: Totals) -> RooflinePoint:
     gpu, counts, activity = simulation.workload.gpu, operations_by_type(simulation), simulation.activity()
     moved = sum(int(activity.count("memory", counter).sum()) for counter in ("read_bytes", "write_bytes"))
     kind = max(gpu.peak_rates, key=counts.__getitem__)
-    return RooflinePoint(gpu, counts.total(), moved, simulation.cycle / gpu.clock_hz, kind)
+    return RooflinePoint(gpu, counts.total(), moved, float(activity.seconds), kind)

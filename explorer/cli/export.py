@@ -190,7 +190,7 @@ def _whole_run(
         return partial(memory_chart, run.activity(), headline(run).text)
     if view is Subject.MEMORY:
         activity = run.dispatch_activity(number)
-        return partial(memory_chart, activity, format_seconds(activity.cycles / workload.gpu.clock_hz))
+        return partial(memory_chart, activity, format_seconds(activity.seconds))
     if not len(log := run.group_logs[number]):
         raise InputError(f"Dispatch {number + 1} ran no work-groups.")
     return partial(grid_map, GridRun(workload.gpu, workload.dispatches[number], log, run.cycle), cu)

@@ -8,6 +8,8 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from explorer.analysis import energy
+from explorer.analysis.energy import clock_words, format_joules, limiter_words
 from explorer.analysis.figures import FIGURES, format_figure
 from explorer.analysis.findings import format_seconds
 from explorer.analysis.findings.bound import busy_shares, working_activity
@@ -45,6 +47,7 @@ def report(result: Result) -> RenderableType:
         parts += _section("Each dispatch", *_dispatches(result))
         parts += _section("Units", _units(result))
         parts += _section("Where the waves' time went", _stalls(result))
+        parts += _section("Energy (an estimate)", *_energy(result))
     parts += _section("Instructions", _mix(result), *_flop_rates(result))
     parts += _section("Findings", *_findings(result))
     parts += _section("Warnings", *(plain(each, "yellow") for each in result.prepared.warnings))
@@ -84,7 +87,10 @@ def _summary(result: Result) -> RenderableType:
     return Text.assemble(
         (f"{time}, {headline.bound}", "bold cyan"),
         plain(f": {headline.detail}\n"),
-        (f"{result.cycles:,} cycles at {result.gpu.chip.clock_mhz:g} MHz, {work}", "dim"),
+        (
+            f"{result.cycles:,} cycles at {clock_words(result.gpu, result.cycles, result.seconds)}, {work}",
+            "dim",
+        ),
         plain(f"\n{result.estimate.basis}" if result.estimate else "", "yellow"),
     )
 
@@ -107,9 +113,8 @@ def _launches(result: Result) -> Iterator[RenderableType]:
         if any(each.queue for each in prepared.workload.dispatches):
             line.append(f", on queue {' and '.join(map(str, queues))}")
         if result.timed and len(result.prepared.workload.dispatches) > 1:
-            spans = result.simulation.dispatch_spans
-            cycles = sum(spans[number][1] - spans[number][0] for number in repeats)
-            line.append(f", {format_seconds(cycles / result.gpu.clock_hz)}{' added up' * (len(repeats) > 1)}")
+            seconds = sum(result.dispatches[number].seconds for number in repeats)
+            line.append(f", {format_seconds(seconds)}{' added up' * (len(repeats) > 1)}")
         yield line
         fit, demand = occupancy(result.gpu, dispatch.demand), dispatch.demand
         needs = [f"{demand.vgprs} VGPRs", *[f"{demand.sgprs} SGPRs"] * bool(demand.sgprs)]
@@ -183,6 +188,20 @@ def _units(result: Result) -> Table:
             UNIT_TITLES.get(unit) or LEVEL_TITLES[unit], _bar(share, "cyan"), f"{share:.0%}", rate, hits
         )
     return grid
+
+
+def _energy(result: Result) -> Iterator[RenderableType]:
+    used, gpu = result.energy, result.gpu
+    rate = f", {format_figure(used.gflops_per_watt, 'GFLOPS per watt')}" * (used.gflops_per_watt > 0)
+    yield Text(f"{format_joules(used.joules)} at {used.watts:,.0f} W{rate}")
+    if gpu.power.powertune or used.watts > gpu.limit_watts:
+        yield plain(limiter_words(gpu), "dim")
+    grid = _grid("<", "<", ">", ">")
+    for unit, joules in used.by_unit.items():
+        if (share := joules / used.joules) >= 0.01:
+            title = energy.UNIT_TITLES[unit].ljust(len(UNIT_TITLES["address"]))
+            grid.add_row(title, _bar(share, "yellow"), f"{share:.0%}", format_joules(joules))
+    yield grid
 
 
 def _stalls(result: Result) -> Table:

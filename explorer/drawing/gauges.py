@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from explorer.analysis.energy import watts_of
 from explorer.drawing.blocks import Block, Style
 from explorer.drawing.crowds import is_conflicted
 from explorer.drawing.meters import Meters
@@ -75,7 +76,7 @@ def _channel(meters: Meters, block: Block) -> Reading:
 
 def _bandwidth(meters: Meters, block: Block) -> Reading:
     read, written, peak = meters.traffic(block.level or "memory", block.span)
-    rate = (read + written) * meters.gpu.clock_hz / 1e9
+    rate = (read + written) * meters.clock_hz / 1e9
     return Reading(
         level_of((read + written) / peak), (f"{_rounded(rate)} GB/s",) if block.lettering.note else ()
     )
@@ -84,7 +85,7 @@ def _bandwidth(meters: Meters, block: Block) -> Reading:
 def _outside_link(meters: Meters, block: Block) -> Reading:
     """A link's two directions are independent, so the busier one sets its brightness."""
     read, written, peak = meters.traffic(block.gauge, block.span)
-    rate = f"{_rounded((read + written) * meters.gpu.clock_hz / 1e9)} GB/s"
+    rate = f"{_rounded((read + written) * meters.clock_hz / 1e9)} GB/s"
     return Reading(level_of(max(read, written) / peak), (rate,) if block.lettering.note else ())
 
 
@@ -113,7 +114,7 @@ def _dispatcher(meters: Meters, block: Block) -> Reading:
 def _launches(rate: float, cycles_each: float, things: str, meters: Meters) -> Reading:
     if not rate:
         return DARK
-    count = rate * meters.gpu.chip.clock_mhz
+    count = rate * meters.clock_hz / 1e6
     return Reading(level_of(rate * cycles_each), (f"{_rounded(count)} {things}/µs",))
 
 
@@ -121,6 +122,14 @@ def _scheduler(meters: Meters, block: Block) -> Reading:
     issued = meters.rate("simd", "instructions", meters.simds(block.span))
     turns = meters.gpu.cu.simds / meters.gpu.issue.interval
     return Reading(level_of(issued / turns), (f"{issued:.2f} instructions per cycle", f"{issued:.2f}/cycle"))
+
+
+def _power(meters: Meters, block: Block) -> Reading:
+    watts = float(watts_of(meters.activity))
+    notes: tuple[str, ...] = (f"{watts:,.0f} W (estimate)", f"{watts:,.0f} W est.", f"~{watts:,.0f} W")
+    if meters.gpu.throttles:
+        notes = (*(f"{note} · {meters.clock_hz / 1e6:.0f} MHz" for note in notes[:2]), *notes)
+    return Reading(level_of(watts / meters.gpu.limit_watts), notes if block.lettering.note else ())
 
 
 GAUGES: dict[str, Callable[[Meters, Block], Reading]] = {
@@ -139,6 +148,7 @@ GAUGES: dict[str, Callable[[Meters, Block], Reading]] = {
     "command_processor": _command_processor,
     "dispatcher": _dispatcher,
     "scheduler": _scheduler,
+    "power": _power,
     "branch": lambda meters, block: _lit(block, min(meters.rate("cu", "branches", block.span), 1)),
     "simd_scalar": lambda meters, block: _lit(block, min(meters.rate("simd", "scalar_busy", block.span), 1)),
     "scalar_registers": lambda meters, block: LIT[level_of(meters.busy("scalar", block.span))],

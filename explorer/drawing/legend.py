@@ -8,6 +8,7 @@ from explorer.drawing.geometry import Rect, share_out
 from explorer.drawing.look import glow
 from explorer.drawing.palette import UNIT_OF, Palette, Unit, Wait, mix
 from explorer.drawing.place import Zoom
+from explorer.drawing.power_overlay import format_watts, heat, hottest
 from explorer.drawing.reading import FULL
 from explorer.drawing.shapes import Box, Shape, Text
 from explorer.drawing.typeface import text_width
@@ -44,6 +45,13 @@ def _entries(gpu: Gpu, place: Zoom, palette: Palette, live: bool) -> Iterator[_E
             yield _Entry(f"waiting for {wait.value}" if wait is Wait.MEMORY else wait.value, (colour,))
 
 
+def _watts(gpu: Gpu, place: Zoom, palette: Palette) -> Iterator[_Entry]:
+    yield _Entry("Watts of each block (estimate):")
+    for share in (0, 0.25, 0.5, 0.75, 1):
+        words = f"{format_watts(share * hottest(gpu, place))} W{' or more' * (share == 1)}"
+        yield _Entry(words, (heat(palette, share),), palette.border)
+
+
 def _wrap(entries: list[tuple[_Entry, float]], room: int, apart: float) -> list[list[tuple[_Entry, float]]]:
     """The fewest rows that fit, equally full."""
     for count in range(1, len(entries) + 1):
@@ -54,13 +62,22 @@ def _wrap(entries: list[tuple[_Entry, float]], room: int, apart: float) -> list[
 
 
 def legend(
-    gpu: Gpu, place: Zoom, palette: Palette, bounds: Rect, metrics: Metrics, live: bool = True
+    gpu: Gpu,
+    place: Zoom,
+    palette: Palette,
+    bounds: Rect,
+    metrics: Metrics,
+    live: bool = True,
+    watts: bool = False,
 ) -> tuple[list[Shape], int]:
     """The legend, centred along the foot of `bounds`, and its height. `live` adds the marks of a run."""
     size = max(round(metrics.text * 0.92), metrics.least_text)
     side, space, pitch = round(size * 0.8), round(size * 0.3), round(size * 1.45)
     sections: list[list[tuple[_Entry, float]]] = []
-    for entry in _entries(gpu, place, palette, live):
+    entries = (
+        _watts(gpu, place, palette) if watts and place.simd is None else _entries(gpu, place, palette, live)
+    )
+    for entry in entries:
         if not sections or not entry.fills:
             sections.append([])
         words = text_width(entry.label, size, not entry.fills)

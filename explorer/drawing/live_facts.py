@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 
+from explorer.analysis.energy import limiter_words, watts_by_instance, watts_of
 from explorer.drawing.blocks import Block, Style
 from explorer.drawing.facts import OF_PER_CU, Fact, simds_of
 from explorer.drawing.meters import Meters, Waves
 from explorer.drawing.moment import Moment
+from explorer.drawing.power_overlay import block_watts, format_watts
 from explorer.drawing.reading import percent
 from explorer.drawing.wave_gauges import one_line, wave_in
+from explorer.engine.activity import Activity
 from explorer.hardware import LEVEL_TITLES, Gpu
 from explorer.hardware.specs import ABSENT
 
@@ -20,7 +23,22 @@ def live_facts(gpu: Gpu, block: Block, moment: Moment) -> list[Fact]:
     if not is_simulated(block) or not moment.activity or moment.activity.layout.gpu != gpu:
         return []
     waves = _wave(gpu, block, Waves(moment, gpu.cu.simds)) if block.topic == "wave_slot" else ()
-    return [*waves] or [*_counters(Meters(moment.activity), block)]
+    if block.topic == "power":
+        return [*_power(moment.activity)]
+    return [*waves] or [*_counters(Meters(moment.activity), block), *_own_watts(moment.activity, block)]
+
+
+def _power(activity: Activity) -> Iterator[Fact]:
+    gpu = activity.layout.gpu
+    yield Fact("Power", f"{watts_of(activity):,.0f} W (estimate)", "The whole card, during the span shown.")
+    yield Fact("Core clock", f"{activity.clock_hz / 1e6:.0f} MHz", "Its mean during the span shown.")
+    limit = f"{gpu.limit_watts:g} W" if gpu.throttles else "off" if gpu.power.has_limiter else "none"
+    yield Fact("Limiter", limit, limiter_words(gpu))
+
+
+def _own_watts(activity: Activity, block: Block) -> Iterator[Fact]:
+    if (watts := block_watts(activity.layout.gpu, block, watts_by_instance(activity))) is not None:
+        yield Fact("Power", f"{format_watts(watts)} W (estimate)", "From its counts during the span shown.")
 
 
 def _counters(meters: Meters, block: Block) -> Iterator[Fact]:
@@ -29,11 +47,11 @@ def _counters(meters: Meters, block: Block) -> Iterator[Fact]:
     if simds := simds_of(gpu, block):
         yield from _simds(meters, simds)
     elif block.gauge == "traffic_below":
-        yield from _traffic(gpu, *meters.traffic_below(block.level, span)[:2])
+        yield from _traffic(meters, *meters.traffic_below(block.level, span)[:2])
     elif block.level:
-        yield from _traffic(gpu, *meters.traffic(block.level, span))
+        yield from _traffic(meters, *meters.traffic(block.level, span))
     elif block.gauge in gpu.links:
-        yield from _traffic(gpu, *meters.traffic(block.gauge, span))
+        yield from _traffic(meters, *meters.traffic(block.gauge, span))
     elif topic == "gds":
         yield _share("Busy", meters.busy(topic, span), "it served a wave")
     elif topic in gpu.caches:
@@ -55,7 +73,7 @@ def _counters(meters: Meters, block: Block) -> Iterator[Fact]:
         yield Fact("Branches", f"{meters.rate('cu', 'branches', span):.3f} per cycle", "Taken or not.")
     elif topic in ("command_processor", "dispatcher"):
         for things in ("groups", "waves"):
-            rate = meters.rate("cu", things, chip) * gpu.chip.clock_mhz
+            rate = meters.rate("cu", things, chip) * meters.clock_hz / 1e6
             yield Fact(f"New {things}", f"{rate:,.1f} per µs", f"How fast {things} start on the whole chip.")
     else:
         step = gpu.cu.cus_per_wgp
@@ -102,10 +120,10 @@ def _simds(meters: Meters, simds: range) -> Iterator[Fact]:
         yield _share("Scalar busy", scalar, "a SIMD's waves used a scalar unit")
 
 
-def _traffic(gpu: Gpu, read: float, written: float, peak: float = 0) -> Iterator[Fact]:
+def _traffic(meters: Meters, read: float, written: float, peak: float = 0) -> Iterator[Fact]:
     for label, rate in (("Read", read), ("Written", written), ("Peak", peak))[: 3 if peak else 2]:
         tip = "The most that it can carry" if label == "Peak" else f"{label} during the span shown"
-        yield Fact(label, f"{rate * gpu.clock_hz / 1e9:,.1f} GB/s", f"{tip}: {rate:,.1f} bytes per cycle.")
+        yield Fact(label, f"{rate * meters.clock_hz / 1e9:,.1f} GB/s", f"{tip}: {rate:,.1f} bytes per cycle.")
 
 
 def _hit_rate(meters: Meters, level: str, span: range) -> Fact:
@@ -117,13 +135,13 @@ def _hit_rate(meters: Meters, level: str, span: range) -> Fact:
 def _cache(meters: Meters, level: str, span: range) -> Iterator[Fact]:
     yield _share("Busy", meters.busy(level, span), "its port moved data")
     yield _hit_rate(meters, level, span)
-    yield from _traffic(meters.gpu, *meters.traffic(level, span))
+    yield from _traffic(meters, *meters.traffic(level, span))
 
 
 def _channels(meters: Meters, span: range) -> Iterator[Fact]:
     hits, misses = (meters.rate("memory", counter, span) for counter in ("row_hits", "row_misses"))
     yield _share("Busy", meters.busy("memory", span), "a channel moved data")
-    yield from _traffic(meters.gpu, *meters.traffic("memory", span))
+    yield from _traffic(meters, *meters.traffic("memory", span))
     found = f"{hits / (hits + misses):.1%}" if hits + misses else ABSENT
     yield Fact("Row hits", found, "The share of requests that found their DRAM row already open.")
 
@@ -131,7 +149,7 @@ def _channels(meters: Meters, span: range) -> Iterator[Fact]:
 def _lds(meters: Meters, span: range) -> Iterator[Fact]:
     yield _share("Busy", meters.busy("lds", span), "it served a wave")
     yield _share("Conflicts", meters.rate("lds", "conflict_cycles", span), "lanes queued for a bank")
-    yield from _traffic(meters.gpu, *meters.traffic("lds", span))
+    yield from _traffic(meters, *meters.traffic("lds", span))
 
 
 def _wave(gpu: Gpu, block: Block, waves: Waves) -> Iterator[Fact]:

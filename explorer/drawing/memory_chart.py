@@ -154,7 +154,7 @@ class _Chart:
         side = [(width / 2, tail), (width / 2, neck), (width / 2 + wing, neck)]
         outline = [(middle + x, y) for x, y in side] + [(middle, tip)]
         sheet.add(Polygon(outline + [(middle - x, y) for x, y in side[::-1]], colour))
-        rate = count * self.gpu.clock_hz / max(self.activity.cycles, 1)
+        rate = count * self.activity.clock_hz / max(self.activity.cycles, 1)
         share = nan if flow.lower == "gds" else rate / self.gpu.peak_bandwidth(flow.lower)
         start = round(middle + width / 2) + wing + sheet.px(3)
         words, verb = Rect(start, room.y, room.right - start, room.h), "read" if is_read else "written"

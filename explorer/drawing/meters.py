@@ -25,6 +25,7 @@ class Meters:
     def __init__(self, activity: Activity) -> None:
         self.activity = activity
         self.gpu = activity.layout.gpu
+        self.clock_hz = float(activity.clock_hz)
         self._columns: dict[tuple[str, str], list[float]] = {}
 
     def _sum(self, key: tuple[str, str], span: range, compute: Callable[..., Any], *of: str) -> float:
@@ -70,7 +71,8 @@ class Meters:
         gpu = self.gpu
         levels = ("lds", "memory", *gpu.caches)
         peaks = {level: gpu.peak_bytes_per_cycle(level) / gpu.instances(level) for level in levels}
-        return peaks | {link: gpu.peak_bytes_per_cycle(link) for link in gpu.links}
+        peaks["memory"] *= gpu.clock_hz / self.clock_hz  # it keeps its own clock, as the links do
+        return peaks | {link: each.bytes_per_second / self.clock_hz for link, each in gpu.links.items()}
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from explorer.engine.activity import Activity
+from explorer.engine.clock_log import ClockLog
 from explorer.engine.inspection import CuSnapshot
 from explorer.isa.program import Program
 
@@ -15,3 +16,4 @@ class Moment:
     programs: Sequence[Program] = ()  # by dispatch
     cycle: int = 0
     wave: int | None = None  # the selected one
+    clock: ClockLog | None = None  # the run's, which says how long its cycles took

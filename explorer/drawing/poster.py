@@ -10,9 +10,11 @@ from explorer.drawing.look import Look
 from explorer.drawing.moment import Moment
 from explorer.drawing.palette import Palette
 from explorer.drawing.place import Zoom, cu_word
+from explorer.drawing.power_overlay import power_overlay
 from explorer.drawing.reading import FULL, Reading
 from explorer.drawing.shapes import Box, Picture, Shape, Text
 from explorer.drawing.simd.stages import draw_stages
+from explorer.engine.clock_log import ClockLog
 from explorer.hardware import Gpu, format_size
 
 SLIDE = (1600, 900)
@@ -20,13 +22,16 @@ _EVEN = Reading(FULL * 3 // 10)
 
 
 class Poster:
-    def __init__(self, gpu: Gpu, place: Zoom, palette: Palette, size: tuple[int, int] = SLIDE) -> None:
+    def __init__(
+        self, gpu: Gpu, place: Zoom, palette: Palette, size: tuple[int, int] = SLIDE, watts: bool = False
+    ) -> None:
+        self._shows_watts = watts
         self.palette = palette
         self.page = Rect(0, 0, *size)
         metrics = Metrics(min(size[0] / 760, size[1] / 428), 1)
         self._text = metrics.text
         self._head, body = self.page.inset(metrics.gap(14), metrics.gap(8)).cut_top(round(metrics.text * 4.2))
-        self._legend, height = legend(gpu, place, palette, body, metrics)
+        self._legend, height = legend(gpu, place, palette, body, metrics, watts=watts)
         self._plain_legend, _ = legend(gpu, place, palette, body, metrics, live=False)
         self.scene = lay_out(gpu, place, body._replace(h=max(body.h - height - metrics.gap(6), 1)))
         self._animator = Animator(self.scene)
@@ -43,6 +48,7 @@ class Poster:
             even = {block: _EVEN for block in self.scene.blocks if block.style is Style.UNIT}
             shapes += [*look.scene(self.scene, even), *self._plain_legend]
         shapes += draw_stages(self.scene, moment, self.palette)
+        shapes += power_overlay(self.scene, self.palette, moment) if self._shows_watts else ()
         return Picture(self.title, self.page.w, self.page.h, shapes)
 
     def _heading(self, moment: Moment | None, run_name: str) -> list[Text]:
@@ -55,7 +61,8 @@ class Poster:
         )
         lines = [(self.title, round(size * 1.7), 1.0, palette.text, 0), (facts, size, 2.75, palette.muted, 0)]
         if moment:
-            when = f"cycle {moment.cycle:,} · {moment.cycle / gpu.chip.clock_mhz:,.2f} µs"
+            seconds = (moment.clock or ClockLog.steady(gpu)).seconds_at(moment.cycle)
+            when = f"cycle {moment.cycle:,} · {seconds * 1e6:,.2f} µs"
             lines += [
                 (run_name, round(size * 1.2), 1.15, palette.text, 1),
                 (when, size, 2.75, palette.muted, 1),

@@ -43,7 +43,10 @@ def film(workload: Workload, recording: Recording, cus: range, frames: int = FIL
     start, end = busy or (0, recording.end)  # the launch before the first wave shows nothing
     cycles = sorted({start + (end - start) * frame // frames for frame in range(frames + 1)})
     if not cus:
-        return (Moment(recording.between(*span), cycle=span[1]) for span in pairwise(cycles))
+        return (
+            Moment(recording.between(*span), cycle=span[1], clock=recording.clock)
+            for span in pairwise(cycles)
+        )
     return _moments(workload, cycles, cus)
 
 
@@ -71,5 +74,6 @@ def _moments(workload: Workload, cycles: list[int], cus: range) -> Iterator[Mome
     for cycle in cycles:
         totals = _advance(simulation, cycle).activity()
         if earlier is not None:
-            yield Moment(totals - earlier, {cu: simulation.snapshot(cu) for cu in cus}, programs, cycle)
+            snapshots = {cu: simulation.snapshot(cu) for cu in cus}
+            yield Moment(totals - earlier, snapshots, programs, cycle, clock=simulation.recording.clock)
         earlier = totals

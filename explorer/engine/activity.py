@@ -21,6 +21,9 @@ from explorer.engine.state.counters import (
 from explorer.hardware import Gpu
 from explorer.isa.kinds import Kind
 
+WORK = ("vector", "matrix", "registers")  # the units whose energy depends on the instruction
+_ON_CORE = (*WORK, "issue", "scalar", "texture", "rays", "lds", "gds")
+
 
 class CounterLayout:
     """Where each block's counters lie in one flat array."""
@@ -39,7 +42,10 @@ class CounterLayout:
             **dict.fromkeys(("gds", *gpu.links), (1, tuple(fields_of(PortCounters)))),
             "cause": (len(Cause), ("wave_cycles",)),
             "kind": (len(Kind), ("instructions",)),
+            "work": (1, WORK),
         }
+        if gpu.throttles:
+            blocks |= {"clock": (len(gpu.clock_levels), ("cycles",)), "saved": (1, (*_ON_CORE, *gpu.caches))}
         self.blocks: dict[str, tuple[int, int, tuple[str, ...]]] = {}  # start, instances, counters
         self.size = 0
         for block, (instances, counters) in blocks.items():
@@ -53,7 +59,8 @@ class Activity:
 
     Blocks are `simd` (numbered `cu * simds + simd`), `cu`, `lds`, `lds_bank` (`cu * banks + bank`), each
     of `Gpu.caches`, `memory` (channels), `tlb`, `gds`, each of `Gpu.links`,
-    `cause` (by `Cause`) and `kind` (by `Kind`).
+    `cause` (by `Cause`) and `kind` (by `Kind`). `metering.py` adds `work`, in picojoules, and under
+    PowerTune `clock` (by level) and `saved`.
     """
 
     layout: CounterLayout
@@ -68,6 +75,31 @@ class Activity:
         start, instances, counters = self.layout.blocks[block]
         step = len(counters)
         return self.values[..., start + counters.index(counter) : start + instances * step : step]
+
+    def block(self, block: str) -> NDArray[np.int64]:
+        """All its counters, as they lie in `values`."""
+        start, instances, counters = self.layout.blocks[block]
+        return self.values[..., start : start + instances * len(counters)]
+
+    @property
+    def level_shares(self) -> NDArray[np.float64]:
+        """Under PowerTune, the share of the time that was spent at each of `Gpu.clock_levels`."""
+        times = self.block("clock") / [level.mhz for level in self.layout.gpu.clock_levels]
+        times[..., -1] += ~times.any(axis=-1)  # an empty span counts as one at the full clock
+        shares: NDArray[np.float64] = times / times.sum(axis=-1, keepdims=True)
+        return shares
+
+    @property
+    def clock_hz(self) -> Any:
+        """The core's mean clock."""
+        gpu = self.layout.gpu
+        if not gpu.throttles:
+            return gpu.clock_hz
+        return self.level_shares @ [level.mhz * 1e6 for level in gpu.clock_levels]
+
+    @property
+    def seconds(self) -> Any:
+        return self.cycles / self.clock_hz
 
     def per_cycle(self, block: str, counter: str) -> NDArray[np.float64]:
         """For example, `per_cycle("simd", "wave_cycles")` is the mean number of resident waves."""
@@ -105,7 +137,7 @@ class Activity:
 
     def bandwidth(self, level: str, direction: Literal["read", "write", "both"] = "both") -> Any:
         """The whole level's bytes per second, to set against `Gpu.peak_bandwidth`."""
-        return self.bytes_per_cycle(level, direction).sum(axis=-1) * self.layout.gpu.clock_hz
+        return self.bytes_per_cycle(level, direction).sum(axis=-1) * self.clock_hz
 
     def hit_rates(self, level: str) -> NDArray[np.float64]:
         """Of each instance; NaN where nothing was looked up."""

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from explorer.engine.native.library import load
 from explorer.engine.native.records import dtype_of
+from explorer.engine.powertune import Governor
 from explorer.engine.setup.address_space import AddressSpace, Allocation
 from explorer.engine.setup.batch import Batch
 from explorer.engine.setup.chip import ChipTables
@@ -31,6 +32,7 @@ class Checkpoint:
 
     cycle: int
     saved: Saved
+    governor: Governor | None = None
 
     @property
     def nbytes(self) -> int:
@@ -59,7 +61,23 @@ class SimulatedDevice:
         self._has_run = False
         assign(self.system, cycle=cycle, is_timed=self.timed, checks_lds=self._check_lds)
         assign(self.record, gds=address(self._gds), gds_bytes=len(self._gds))
+        self.governor: Governor | None = None
+        if self.timed and self.gpu.throttles:
+            self.govern(Governor.start(self.gpu))
         self._attach()
+
+    def govern(self, governor: Governor) -> None:
+        """Takes PowerTune's latest state, and its clock."""
+        self.governor, ratio = governor, governor.mhz / self.chip.clock_mhz
+        if ratio == 1:
+            return
+        self.chip.set_clock(governor.mhz)
+        if self._batch:  # a launch under way takes as long as it would have
+            ready_at = self._batch.queues["ready_at"]
+            waiting = ready_at > self.cycle
+            ready_at[waiting] = self.cycle + np.rint((ready_at[waiting] - self.cycle) * ratio)
+            if waiting.any():
+                self.chip.wake_dispatcher(self.cycle)
 
     def _attach(self) -> None:
         """Set what is this object's own, and so no part of a checkpoint."""
@@ -87,11 +105,12 @@ class SimulatedDevice:
         self, like: NDArray[Any], placement: Placement | None = None, surface_width: int = 0, at: int = 0
     ) -> Allocation:
         """Zeroed memory of an array's size."""
-        needed, capacity = sum(self._own_bytes.values()) + like.nbytes, self.gpu.memory.size
+        needed, capacity = sum(self._own_bytes.values()) + like.nbytes, self.gpu.memory.usable_size
         if placement is None and needed > capacity:
             wanted, most = format_apart(needed, capacity)
             raise InputError(
-                f"The buffers need {wanted}, but the {self.gpu.short_name} has {most} of memory."
+                f"The buffers need {wanted}, but the {self.gpu.short_name} has {most} of memory"
+                f"{' with ECC on' * (capacity < self.gpu.memory.size)}."
             )
         # Without a fabric, a peer is reached over PCIe, like the host.
         link = 0 if placement is None else 2 if placement == "peer" and self.gpu.peer_link else 1
@@ -109,6 +128,8 @@ class SimulatedDevice:
     def submit(self, workload: Workload, buffers: Mapping[str, Allocation], module: Module) -> Batch:
         """The chip's counters start again from 0."""
         chip, space = self.chip, self.space
+        if self.governor:
+            self.governor = self.governor.for_the_next_batch()
         self._batch = batch = Batch(workload, buffers, module, chip, space)
         _, memory, page_links = space.tables()
         assign(
@@ -155,11 +176,13 @@ class SimulatedDevice:
 
     def checkpoint(self) -> Checkpoint:
         self._latest = save(self._tables(), self._latest)
-        return Checkpoint(self.cycle, self._latest)
+        return Checkpoint(self.cycle, self._latest, self.governor)
 
     def restore(self, checkpoint: Checkpoint) -> None:
         """The trace starts again from here."""
         restore(self._tables(), checkpoint.saved)
+        if checkpoint.governor:
+            self.governor, self.chip.clock_mhz = checkpoint.governor, checkpoint.governor.mhz
         self._attach()
 
     def _tables(self) -> list[Table]:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.engine.activity import Activity, CounterLayout
+from explorer.engine.clock_log import ClockLog
 
 MAX_BUCKETS = 400
 FIRST_BUCKET_CYCLES = 32
@@ -16,6 +17,7 @@ class Recording:
 
     def __init__(self, layout: CounterLayout) -> None:
         self.layout = layout
+        self.clock = ClockLog.steady(layout.gpu)  # kept even if no sample is
         self.bucket_cycles = FIRST_BUCKET_CYCLES
         self._samples: tuple[Activity, ...] = (Activity(layout, 0, np.zeros(layout.size, np.int64)),)
 

@@ -11,7 +11,9 @@ from explorer.engine.activity import Activity
 from explorer.engine.device import Checkpoint, SimulatedDevice
 from explorer.engine.faults import endless_error, fault_error, run_warnings
 from explorer.engine.inspection import CuSnapshot, Inspection, Registers
+from explorer.engine.metering import Meter
 from explorer.engine.native.library import OnProgress, ensure_built
+from explorer.engine.powertune import Governor
 from explorer.engine.probing import Prober
 from explorer.engine.recording import Recording
 from explorer.engine.setup.address_space import Allocation
@@ -74,7 +76,10 @@ class Simulation:
         self._prober: Prober | None = None
         self._has_indirect = any(dispatch.indirect for dispatch in workload.dispatches)
         self._is_recording = record and self.timed
+        self._meter = Meter(self.batch)
         self.recording = Recording(self._chip.layout)
+        if device.governor:
+            self.recording.clock = device.governor.log
 
     @property
     def cycle(self) -> int:
@@ -108,15 +113,15 @@ class Simulation:
         budget = DEFAULT_MAX_CYCLES if self.max_cycles is None else self.max_cycles
         limit = budget if until is None else min(until, budget)
         sample_due = self.recording.next_sample_cycle if self._is_recording else limit
-        ended = int(device.record["ended_launches"])
-        device.advance(self._first_cycle + min(limit, sample_due))
+        ended, governor = int(device.record["ended_launches"]), None if self.finished else device.governor
+        device.advance(self._first_cycle + min(limit, sample_due, governor.due if governor else limit))
+        if governor:
+            self._govern(governor)
         if device.record["ended_launches"] > ended:
             # Of several that end in one cycle, the first gets the counts.
             first = np.flatnonzero(self.batch.table["end_order"] == ended + 1)[0]
-            self._counts[first], self._counts[-1] = (
-                self._chip.counters - self._counts[-1],
-                self._chip.counters,
-            )
+            counters = self.activity().values if governor else self._chip.counters
+            self._counts[first], self._counts[-1] = counters - self._counts[-1], counters
         stopped = self.finished or device.system["fault"]
         if self._is_recording and self.cycle > self.recording.end and (self.cycle == sample_due or stopped):
             self.recording.add(self.activity())
@@ -126,6 +131,14 @@ class Simulation:
             self.batch.resolve_grids()
         if not self.finished:
             self._check_budget(budget)
+
+    def _govern(self, governor: Governor) -> None:
+        if self.cycle == governor.due:
+            governor = governor.choose(self.activity())
+            self._device.govern(governor)
+        if self.finished:
+            self._device.govern(governor.ended(self.activity()))
+        self.recording.clock = governor.log
 
     def run(self, on_progress: OnProgress | None = None) -> "Simulation":
         """Each step is short, so Ctrl-C, or an exception from `on_progress`, stops the run at once."""
@@ -152,12 +165,21 @@ class Simulation:
 
     def activity(self) -> Activity:
         """The totals so far."""
-        return Activity(self._chip.layout, self.cycle, self._chip.counters.copy())
+        totals = Activity(self._chip.layout, self.cycle, self._chip.counters.copy())
+        if self.timed:
+            self._meter.complete(totals, self._device.governor)
+        return totals
 
     def dispatch_activity(self, dispatch: int) -> Activity:
         """Of one that has ended. Where dispatches overlap, it has all since the last end before its own."""
         record = self.batch.table[dispatch]
-        return Activity(self._chip.layout, int(record["end"] - record["start"]), self._counts[dispatch])
+        start, end = (int(record[key]) - self._first_cycle for key in ("start", "end"))
+        own = Activity(self._chip.layout, end - start, self._counts[dispatch].copy())
+        if self.timed:
+            own.block("work")[:] = self._meter.work_of(dispatch)
+        if governor := self._device.governor:
+            own.block("clock")[:] = governor.log.cycles_by_level(start, max(start, end))
+        return own
 
     def profile(self, dispatch: int = 0) -> NDArray[np.void]:
         """A row for each instruction: its totals so far, with `stalls` in wave-cycles by `Cause`.

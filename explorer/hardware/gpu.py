@@ -17,11 +17,13 @@ from explorer.hardware.compute import (
     Registers,
 )
 from explorer.hardware.memory import Cache, Link, Memory, Rays, Texture, VectorMemory
+from explorer.hardware.power import Level, Power
 from explorer.hardware.product import Product
 from explorer.hardware.topology import Topology
 from explorer.hardware.units import Section, format_apart
 
 MAX_CACHE_BYTES = 4 << 30  # of all together: the engine keeps a tag for each line
+_IDLE_SHARE = 0.1  # of the board power, where no idle power is published
 DATA_LEVELS = ("l0", "l1", "l2", "infinity_cache")
 CACHE_LEVELS = (*DATA_LEVELS, "scalar_cache", "instruction_cache")
 LEVEL_TITLES = {
@@ -65,6 +67,7 @@ class Gpu(Section):
     host_link: Link
     peer_link: Link | None = None
     dispatch: DispatchCosts
+    power: Power = Field(default_factory=Power)
     product: Product
     provenance: dict[str, str] = Field(default_factory=dict, repr=False)  # `l2.size`: where it is from
 
@@ -98,6 +101,24 @@ class Gpu(Section):
     @property
     def clock_hz(self) -> float:
         return self.chip.clock_mhz * 1e6
+
+    @cached_property
+    def clock_levels(self) -> tuple[Level, ...]:
+        """Slowest first. The last is `chip.clock_mhz`."""
+        return self.power.levels(self.chip.clock_mhz)
+
+    @property
+    def throttles(self) -> bool:
+        """Whether the core's clock may change during a run."""
+        return self.power.powertune and self.power.has_limiter
+
+    @property
+    def limit_watts(self) -> float:
+        return self.power.limit_watts or self.product.board_watts
+
+    @property
+    def idle_watts(self) -> float:
+        return self.product.idle_watts or _IDLE_SHARE * self.product.board_watts
 
     @cached_property
     def topology(self) -> Topology:

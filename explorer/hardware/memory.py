@@ -104,6 +104,8 @@ class Memory(Section):
     tlb_entries: Annotated[int, Field(ge=0, le=1024)] = 0  # 0: translation costs nothing
     tlb_page: Size = 2 << 20  # what one entry covers
     tlb_miss_ns: Nanoseconds = 0
+    ecc: bool = False
+    ecc_share: Annotated[float, Field(ge=0, le=1)] = 0.0625  # check bytes for each byte of data
 
     @model_validator(mode="after")
     def _maps_addresses(self) -> Self:
@@ -118,6 +120,15 @@ class Memory(Section):
     @property
     def bytes_per_second(self) -> float:
         return self.bus_bits / 8 * self.gigabits_per_pin * 1e9
+
+    @property
+    def stored_per_byte(self) -> float:
+        """Check bits lie in the same DRAM as the data, and cross the same bus."""
+        return 1 + self.ecc_share * self.ecc
+
+    @property
+    def usable_size(self) -> int:
+        return int(self.size / self.stored_per_byte)
 
 
 class Link(Section):

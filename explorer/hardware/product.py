@@ -1,4 +1,4 @@
-"""Facts about the card that the simulation does not use: they feed the diagram and the spec table."""
+"""Facts about the card for the diagram and the spec table. The simulation uses only its watts."""
 
 from typing import Annotated
 

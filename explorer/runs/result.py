@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.analysis.accesses import never_came, watch_nth, watch_worst
+from explorer.analysis.energy import Energy
 from explorer.analysis.figures import Figures
 from explorer.analysis.findings import (
     Circumstances,
@@ -98,7 +99,13 @@ class Result:
 
     @property
     def seconds(self) -> float:
-        return self.cycles / self.gpu.clock_hz
+        return float(self._timed("time").activity().seconds)
+
+    @property
+    def energy(self) -> Energy:
+        """An estimate: `.joules`, `.watts`, `.gflops_per_watt`, `.by_unit`, `.by_type` and `.by_line`."""
+        self._timed("energy")
+        return self.figures.energy
 
     @property
     def time_text(self) -> str:
@@ -281,6 +288,7 @@ class Result:
             fields |= {"cycles": self.cycles, "seconds": self.seconds, "headline": asdict(self.headline)}
             fields |= {"hit_rates": self.hit_rates, "counters": self.counters, "stalls": self.stalls}
             fields |= {"closeness": self.closeness, "flop_rates": self.flop_rates}
+            fields["energy"] = self.energy.as_dict()
             keys = ("cycles", "seconds", "hit_rates", "counters")
             fields["dispatches"] = [{key: getattr(each, key) for key in keys} for each in self.dispatches]
         if found := self.estimate:

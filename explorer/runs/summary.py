@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 from explorer.analysis.alu_use import AluFill, alu_fill
+from explorer.analysis.energy import clock_words
 from explorer.analysis.figures import CACHES, FIGURES, SHARE, format_figure
 from explorer.analysis.findings import Finding, Headline
 from explorer.analysis.findings.bound import busy_shares, working_activity
@@ -37,6 +39,7 @@ class RunSummary:
     demand: Demand | None = None  # of the dispatch that `occupancy` is of
     busy: Mapping[str, float] = field(default_factory=dict)  # by kind of unit, launch overhead aside
     alu_fill: AluFill = field(default_factory=AluFill)
+    energy: Mapping[str, Any] = field(default_factory=dict)  # `Energy.as_dict`
 
     @property
     def alu_use(self) -> float:
@@ -89,6 +92,7 @@ def summarize(result: Result, checks: Sequence[Check] = ()) -> RunSummary:
         demand=result.figures.demand,
         busy=busy_shares(working),
         alu_fill=alu_fill(result.simulation),
+        energy=result.energy.as_dict(),
     )
 
 
@@ -132,6 +136,10 @@ def _rows(runs: Sequence[RunSummary]) -> Iterator[tuple[str, Callable[[RunSummar
         for level in CACHES:
             if any(level in run.gpu.data_levels for run in runs):
                 yield FIGURES[name := f"{level}_hit_rate"].label, partial(_figure, name)
+        for name in ("joules", "watts", "gflops_per_watt"):
+            yield FIGURES[name].label, partial(_figure, name)
+        if any(run.gpu.throttles for run in runs):
+            yield FIGURES["clock_mhz"].label, partial(_figure, "clock_mhz")
     if any(run.checks for run in runs):
         yield "Result", _verdict
 
@@ -141,7 +149,7 @@ def _figure(name: str, run: RunSummary) -> Entry:
 
 
 def _time(run: RunSummary) -> Entry:
-    return Entry(run.time_text, f"{run.cycles:,} cycles at {run.gpu.chip.clock_mhz:g} MHz")
+    return Entry(run.time_text, f"{run.cycles:,} cycles at {clock_words(run.gpu, run.cycles, run.seconds)}")
 
 
 def _speed_up(run: RunSummary, first: RunSummary) -> Entry:

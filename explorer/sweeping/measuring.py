@@ -15,6 +15,7 @@ from explorer.sweeping.plan import GPU, Plan, Point
 
 Row = dict[str, Any]
 ERROR, VERDICT, WARNINGS = "error", "verdict", "warnings"
+_ENERGY = ("joules", "watts", "gflops_per_watt", "clock_mhz")
 _HEADINGS = {"gpu": ("GPU", ""), "bound": ("Bound", ""), "uncertainty": ("Uncertainty", SHARE)}
 _HEADINGS |= {VERDICT: ("Verdict", "")}
 _HEADINGS |= {name: (figure.label, figure.unit) for name, figure in FIGURES.items()}
@@ -65,7 +66,10 @@ def _figures(result: Result) -> Row:
         row |= {"cycles": result.cycles, "bound": result.headline.bound}
     row |= {name: result.figures[name] for name in ("instructions", "waves_per_cu")}
     row["limiter"] = result.occupancy.limiter
-    return row | (result.figures.named("memory_bandwidth", "vector_busy") if result.timed else {})
+    if result.timed:
+        row |= result.figures.named("memory_bandwidth", "vector_busy")
+        row |= {name: result.figures[name] for name in _ENERGY}
+    return row
 
 
 def measures_of(plan: Plan) -> list[str]:
@@ -81,4 +85,5 @@ def measures_of(plan: Plan) -> list[str]:
     names += ["seconds", "cycles", "memory_bandwidth", "vector_busy"]
     names += ["uncertainty"] * (plan.mode == "estimate")
     names += [f"{level}_hit_rate" for level in CACHES if level in levels]
-    return names + [name for name, counter in COUNTERS.items() if families & set(counter.families)]
+    names += [name for name, counter in COUNTERS.items() if families & set(counter.families)]
+    return [*names, *_ENERGY]

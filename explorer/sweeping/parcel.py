@@ -32,8 +32,10 @@ _FIRST_FIELDS = """
 """.split()  # noqa: SIM905
 # Likewise for a model: its newer keys, with their defaults.
 _NEWER_MODEL_KEYS = re.compile(
-    r", (?:(?:crossed_wide_reads|halves_take_turns|stale_reads)=False|rays=None|tlb_page=2097152"
+    r", (?:(?:crossed_wide_reads|halves_take_turns|stale_reads|ecc)=False|rays=None|tlb_page=2097152"
     r"|(?:vector_to_memory_latency|barrier_cycles|return_queue|tlb_entries|tlb_miss_ns)=0(?![.\d])"
+    r"|ecc_share=0\.0625(?!\d)|(?<=ecc=False, )ecc_share=[\d.]+"
+    r"|power=Power\(powertune=False, (?:[^()]|\([^()]*\))*\)"  # switched off, it changes no time
     r"|texture=Texture\(samples_per_cycle=4(?:\.0)?, full_rate_bytes=4, "
     r"filter_latency=40, format_latency=8\))"
 )

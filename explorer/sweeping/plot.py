@@ -38,6 +38,8 @@ def _axis_unit(unit: str, largest: float) -> tuple[float, str]:
     """What to multiply an axis's values by, and the unit that they then have."""
     if unit == "s":
         return (1, "s") if largest >= 1 else (1e3, "ms") if largest >= 1e-3 else (1e6, "µs")
+    if unit == "J":
+        return (1, "J") if largest >= 1 else (1e3, "mJ") if largest >= 1e-3 else (1e6, "µJ")
     if unit == "B/s":
         return 1e-9, "GB/s"
     return (100, "%") if unit == SHARE else (1e-6, "millions") if largest >= 1e6 else (1, "")

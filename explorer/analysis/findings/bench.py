@@ -11,6 +11,7 @@ from explorer.analysis.findings.bound import limiting_shares, working_activity
 from explorer.analysis.findings.evidence import Evidence
 from explorer.analysis.findings.remedies import Groups, Remedy, Trial
 from explorer.engine import Simulation
+from explorer.engine.activity import Activity
 from explorer.engine.relief import Relief
 from explorer.engine.workload import Workload
 from explorer.errors import ExplorerError
@@ -98,15 +99,20 @@ class Bench:
         work, planned = self._work(profile), len(groups) * self._work_per_group
         if simulation.finished:
             activity = working_activity(simulation, last)
-            return Trial(len(groups), activity.cycles, profile, work, limiting_shares(activity))
+            return Trial(len(groups), _time_of(activity), profile, work, limiting_shares(activity))
         if is_warm or work > (1 + _LIKENESS) * planned:  # it may wait for a group that was left out
             return None
         activity = simulation.activity()
         activity = replace(activity, cycles=activity.cycles - int(simulation.group_log()["start"][0]))
         planned = max(planned, work)
         return Trial(
-            len(groups), activity.cycles * planned / work, profile, planned, limiting_shares(activity)
+            len(groups), _time_of(activity) * planned / work, profile, planned, limiting_shares(activity)
         )
+
+
+def _time_of(activity: Activity) -> float:
+    """In cycles of the full clock: a remedy that makes PowerTune lower the clock saves that much less."""
+    return float(activity.cycles * (activity.layout.gpu.clock_hz / activity.clock_hz))
 
 
 def _stretches(total: int, wanted: int) -> Groups:

@@ -109,20 +109,22 @@ def headline(simulation: Totals) -> Headline:
         detail = f"{title} {shares[unit]:.0%} busy"
         if unit == "vector" and (full := alu_fill(simulation).share) < NEARLY_FULL:
             detail += f", but only {full:.0%} full"
-    return Headline(bound, detail, f"{format_seconds(simulation.cycle / gpu.clock_hz)}, {bound}: {detail}")
+    if (mhz := round(working.clock_hz / 1e6)) < round(gpu.chip.clock_mhz):
+        detail += f", at {mhz} MHz under PowerTune"
+    return Headline(bound, detail, f"{format_seconds(simulation.activity().seconds)}, {bound}: {detail}")
 
 
 def closeness(simulation: Totals) -> str:
     """How near the run is to the time that its busiest unit and its launch need."""
-    gpu, working = simulation.workload.gpu, working_activity(simulation)
+    working = working_activity(simulation)
     shares = limiting_shares(working)
     unit = max(shares, key=shares.__getitem__)
     title = _UNITS[unit][1] if unit in _UNITS else LEVEL_TITLES[unit]
     busy, overhead = shares[unit] * working.cycles, max(simulation.cycle - working.cycles, 0)
     share = (busy + overhead) / simulation.cycle
     text = (
-        f"The run is at {share:.0%} of its bound: {format_seconds(busy / gpu.clock_hz)} of work for the "
-        f"{title}, and {format_seconds(overhead / gpu.clock_hz)} to launch."
+        f"The run is at {share:.0%} of its bound: {format_seconds(busy / working.clock_hz)} of work for the "
+        f"{title}, and {format_seconds(overhead / working.clock_hz)} to launch."
     )
     if overhead > working.cycles:
         return f"{text} Only fewer and larger launches would be much faster."

@@ -71,11 +71,12 @@ def periphery(gpu: Gpu, weight: float = 1) -> list[Fixed]:
         ("video_encoder", "Video encode|Encode", product.video_encoder),
         ("display", "Display engine|Display", product.display_engine),
         ("compositor", f"Compositor|{product.multi_gpu}", product.multi_gpu),
-        ("power", "Power management|Power", product.power_management),
     )
     links = Fixed("fabric_link", "Infinity Fabric link|IF link|IF", product.fabric_links, weight)
     links = links._replace(gauge="peer_link" if gpu.peer_link else "")
-    return [links, *(Fixed(topic, titles, 1, weight, name) for topic, titles, name in named if name)]
+    quiet = (Fixed(topic, titles, 1, weight, name) for topic, titles, name in named if name)
+    power = Fixed("power", "Power management|Power", 1, weight, product.power_management, gauge="power")
+    return [links, *quiet, power]
 
 
 def command_processor(sketch: Sketch, rect: Rect) -> None:

@@ -37,6 +37,7 @@ def ticks(cycles: float) -> int:
 class ChipTables:
     def __init__(self, gpu: Gpu) -> None:
         self.gpu = gpu
+        self.clock_mhz = gpu.chip.clock_mhz
         self.storage = storage = Storage()
         self.layout = CounterLayout(gpu)
         self.counters = storage.allocate(np.int64, self.layout.size)
@@ -50,6 +51,7 @@ class ChipTables:
         self._build_dram()
         self._build_links()
         self._set_parameters()
+        self.set_clock(self.clock_mhz)
         self._describe_texture_unit()
         if gpu.vector_memory.stale_reads:
             self._build_copies()
@@ -61,7 +63,36 @@ class ChipTables:
         self._actor_bits[cycle % WHEEL, word] |= np.uint64(1 << bit)
 
     def cycles(self, nanoseconds: float) -> float:
-        return nanoseconds * self.gpu.chip.clock_mhz / 1000
+        return nanoseconds * self.clock_mhz / 1000
+
+    def set_clock(self, mhz: float) -> None:
+        """Memory, the links and the host keep their pace, so their times in core cycles change with it."""
+        self.clock_mhz = mhz
+        gpu, memory, hertz = self.gpu, self.gpu.memory, mhz * 1e6
+        sector_cycles = 32 * memory.channels / (memory.bytes_per_second / hertz) * memory.stored_per_byte
+        assign(
+            self._dram,
+            latency=round(self.cycles(memory.latency_ns)),
+            sector_ticks=ticks(sector_cycles),
+            read_ticks=ticks(sector_cycles / (1 - memory.refresh_share)),
+            write_ticks=ticks(sector_cycles / (1 - memory.refresh_share) / (1 - memory.write_gap_share)),
+            row_miss=ticks(self.cycles(memory.row_miss_ns)),
+            row_cycle=ticks(self.cycles(memory.row_cycle_ns)),
+            activate=ticks(self.cycles(memory.activate_ns)),
+            turnaround=ticks(self.cycles(memory.turnaround_ns)),
+            tlb_miss=round(self.cycles(memory.tlb_miss_ns)),
+        )
+        for record, link in zip(self._links, gpu.links.values(), strict=False):
+            assign(
+                record,
+                sector_ticks=ticks(32 * hertz / (link.bytes_per_second * link.payload_share)),
+                latency=round(self.cycles(link.latency_ns)),
+            )
+        assign(
+            self.record,
+            launch_cycles=round(self.cycles(gpu.dispatch.launch_ns)),
+            packet_cycles=round(self.cycles(gpu.dispatch.packet_ns)),
+        )
 
     def _counters(self, block: str) -> Any:
         start, instances, names = self.layout.blocks[block]
@@ -242,7 +273,6 @@ class ChipTables:
             actor=np.arange(memory.channels),
             counters=self._counters("memory"),
         )
-        sector_cycles = 32 * memory.channels / self.gpu.peak_bytes_per_cycle("memory")
         assign(
             dram,
             channels=address(channels),
@@ -253,31 +283,17 @@ class ChipTables:
             bank_shift=memory.bank_interleave.bit_length() - 1,
             row_bytes=memory.row_size * memory.banks,
             window=memory.queue,
-            latency=round(self.cycles(memory.latency_ns)),
-            sector_ticks=ticks(sector_cycles),
-            read_ticks=ticks(sector_cycles / (1 - memory.refresh_share)),
-            write_ticks=ticks(sector_cycles / (1 - memory.refresh_share) / (1 - memory.write_gap_share)),
-            row_miss=ticks(self.cycles(memory.row_miss_ns)),
-            row_cycle=ticks(self.cycles(memory.row_cycle_ns)),
-            activate=ticks(self.cycles(memory.activate_ns)),
-            turnaround=ticks(self.cycles(memory.turnaround_ns)),
             tlb=address(storage.allocate(np.int64, max(memory.tlb_entries, 1))),
             tlb_entries=memory.tlb_entries,
             tlb_page_shift=memory.tlb_page.bit_length() - 1,
-            tlb_miss=round(self.cycles(memory.tlb_miss_ns)),
             tlb_counters=self._counters("tlb")[0],
         )
-        self.record["dram"] = address(dram)
+        self.record["dram"], self._dram = address(dram), dram
 
     def _build_links(self) -> None:
-        links = self.storage.allocate(Link, 2)
-        for record, (name, link) in zip(links, self.gpu.links.items(), strict=False):
-            assign(
-                record,
-                sector_ticks=ticks(32 * self.gpu.clock_hz / (link.bytes_per_second * link.payload_share)),
-                latency=round(self.cycles(link.latency_ns)),
-                counters=self._counters(name)[0],
-            )
+        self._links = links = self.storage.allocate(Link, 2)
+        for record, name in zip(links, self.gpu.links, strict=False):
+            record["counters"] = self._counters(name)[0]
         self.system["links"] = address(links)
 
     def _set_parameters(self) -> None:
@@ -319,8 +335,6 @@ class ChipTables:
             return_queue=port.return_queue,
             atomic_lane_ticks=ticks(1 / port.atomic_lanes_per_cycle),
             prefetch_lines=gpu.instruction_cache.prefetch_lines if gpu.instruction_cache else 0,
-            launch_cycles=round(self.cycles(gpu.dispatch.launch_ns)),
-            packet_cycles=round(self.cycles(gpu.dispatch.packet_ns)),
             group_ticks=ticks(gpu.dispatch.cycles_per_group),
             wave_ticks=ticks(gpu.dispatch.cycles_per_wave),
             wave_start_cycles=gpu.dispatch.wave_start_cycles,

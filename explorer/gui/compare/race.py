@@ -80,7 +80,7 @@ class Track(QWidget):
             role = "success" if run.summary is winner else ""
             moment = Moment(run.latest.totals, cycle=run.latest.cycle)
         elif run and run.latest.recording and not entrant.error:
-            cycle = min(round(clock.cycle * cycles_a_tick), run.latest.cycle)
+            cycle = min(round(run.clock.cycle_at(clock.cycle / CLOCK_HZ)), run.latest.cycle)
             forms = ["stopped" if run.stopped else f"cycle {cycle:,}"]
             moment = Moment(
                 run.latest.recording.between(cycle - clock.length * cycles_a_tick / SPANS_PER_RACE, cycle),

@@ -12,6 +12,7 @@ from explorer.drawing.layout import lay_out
 from explorer.drawing.moment import Moment
 from explorer.drawing.palette import Palette
 from explorer.drawing.place import Zoom
+from explorer.drawing.power_overlay import power_overlay
 from explorer.drawing.shapes import Box, Shape
 from explorer.gui import theme
 from explorer.gui.diagram.painting import paint
@@ -78,6 +79,7 @@ class Canvas(QWidget):
         self.hovered: Block | None = None
         self.watched_cu: int | None = None
         self.overlay: Overlay | None = None
+        self.shows_watts = False
         self._origin = QPoint()  # the scene's point at the widget's corner, in device pixels
         self._stage: Stage | None = None
         self._staged: object = None
@@ -194,6 +196,8 @@ class Canvas(QWidget):
                 paint(painter, stage.shapes())
             else:
                 painter.drawPixmap(self._origin, stage.pixmap)
+            if self.shows_watts:
+                paint(painter, power_overlay(stage.scene, theme.current(), self.moment))
             paint(painter, self._outlines())
             if self.overlay:
                 paint(painter, self.overlay(stage.scene, theme.current()))

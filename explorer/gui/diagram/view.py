@@ -88,6 +88,10 @@ class DiagramView(QWidget):
             self.canvas.moment = moment
             self.canvas.update()
 
+    def show_watts(self, is_wanted: bool) -> None:
+        self.canvas.shows_watts = is_wanted
+        self._refresh()
+
     def _moved(self) -> None:
         if self.canvas.place.cu is not None:
             self._watch(self.canvas.place.cu)
@@ -118,7 +122,9 @@ class DiagramView(QWidget):
             scale = theme.text_scale()
             metrics = Metrics(min(self.width() / 720, self.height() / 400) / scale, scale)
             bounds = Rect(0, 0, self.width(), self.height()).inset(4, 2)
-            self._legend, height = legend(gpu, place, theme.current(), bounds, metrics)
+            self._legend, height = legend(
+                gpu, place, theme.current(), bounds, metrics, watts=self.canvas.shows_watts
+            )
             self._legend_room.setFixedHeight(min(height + 4, self.height() // 3))
         self.update()
         self.canvas.update()

@@ -3,6 +3,7 @@
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QToolButton
 
+from explorer.analysis.energy import clock_words
 from explorer.analysis.findings import format_seconds
 from explorer.drawing.palette import Unit
 from explorer.drawing.reading import percent
@@ -72,9 +73,8 @@ class Summary(QFrame):
         timed = result if result and result.timed else None
         heading, detail = self._words(run)
         self.figure.setText(heading)
-        self.figure.setToolTip(
-            f"Simulated time: {timed.cycles:,} cycles at {timed.gpu.chip.clock_mhz:g} MHz." if timed else ""
-        )
+        clock = clock_words(timed.gpu, timed.cycles, timed.seconds) if timed else ""
+        self.figure.setToolTip(f"Simulated time: {timed.cycles:,} cycles at {clock}." if timed else "")
         set_role(self.figure, "heading" if not timed else "stale-figure" if session.is_stale else "figure")
         bound = timed.headline.bound + ", on a guessed launch" * timed.headline.is_guessed if timed else ""
         self.bound.setText(bound[:1].upper() + bound[1:])

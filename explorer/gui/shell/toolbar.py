@@ -165,5 +165,6 @@ class Toolbar(QWidget):
         self.reading.setText(f"cycle {playback.cycle:,}")
         widest = f"cycle {int('8' * max(len(str(playback.length)), 5)):,} "
         self.reading.setFixedWidth(self.reading.fontMetrics().horizontalAdvance(widest))
-        seconds = format_seconds(playback.cycle / self._session.gpu.clock_hz)
+        run = self._session.run
+        seconds = format_seconds(run.clock.seconds_at(playback.cycle) if run else 0)
         self.reading.setToolTip(f"The cursor, which all views share: {seconds} into the run.")

@@ -44,7 +44,7 @@ class Entrant:
         return self.run.summary if self.run else None
 
     def ticks(self, cycles: float) -> int:
-        return round(cycles / self.gpu.clock_hz * CLOCK_HZ)
+        return round((self.run.clock.seconds_at(cycles) if self.run else 0) * CLOCK_HZ)
 
 
 class LiveComparison(QObject):

@@ -15,6 +15,7 @@ from explorer.analysis.liveness import live_registers
 from explorer.analysis.roofline import RooflinePoint, roofline_point
 from explorer.engine import Simulation
 from explorer.engine.activity import Activity
+from explorer.engine.clock_log import ClockLog
 from explorer.engine.recording import Recording
 from explorer.engine.replay import Checkpoints, Trace, Tracer
 from explorer.errors import Diagnostic, ExplorerError, KernelFaultError
@@ -96,6 +97,10 @@ class Run(QObject):
     @property
     def gpu(self) -> Gpu:
         return self.prepared.workload.gpu
+
+    @property
+    def clock(self) -> ClockLog:
+        return self.latest.recording.clock if self.latest.recording else ClockLog.steady(self.gpu)
 
     @property
     def programs(self) -> list[Program]:

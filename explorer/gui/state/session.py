@@ -131,7 +131,9 @@ class Session(QObject):
     def pictured(self) -> Moment | None:
         """What the diagram and the inspector show. It changes with `replay.frame` and with `resting`."""
         moment = self.resting.moment if self.rests else self.moment
-        return moment and replace(moment, wave=self.selection.wave)
+        return moment and replace(
+            moment, wave=self.selection.wave, clock=self.run.clock if self.run else None
+        )
 
     def go_to_the_typical_moment(self) -> None:
         self.resting.when_found(lambda moment: self.playback.step_to(moment.cycle))

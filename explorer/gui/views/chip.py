@@ -40,6 +40,15 @@ class ChipView(View):
             checkable=True,
             toolTip="Play slowly enough to read each instruction, and hurry while nothing issues",
         )
+        self.watts = configured(
+            QToolButton(),
+            text="Watts",
+            role="pill",
+            checkable=True,
+            toolTip="Colour each block by an estimate of the power that it draws",
+        )
+        self.watts.toggled.connect(diagram.show_watts)
+        diagram.breadcrumb.add_at_end(self.watts)
         diagram.breadcrumb.add_at_end(self.slow)
         diagram.breadcrumb.add_at_end(self.rest_bar)
         self.slow.clicked.connect(self._choose_slow_motion)
@@ -64,6 +73,7 @@ class ChipView(View):
 
     def show_moment(self) -> None:
         self.diagram.show_moment(self.session.pictured)
+        self._offer_watts()
         self._show_rest()
         selection, frame = self.session.selection, self.session.replay.frame
         if self._awaits_the_wave and frame and frame.wave and frame.wave.wave == selection.wave:
@@ -73,7 +83,7 @@ class ChipView(View):
 
     def slide(self, palette: Palette, size: Size = SLIDE) -> Picture:
         canvas = self.diagram.canvas
-        poster = Poster(self.session.gpu, canvas.place, palette, size)
+        poster = Poster(self.session.gpu, canvas.place, palette, size, canvas.shows_watts)
         picture = poster.picture(self.session.pictured, self._moment_name())
         if canvas.overlay:
             picture.shapes.extend(canvas.overlay(poster.scene, palette))
@@ -89,6 +99,10 @@ class ChipView(View):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.session.slow_motion.set_seen(False)
+
+    def _offer_watts(self) -> None:
+        canvas = self.diagram.canvas
+        self.watts.setVisible(canvas.place.simd is None and (self.watts.isChecked() or bool(canvas.moment)))
 
     def _show_rest(self) -> None:
         self.rest_bar.refresh(self.diagram.breadcrumb.room_for(self.rest_bar))
@@ -146,6 +160,7 @@ class ChipView(View):
         self._watch_its_cus()
 
     def _watch_its_cus(self) -> None:
+        self._offer_watts()
         self.session.resting.set_place(self.diagram.canvas.place)
         self.session.slow_motion.look_at(self.session.gpu, self.diagram.canvas.place)
         self.session.replay.also_watch(frozenset(self.diagram.needed_cus))

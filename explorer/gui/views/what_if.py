@@ -35,7 +35,10 @@ _MEMORY: list[Setting] = [
     ("memory.bus_bits", "Bus", "bits"),
     ("memory.channels", "Channels", ""),
     ("memory.latency_ns", "Latency", "ns"),
+    ("memory.ecc", "ECC", "on or off"),
 ]
+_POWER: list[Setting] = [("power.powertune", "PowerTune", "on or off"), ("power.limit_watts", "Limit", "W")]
+_SWITCH = {"on": True, "off": False}
 
 
 def _cache(gpu: Gpu, level: str) -> list[Setting]:
@@ -48,8 +51,10 @@ def _cache(gpu: Gpu, level: str) -> list[Setting]:
 
 
 def _shown(gpu: Gpu, key: str) -> str:
-    value = figure(gpu, key)
-    if isinstance(value, int | float) and not isinstance(value, bool):
+    value = gpu.limit_watts if key == "power.limit_watts" else figure(gpu, key)
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, int | float):
         return format_size(value) if key.endswith(".size") else f"{value:.10g}"
     return str(value)
 
@@ -86,6 +91,8 @@ class WhatIfView(View):
             **{LEVEL_TITLES[level]: _cache(gpu, level) for level in gpu.data_levels},
         }
         sections[f"Memory ({gpu.memory.kind})"] = _MEMORY
+        if gpu.power.has_limiter:
+            sections["Power"] = _POWER
         listed = {key for settings in sections.values() for key, _, _ in settings}
         sections["Other figures"] = [(key, key, "") for key in self._overrides if key not in listed]
         if sections != self._shape:
@@ -125,7 +132,7 @@ class WhatIfView(View):
     def _write(self, key: str, text: str) -> None:
         others = {name: value for name, value in self._overrides.items() if name != key}
         is_stock = not text or text == _shown(self.session.stock_gpu, key)
-        self._set_overrides(others if is_stock else others | {key: quantity(text)})
+        self._set_overrides(others if is_stock else others | {key: _SWITCH.get(text.lower(), quantity(text))})
 
     def _write_any(self, text: str) -> None:
         key, equals, value = (part.strip() for part in text.partition("="))

@@ -1,0 +1,27 @@
+// One multiply-add for each float, wherever it comes from.
+// The size of `in` decides which cache can hold it.
+#define REGISTERS 0
+#define LDS 1
+
+__kernel __attribute__((reqd_work_group_size(256, 1, 1)))
+void weigh(__global float *out, __global const float4 *in,
+           uint size, uint stride, int reads, float weight)
+{
+    uint i = get_global_id(0), lane = get_local_id(0);
+    float4 x = in[i & (size - 1)], sum = 0;
+#if PLACE == LDS
+    __local float4 copy[512];
+    copy[lane] = copy[lane + 256] = x;
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+    #pragma unroll 8
+    for (int r = 1; r <= reads; r++) {
+        sum = fma(x, weight, sum);
+#if PLACE == LDS
+        x = copy[lane + r];
+#elif PLACE != REGISTERS
+        x = in[(i + r * stride) & (size - 1)];
+#endif
+    }
+    out[i] = sum.x + sum.y + sum.z + sum.w;
+}
