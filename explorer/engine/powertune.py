@@ -60,8 +60,8 @@ class Governor:
         ]
         credit = self.credit + (limit - watts[self.level]) * seconds
         # Levels may lie far apart, so it can always save up for one interval at the next.
-        step = watts[min(self.level + 1, len(watts) - 1)] - limit
-        credit = min(max(credit, -_MOST_DEBT * limit * seconds), max(_MOST_CREDIT * limit, step) * seconds)
+        step = max(watts[min(self.level + 1, len(watts) - 1)] - limit, 0)
+        credit = min(max(credit, -_MOST_DEBT * limit * seconds), (_MOST_CREDIT * limit + step) * seconds)
         allowed = limit + credit / seconds * (1 + 1e-9)
         level = max((n for n, each in enumerate(watts) if each <= allowed), default=0)
         log = self.log if level == self.level else self.log.then(self.due, level)

@@ -75,7 +75,7 @@ def periphery(gpu: Gpu, weight: float = 1) -> list[Fixed]:
     links = Fixed("fabric_link", "Infinity Fabric link|IF link|IF", product.fabric_links, weight)
     links = links._replace(gauge="peer_link" if gpu.peer_link else "")
     quiet = (Fixed(topic, titles, 1, weight, name) for topic, titles, name in named if name)
-    power = Fixed("power", "Power management|Power", 1, weight, product.power_management, gauge="power")
+    power = Fixed("power", "Power", 1, weight, product.power_management, gauge="power")
     return [links, *quiet, power]
 
 

@@ -24,11 +24,7 @@ from explorer.gui.widgets.parts import FittedLabel, chooser, column, configured,
 from explorer.hardware.gpu import CACHE_LEVELS
 
 _SWITCH = "power.powertune"
-_BREAKDOWNS = {
-    "by unit": "by_unit",
-    "by data type": "by_type",
-    "by source line": "by_line",
-}
+_BREAKDOWNS = {"by unit": "by_unit", "by type": "by_type", "by line": "by_line"}
 _BANDS = {  # from the foot of the plot up
     "idle, leakage": (Unit.FIXED, ("idle", "leakage")),
     "memory, links": (Unit.MEMORY, OFF_CORE),
@@ -51,7 +47,8 @@ class PowerView(View):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.watts, self.clock = (plots.TimePlot(session.playback.step_to) for _ in range(2))
+        self.watts = plots.TimePlot(session.playback.step_to, "{:.0f} W".format)
+        self.clock = plots.TimePlot(session.playback.step_to, "{:.0f} MHz".format)
         self.watts.setToolTip("Watts, stacked by unit, along the run's cycles. Click to move the cursor.")
         self.reading, self.clock_reading, self.total = (
             configured(FittedLabel(), role="muted") for _ in "abc"
@@ -59,14 +56,18 @@ class PowerView(View):
         self.reading.setToolTip("The whole card at the cursor; at the run's end, its mean.")
         self.switch = QCheckBox("PowerTune")
         self.switch.clicked.connect(self._switch)
-        self.breakdown = chooser({name: name for name in _BREAKDOWNS}, "How to divide the whole run's energy")
+        self.breakdown = chooser(
+            {name: name for name in _BREAKDOWNS}, "Divide the run's energy by unit, data type or source line"
+        )
         self.bars, self._legend = Bars("999 mJ"), Legend()
         self.bars.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         cards = (
-            (row(label("Power", "strong"), (self.reading, 1)), self.watts, 7),
-            (row(label("Clock", "strong"), (self.clock_reading, 1), self.switch), self.clock, 5),
-            (row(label("Energy", "strong"), (self.total, 1), self.breakdown), self.bars, 6),
+            (row(label("Power", "strong"), (self.reading, 1)), self.watts, 13),
+            (row(label("Clock", "strong"), (self.clock_reading, 1), self.switch), self.clock, 11),
+            (row(label("Energy", "strong"), (self.total, 1), self.breakdown), self.bars, 13),
         )
+        for head, _, _ in cards:
+            head.addStrut(self.breakdown.sizeHint().height())
         frames = [(holder(column(head, (body, 1), spacing=0)), weight) for head, body, weight in cards]
         for frame, _ in frames:
             frame.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -127,16 +128,20 @@ class PowerView(View):
         self.watts.rule(limit, palette.text)
         self.watts.set_extent(self._cycles, (0, 1.08 * max(limit, tops[-1].max())))
         name = "limit" if run.gpu.throttles else "rated"
-        return [*keys, Key(f"dashed: {limit:g} W {name}", None, limiter_words(run.gpu), quiet=True)]
+        return [
+            *keys,
+            Key(f"Plotted by cycle. Dashed: {limit:g} W {name}.", None, limiter_words(run.gpu), quiet=True),
+        ]
 
     def _draw_clock(self, run: Run, end: int, palette: Palette) -> list[Key]:
         log, gpu = run.clock, run.gpu
         edges, memory = np.minimum([*log.starts, end], end), gpu.product.memory_clock_mhz or 0
         keys = [Key("core clock", palette.text, "In MHz. The caches run on it too.")]
         self.clock.wipe()
-        self.clock.set_ticks("left", (0, gpu.chip.clock_mhz))
+        is_apart = abs(memory - gpu.chip.clock_mhz) > 0.18 * max(memory, gpu.chip.clock_mhz)
+        self.clock.set_ticks("left", sorted({0, gpu.chip.clock_mhz, memory * is_apart}))
         if memory:
-            self.clock.curve([0, end], [memory, memory], palette.levels["memory"], 2)
+            self.clock.curve([0, end], [memory, memory], palette.levels["memory"], 3)
             keys.append(Key("memory clock", palette.levels["memory"], f"It stays at {memory:g} MHz."))
         self.clock.curve(np.repeat(edges, 2)[1:-1], np.repeat(log.hertz / 1e6, 2), palette.text, 1.5)
         self.clock.set_extent(self._cycles, (0, 1.08 * max(gpu.chip.clock_mhz, memory)))
@@ -170,7 +175,9 @@ class PowerView(View):
             self.bars.set_bars([])
             return
         whole, rate = format_joules(energy["joules"]), f"{energy['gflops_per_watt']:.3g} GFLOPS/W"
-        self.total.set_forms((f"{whole}, {rate} (estimates)", f"{whole} (estimate)", "estimate"))
+        self.total.set_forms(
+            (f"{whole}, {rate} (estimates)", f"{whole} (estimate)", f"{whole} est.", "estimate")
+        )
         self.total.setToolTip(f"The whole run: {whole} and {rate}, both estimates.")
         self.bars.set_bars(self._rows(run, energy))
 
@@ -206,6 +213,10 @@ def _describe(breakdown: str, source: list[str], key: Any) -> tuple[str, str, Un
         name = "Integer, logic" if key == "int32" else key.upper()
         return name, f"{name}: vector and matrix instructions, with their registers", Unit.VECTOR
     if not 0 < key <= len(source):
-        return "No line", "Leakage, the idle board, and instructions that have no line", Unit.FIXED
+        return (
+            "Idle, leakage, other",
+            "Leakage, the idle board, and instructions that have no line",
+            Unit.FIXED,
+        )
     text = source[key - 1].strip()
     return shortened(f"{key}: {text}", 22), f"Line {key}: {text}", Unit.CONTROL
