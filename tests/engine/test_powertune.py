@@ -1,4 +1,4 @@
-"""The limiter, the two clocks and ECC, on a Tahiti with four CUs."""
+"""The limiter, the two clocks and ECC, on chips with four CUs."""
 
 import csv
 

@@ -19,7 +19,7 @@ def edit(path, old, new):
 def test_the_bundled_lessons_are_ordered_worded_and_survive_saving(tmp_path):
     shelf = find_lessons()
     assert not shelf.errors
-    assert [each.lesson.order for each in shelf.lessons.values()] == list(range(1, 17))
+    assert [each.lesson.order for each in shelf.lessons.values()] == list(range(1, 20))
     for path, each in shelf.lessons.items():
         assert path.stem not in example_names()
         assert all(mark in each.lesson.text for mark in ("?**", "**Where to look.**", "**Try**"))
