@@ -37,7 +37,7 @@ def _hertz(run: Totals, cycle: int) -> float:
 
 
 def counter_csv(simulation: Totals) -> str:
-    """Timestamps are simulated nanoseconds. There is one agent, process and thread."""
+    """Timestamps are simulated nanoseconds. Each GPU is an agent. There is one process and thread."""
     gpu, text = simulation.workload.gpu, io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     writer.writerow(COLUMNS)
@@ -45,7 +45,8 @@ def counter_csv(simulation: Totals) -> str:
     for number, dispatch in enumerate(simulation.workload.dispatches):
         name, needs = dispatch.program.signature.name, dispatch.program.resources
         described = (
-            *(number + 1, number + 1, 1, dispatch.queue + 1, 1, 1, dispatch.groups * dispatch.group_size),
+            *(number + 1, number + 1, dispatch.gpu + 1, dispatch.queue + 1, 1, 1),
+            dispatch.groups * dispatch.group_size,
             *(kernel_ids.setdefault(name, len(kernel_ids) + 1), csv_cell(name), dispatch.group_size),
             *(footprint(gpu, dispatch.demand).lds_bytes, needs.scratch_bytes),
             *_register_counts(gpu, needs),

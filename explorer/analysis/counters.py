@@ -20,12 +20,16 @@ _READS, _WRITES = (Kind.LOAD,), (Kind.STORE, Kind.ATOMIC)
 
 
 class Tallies:
-    """The sums that counters are made from: over the whole run, or over one dispatch."""
+    """The sums that counters are made from: over one GPU's whole run, or over one dispatch."""
 
     def __init__(self, run: Totals, dispatch: int | None = None) -> None:
         self.run, self.dispatch, self.gpu = run, dispatch, run.workload.gpu
-        self.dispatches = range(len(run.workload.dispatches)) if dispatch is None else [dispatch]
-        self.activity = run.activity() if dispatch is None else run.dispatch_activity(dispatch)
+        if dispatch is None:
+            shown = run.workload.shown_gpu
+            self.dispatches = [n for n, each in enumerate(run.workload.dispatches) if each.gpu == shown]
+            self.activity = run.activity()
+        else:
+            self.dispatches, self.activity = [dispatch], run.dispatch_activity(dispatch)
         self.cycles = int(self.activity.cycles)
         programs = [run.workload.dispatches[number].program for number in self.dispatches]
         self._instructions = [instruction for program in programs for instruction in program.instructions]

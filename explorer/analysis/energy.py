@@ -72,10 +72,10 @@ def limiter_words(gpu: Gpu) -> str:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Energy:
-    """Of the whole card, over a run or one dispatch."""
+    """Of whole cards, over a run or one dispatch."""
 
     _run: Totals
-    _activity: Activity
+    _cards: Sequence[Activity]
     _dispatches: Sequence[int]
     is_estimate: bool = field(default=True, init=False)
 
@@ -85,7 +85,8 @@ class Energy:
     @cached_property
     def by_unit(self) -> dict[str, float]:
         """Joules, the largest first. They sum to `joules`."""
-        return _ranked(joules_by_unit(self._activity))
+        each = [joules_by_unit(card) for card in self._cards]
+        return _ranked({unit: sum(card[unit] for card in each) for unit in each[0]})
 
     @property
     def joules(self) -> float:
@@ -98,7 +99,7 @@ class Energy:
 
     @property
     def watts(self) -> float:
-        return float(watts_of(self._activity))
+        return float(sum(map(watts_of, self._cards)))
 
     @cached_property
     def gflops_per_watt(self) -> float:

@@ -28,8 +28,12 @@ class Figures(Tallies):
 
     @cached_property
     def energy(self) -> Energy:
-        """An estimate."""
-        return Energy(self.run, self.activity, self.dispatches)
+        """An estimate. A whole run's is that of all the hive's cards."""
+        workload = self.run.workload
+        if self.dispatch is not None or workload.hive == 1:
+            return Energy(self.run, [self.activity], self.dispatches)
+        cards = [self.run.activity(gpu) for gpu in range(workload.hive)]
+        return Energy(self.run, cards, range(len(workload.dispatches)))
 
     @cached_property
     def hit_rates(self) -> dict[str, float]:

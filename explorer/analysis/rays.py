@@ -62,7 +62,7 @@ def follow_ray(
 ) -> list[RayStep]:
     """The run is repeated untimed, and of that dispatch only the work-item's own group."""
     number = _choose(run, dispatch)
-    *earlier, last = run.workload.dispatches[: number + 1]
+    earlier, last = run.workload.before(number), run.workload.dispatches[number]
     lanes = _lanes(last)
     if not (0 <= y < lanes.shape[0] and 0 <= x < lanes.shape[1]):
         raise InputError(
@@ -71,7 +71,7 @@ def follow_ray(
     item = int(lanes[y, x])
     group = item // (last.demand.waves * last.demand.wave_size)
     followed = replace(last, followed_item=item, sample=() if last.indirect else (group,))
-    workload = replace(run.workload, dispatches=(*earlier, followed))
+    workload = replace(earlier, dispatches=(*earlier.dispatches, followed))
     simulation = Simulation(workload, timed=False, max_cycles=run.max_cycles, check_lds=False)
     while not simulation.finished:
         simulation.advance()

@@ -13,11 +13,13 @@ from explorer.engine.state.counters import (
     CacheCounters,
     ChannelCounters,
     CuCounters,
+    EngineCounters,
     LdsCounters,
     PortCounters,
     SimdCounters,
     TlbCounters,
 )
+from explorer.engine.wires import wires_of
 from explorer.hardware import Gpu
 from explorer.isa.kinds import Kind
 
@@ -28,9 +30,9 @@ _ON_CORE = (*WORK, "issue", "scalar", "texture", "rays", "lds", "gds")
 class CounterLayout:
     """Where each block's counters lie in one flat array."""
 
-    def __init__(self, gpu: Gpu) -> None:
-        self.gpu = gpu
-        cus = gpu.chip.compute_units
+    def __init__(self, gpu: Gpu, hive: int = 1) -> None:
+        self.gpu, self.hive = gpu, hive
+        cus, ports = gpu.chip.compute_units, tuple(fields_of(PortCounters))
         blocks = {
             "simd": (cus * gpu.cu.simds, tuple(fields_of(SimdCounters))),
             "cu": (cus, tuple(fields_of(CuCounters))),
@@ -39,11 +41,17 @@ class CounterLayout:
             **{level: (gpu.instances(level), tuple(fields_of(CacheCounters))) for level in gpu.caches},
             "memory": (gpu.memory.channels, tuple(fields_of(ChannelCounters))),
             "tlb": (1, tuple(fields_of(TlbCounters))),
-            **dict.fromkeys(("gds", *gpu.links), (1, tuple(fields_of(PortCounters)))),
+            **dict.fromkeys(("gds", *gpu.links), (1, ports)),
+            "ace": (max(gpu.product.compute_engines, 1), tuple(fields_of(EngineCounters))),
+            "dma": (max(gpu.product.dma_engines, 1), tuple(fields_of(EngineCounters))),
             "cause": (len(Cause), ("wave_cycles",)),
             "kind": (len(Kind), ("instructions",)),
             "work": (1, WORK),
         }
+        if hive > 1:
+            blocks |= {"peer_link": (hive - 1, ports)} if gpu.peer_link else {}
+            blocks["wire"] = (len(wires_of(gpu, hive)), ("bytes", "busy_ticks"))
+            blocks["card"] = (hive, ("vector_busy", "wave_cycles", "memory_bytes"))
         if gpu.throttles:
             blocks |= {"clock": (len(gpu.clock_levels), ("cycles",)), "saved": (1, (*_ON_CORE, *gpu.caches))}
         self.blocks: dict[str, tuple[int, int, tuple[str, ...]]] = {}  # start, instances, counters
@@ -58,9 +66,10 @@ class Activity:
     """Counts over one span, or over a series of spans: then every answer has a leading time axis.
 
     Blocks are `simd` (numbered `cu * simds + simd`), `cu`, `lds`, `lds_bank` (`cu * banks + bank`), each
-    of `Gpu.caches`, `memory` (channels), `tlb`, `gds`, each of `Gpu.links`,
+    of `Gpu.caches`, `memory` (channels), `tlb`, `gds`, each of `Gpu.links`, `ace`, `dma`,
     `cause` (by `Cause`) and `kind` (by `Kind`). `metering.py` adds `work`, in picojoules, and under
-    PowerTune `clock` (by level) and `saved`.
+    PowerTune `clock` (by level) and `saved`. The counters are one GPU's, but in a hive it also adds
+    `wire` (as `wires_of` lists them) and `card` (by GPU).
     """
 
     layout: CounterLayout
@@ -110,13 +119,15 @@ class Activity:
         """The busy share, 0 to 1, of each instance of a unit.
 
         By SIMD: `vector`, `matrix`. By CU: `scalar`, `address`, `lds`, `texture`, `ray`.
-        By instance: a cache, `memory`.
+        By instance: a cache, `memory`, `ace`, `dma`, `wire`.
         """
         if unit in ("vector", "matrix"):
             busy = self.per_cycle("simd", f"{unit}_busy")
         elif unit == "scalar":
             by_simd = self.per_cycle("simd", "scalar_busy")
             busy = by_simd.reshape(*by_simd.shape[:-1], -1, self.layout.gpu.cu.simds).mean(axis=-1)
+        elif unit in ("ace", "dma"):
+            busy = self.per_cycle(unit, "busy")
         elif unit == "address":
             busy = self.per_cycle("cu", "address_busy")
         elif unit in ("texture", "ray"):

@@ -1,4 +1,4 @@
-"""A simulated GPU whose memory, caches and clock last from one batch of dispatches to the next."""
+"""A simulated GPU, or a hive of them, whose memory, caches and clock last from one batch to the next."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,11 +12,13 @@ from explorer.engine.native.records import dtype_of
 from explorer.engine.powertune import Governor
 from explorer.engine.setup.address_space import AddressSpace, Allocation
 from explorer.engine.setup.batch import Batch
+from explorer.engine.setup.checks import check_hive
 from explorer.engine.setup.chip import ChipTables
 from explorer.engine.setup.encoding import gds_bytes
 from explorer.engine.setup.linking import Module
 from explorer.engine.setup.storage import Saved, Table, address, addresses, assign, restore, save
-from explorer.engine.state.memory import PAGE_SHIFT
+from explorer.engine.setup.system import SystemTables
+from explorer.engine.state.memory import PAGE_SHIFT, Home
 from explorer.engine.state.waves import TRACE_LENGTH, Issue
 from explorer.engine.workload import Placement, Workload
 from explorer.errors import InputError
@@ -43,24 +45,31 @@ class Checkpoint:
 class SimulatedDevice:
     """It runs one batch at a time: `submit`, `advance` until it is finished or faults, then `retire`."""
 
-    def __init__(self, gpu: Gpu, *, timed: bool = True, check_lds: bool = True, trace: bool = False) -> None:
-        self.gpu, self.timed, self._check_lds = gpu, timed, check_lds
+    def __init__(
+        self, gpu: Gpu, *, timed: bool = True, check_lds: bool = True, trace: bool = False, hive: int = 1
+    ) -> None:
+        check_hive(gpu, hive)
+        self.gpu, self.timed, self.check_lds, self.hive = gpu, timed, check_lds, hive
         self._library = load()
         self.space = AddressSpace(32 if Target(gpu.chip.processor).is_r600 else 64)
-        self._gds = np.zeros(gds_bytes(gpu), np.uint8)
-        self.trace = np.zeros((gpu.chip.compute_units, TRACE_LENGTH), dtype_of(Issue)) if trace else None
-        self._own_bytes: dict[Allocation, int] = {}  # the buffers in the GPU's own memory
+        self._gds = np.zeros((hive, gds_bytes(gpu)), np.uint8)
+        shape = (hive, gpu.chip.compute_units, TRACE_LENGTH)
+        self.traces = np.zeros(shape, dtype_of(Issue)) if trace else None
+        self._own_bytes: dict[Allocation, Table] = {}  # how much of each buffer is in each GPU's memory
+        self._used_bytes = np.zeros(hive, np.int64)
         self._batch: Batch | None = None
         self._latest: Saved | None = None
         self._power_on(cycle=0)
 
     def _power_on(self, cycle: int) -> None:
-        self.chip = ChipTables(self.gpu)
-        self.system, self.record = self.chip.system[0], self.chip.record[0]
-        self._address = address(self.chip.record)
+        self.tables = SystemTables(self.gpu, self.hive)
+        self.chips, self.system = self.tables.chips, self.tables.record[0]
+        self.records = [chip.record[0] for chip in self.chips]
+        self._address = address(self.chips[0].record)
         self._has_run = False
-        assign(self.system, cycle=cycle, is_timed=self.timed, checks_lds=self._check_lds)
-        assign(self.record, gds=address(self._gds), gds_bytes=len(self._gds))
+        assign(self.system, cycle=cycle, is_timed=self.timed, checks_lds=self.check_lds)
+        for record, gds in zip(self.records, self._gds, strict=True):
+            assign(record, gds=address(gds), gds_bytes=len(gds))
         self.governor: Governor | None = None
         if self.timed and self.gpu.throttles:
             self.govern(Governor.start(self.gpu))
@@ -68,21 +77,22 @@ class SimulatedDevice:
 
     def govern(self, governor: Governor) -> None:
         """Takes PowerTune's latest state, and its clock."""
-        self.governor, ratio = governor, governor.mhz / self.chip.clock_mhz
+        self.governor, ratio = governor, governor.mhz / self.chips[0].clock_mhz
         if ratio == 1:
             return
-        self.chip.set_clock(governor.mhz)
+        self.tables.set_clock(governor.mhz)
         if self._batch:  # a launch under way takes as long as it would have
-            ready_at = self._batch.queues["ready_at"]
+            ready_at = self._batch.queues[0]["ready_at"]
             waiting = ready_at > self.cycle
             ready_at[waiting] = self.cycle + np.rint((ready_at[waiting] - self.cycle) * ratio)
             if waiting.any():
-                self.chip.wake_dispatcher(self.cycle)
+                self.chips[0].wake_dispatcher(self.cycle)
 
     def _attach(self) -> None:
         """Set what is this object's own, and so no part of a checkpoint."""
-        assign(self.system, formulas=self._library.formulas, is_tracing=self.trace is not None)
-        assign(self.chip.cus, trace=0 if self.trace is None else addresses(self.trace), traced=0)
+        assign(self.system, formulas=self._library.formulas, is_tracing=self.traces is not None)
+        for number, chip in enumerate(self.chips):
+            assign(chip.cus, trace=0 if self.traces is None else addresses(self.traces[number]), traced=0)
 
     def set_timed(self, timed: bool) -> None:
         """Between batches. A change resets the chip, since untimed work passes the caches by."""
@@ -92,9 +102,9 @@ class SimulatedDevice:
 
     def functional_copy(self, gpu: Gpu) -> "SimulatedDevice":
         """Another GPU, with the same things at the same addresses."""
-        copy = SimulatedDevice(gpu, timed=False, check_lds=False)
-        copy.space, shared = self.space.copy(), min(len(self._gds), len(copy._gds))
-        copy._gds[:shared] = self._gds[:shared]
+        copy = SimulatedDevice(gpu, timed=False, check_lds=False, hive=self.hive)
+        copy.space, shared = self.space.copy(), min(self._gds.shape[1], copy._gds.shape[1])
+        copy._gds[:, :shared] = self._gds[:, :shared]
         return copy
 
     @property
@@ -102,67 +112,86 @@ class SimulatedDevice:
         return int(self.system["cycle"])
 
     def allocate(
-        self, like: NDArray[Any], placement: Placement | None = None, surface_width: int = 0, at: int = 0
+        self,
+        like: NDArray[Any],
+        placement: Placement | None = None,
+        surface_width: int = 0,
+        at: int = 0,
+        home: int = 0,
     ) -> Allocation:
-        """Zeroed memory of an array's size."""
-        needed, capacity = sum(self._own_bytes.values()) + like.nbytes, self.gpu.memory.usable_size
-        if placement is None and needed > capacity:
+        """Zeroed memory of an array's size. Without a `placement`, it is on the GPU `home`."""
+        gpus = {None: [home], "spread": list(range(self.hive))}.get(placement, [])
+        shares = np.bincount(gpus, minlength=self.hive) * like.nbytes // max(len(gpus), 1)
+        needed, capacity = int((self._used_bytes + shares).max()), self.gpu.memory.usable_size
+        if needed > capacity:
             wanted, most = format_apart(needed, capacity)
             raise InputError(
                 f"The buffers need {wanted}, but the {self.gpu.short_name} has {most} of memory"
                 f"{' with ECC on' * (capacity < self.gpu.memory.size)}."
             )
-        # Without a fabric, a peer is reached over PCIe, like the host.
-        link = 0 if placement is None else 2 if placement == "peer" and self.gpu.peer_link else 1
-        allocation = self.space.allocate("a buffer", like.nbytes, like.itemsize or 1, link, surface_width, at)
-        self._own_bytes[allocation] = 0 if link else like.nbytes
+        homes = [Home.GPU + each for each in gpus if self.hive > 1]
+        if not gpus:
+            homes = [Home.HOST if placement == "host" else Home.OUTSIDE]
+        allocation = self.space.allocate(
+            "a buffer", like.nbytes, like.itemsize or 1, homes, surface_width, at
+        )
+        self._own_bytes[allocation] = shares
+        self._used_bytes += shares
         return allocation
 
     def free(self, allocation: Allocation) -> None:
-        self._own_bytes.pop(allocation, None)
+        self._used_bytes -= self._own_bytes.pop(allocation, 0)
         self.space.free(allocation)
 
     def new_module(self) -> Module:
         return Module(self.gpu, self.space)
 
     def submit(self, workload: Workload, buffers: Mapping[str, Allocation], module: Module) -> Batch:
-        """The chip's counters start again from 0."""
-        chip, space = self.chip, self.space
+        """The counters start again from 0."""
+        space = self.space
         if self.governor:
             self.governor = self.governor.for_the_next_batch()
-        self._batch = batch = Batch(workload, buffers, module, chip, space)
-        _, memory, page_links = space.tables()
+        self._batch = batch = Batch(workload, buffers, module, self.chips, space)
+        _, memory, page_homes = space.tables()
         assign(
             self.system,
             is_finished=0,
             memory=address(memory),
             regions=address(space.regions),
             region_shift=space.region_shift,
-            page_links=address(page_links),
+            page_homes=address(page_homes),
             mapped_pages=space.mapped_pages,
+            launches=address(batch.table),
+            commands=address(batch.commands),
+            command_count=len(batch.commands),
+            ended_commands=0,
         )
+        assign(self.tables.wires, carried=0, busy_ticks=0)
+        for number, chip in enumerate(self.chips):
+            self._start_chip(chip, batch, number)
+        space.written.clear()
+        self._has_run = True
+        return batch
+
+    def _start_chip(self, chip: ChipTables, batch: Batch, number: int) -> None:
         assign(
-            self.record,
-            launch_count=len(batch.table),
-            queues=address(batch.queues),
-            queue_count=len(batch.queues),
+            self.records[number],
+            queues=address(batch.queues[number]),
+            queue_count=len(batch.queues[number]),
             waves=address(batch.pool.waves),
-            free_group=address(batch.pool.groups),
-            **dict.fromkeys(("ended_launches", "next_queue", "next_simd", "started_waves", "ended_waves"), 0),
+            free_group=address(batch.pool.groups, number * batch.pool.groups_per_gpu),
+            **dict.fromkeys(("next_queue", "next_simd", "started_waves", "ended_waves"), 0),
             **dict.fromkeys(("instructions", "instructions_at_last_end"), 0),
         )
         chip.counters[:] = chip.simds["likely_wave"] = 0  # the waves of the batch before are gone
         for hosts in chip.hosts.values():
             hosts["full_for"] = 0
-        for pages in space.written if self._has_run and self.timed else ():
-            self._library.forget(self._address, pages.start << PAGE_SHIFT, pages.stop << PAGE_SHIFT)
-        space.written.clear()
-        self._has_run = True
+        for pages in self.space.written if self._has_run and self.timed else ():
+            self._library.forget(address(chip.record), pages.start << PAGE_SHIFT, pages.stop << PAGE_SHIFT)
         chip.wake_dispatcher(self.cycle)
-        return batch
 
     def advance(self, until: int) -> None:
-        """Run for some milliseconds without the GIL, and not past the cycle `until` or a dispatch's end."""
+        """Run for some milliseconds without the GIL, and not past the cycle `until` or a command's end."""
         self._library.advance(self._address, min(until, 1 << 50), _WORK_PER_CALL)
 
     def retire(self) -> None:
@@ -182,10 +211,12 @@ class SimulatedDevice:
         """The trace starts again from here."""
         restore(self._tables(), checkpoint.saved)
         if checkpoint.governor:
-            self.governor, self.chip.clock_mhz = checkpoint.governor, checkpoint.governor.mhz
+            self.governor, self.chips[0].clock_mhz = checkpoint.governor, checkpoint.governor.mhz
         self._attach()
 
     def _tables(self) -> list[Table]:
         assert self._batch
-        storages = (self.chip.storage, self._batch.module.storage, self._batch.storage)
-        return [self._gds, *self.space.tables(), *(table for each in storages for table in each.tables)]
+        chips = (chip.storage for chip in self.chips)
+        storages = (self.tables.storage, *chips, self._batch.module.storage, self._batch.storage)
+        tables = (table for each in storages for table in each.tables)
+        return [self._gds.ravel(), *self.space.tables(), *tables]

@@ -104,6 +104,8 @@ def fault_error(system: Any, batch: Batch) -> KernelFaultError:
     fault, address = Fault(system["fault"]), int(system["fault_address"])
     if fault == Fault.TOO_MANY_REQUESTS:
         return KernelFaultError(Diagnostic("more memory requests are in flight than the simulator can hold"))
+    if fault == Fault.GRID_TOO_LARGE:
+        return _grid_error(batch, int(system["fault_pc"]))
     wave = batch.pool.waves[index_of(batch.pool.waves, system["fault_wave"])]
     dispatch = batch.workload.dispatches[index_of(batch.table, wave["launch"])]
     lane = int(system["fault_lane"])
@@ -129,6 +131,17 @@ def fault_error(system: Any, batch: Batch) -> KernelFaultError:
     }
     located = dispatch.program.locate(int(system["fault_pc"]), messages[fault])
     return KernelFaultError(replace(located, kind=TRAP) if fault == Fault.TRAP else located)
+
+
+def _grid_error(batch: Batch, number: int) -> KernelFaultError:
+    dispatch, start = batch.workload.dispatches[number], batch.table["physical_counts"][number]
+    assert dispatch.indirect
+    grid = tuple(batch.space.memory[start : start + 12].view("<u4").tolist())
+    message = (
+        f"buffer '{dispatch.indirect.buffer}' asks for {grid} groups of this kernel, "
+        f"but its global size allows at most {dispatch.grid}"
+    )
+    return KernelFaultError(dispatch.program.locate(0, message))
 
 
 def endless_error(reason: str, wave: Any, batch: Batch) -> KernelFaultError:

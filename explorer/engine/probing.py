@@ -47,6 +47,7 @@ class Prober:
     def armed(self, watch: Watch) -> Iterator[Any]:
         self._table.view(np.uint8)[:] = self._journeys.view(np.uint8)[:] = 0
         self._copies.clear()
+        self._chip = self._device.chips[self._batch.workload.dispatches[watch.dispatch].gpu]
         self._journeys["hops"]["tags_before"] = address(self._sets, np.arange(len(self._sets))).reshape(
             MAX_LINES, -1
         )
@@ -68,7 +69,7 @@ class Prober:
         hops = self._journeys["hops"][: self._probe["journey_count"]]
         for record in hops[(hops["tags"] != 0) & ~np.isin(hops["tags_before"], list(self._copies))]:
             level, instance = self._levels[record["cache"] - 1]
-            cache, tags = self._gpu.caches[level], self._device.chip.tags[level][instance]
+            cache, tags = self._gpu.caches[level], self._chip.tags[level][instance]
             count = min(cache.sets, _MOST_PLACES // cache.ways)
             first = min(index_of(tags, record["tags"]) // count * count, cache.sets - count)
             copy = CacheLines(tags[first : first + count].copy(), cache.line, self._memory, first)
@@ -83,7 +84,7 @@ class Prober:
 
     def read(self, dispatch: int) -> MemoryAccess:
         probe, gpu, program = self._probe, self._gpu, self._batch.workload.dispatches[dispatch].program
-        cu, simd = divmod(int(probe["actor"] - self._device.record["first_simd_actor"]), gpu.cu.simds)
+        cu, simd = divmod(int(probe["actor"] - self._chip.record[0]["first_simd_actor"]), gpu.cu.simds)
         lanes, parts, touched, passes = program.resources.wave_size, [], [], 0
         records = probe["parts"][: probe["part_count"]]
         for record in records:
@@ -121,7 +122,7 @@ class Prober:
         lanes = np.arange(launch["wave_size"])
         is_active, offsets = _bits(record["lanes"], len(lanes)), record["addresses"][: len(lanes)]
         spaces: dict[int, Space] = {
-            self._device.record["gds"]: "gds",
+            self._chip.record[0]["gds"]: "gds",
             probe["scratch"]: "private",
             probe["lds"]: "lds",
             self._device.system["memory"]: "global",
@@ -208,7 +209,9 @@ class Prober:
             return self._cache_hop(record, line_address, queued)
         if record["link"]:
             name, link = list(gpu.links.items())[record["link"] - 1]
-            served = 0 if is_write else round(self._device.chip.cycles(link.latency_ns))
+            if record["transfer_cycles"]:  # there and back, with the time that the owner took
+                return Hop(name, 0, Outcome.SERVED, 0, queued, int(record["transfer_cycles"]))
+            served = 0 if is_write else round(self._chip.cycles(link.latency_ns))
             return Hop(name, 0, Outcome.POSTED if is_write else Outcome.SERVED, 0, queued, served)
         outcome = (
             Outcome.POSTED if is_write else Outcome.ROW_OPEN if record["found_row_open"] else Outcome.ROW_MISS
@@ -216,7 +219,7 @@ class Prober:
         served = (
             0
             if is_write
-            else int(record["transfer_cycles"]) + round(self._device.chip.cycles(gpu.memory.latency_ns))
+            else int(record["transfer_cycles"]) + round(self._chip.cycles(gpu.memory.latency_ns))
         )
         return Hop(
             "memory",
@@ -255,7 +258,7 @@ class Prober:
         else:
             outcome = Outcome.MERGE if ways.is_filling[way] else Outcome.HIT
         served = cache.latency + (cache.write_latency if record["is_write"] else 0)
-        tags = self._device.chip.tags[level][instance]
+        tags = self._chip.tags[level][instance]
         evicted = cache.ways - 1 if record["evicted"] else None
         number, is_placed = index_of(tags, record["tags"]), bool(record["is_placed"])
         sets = self._copies[int(record["tags_before"])]

@@ -11,7 +11,7 @@ from explorer.engine.activity import Activity
 from explorer.engine.device import Checkpoint, SimulatedDevice
 from explorer.engine.faults import endless_error, fault_error, run_warnings
 from explorer.engine.inspection import CuSnapshot, Inspection, Registers
-from explorer.engine.metering import Meter
+from explorer.engine.metering import Meter, add_hive
 from explorer.engine.native.library import OnProgress, ensure_built
 from explorer.engine.powertune import Governor
 from explorer.engine.probing import Prober
@@ -20,7 +20,7 @@ from explorer.engine.setup.address_space import Allocation
 from explorer.engine.setup.checks import check_workload
 from explorer.engine.setup.linking import Module
 from explorer.engine.state.waves import AT_BARRIER
-from explorer.engine.totals import Finished
+from explorer.engine.totals import COMMAND, Finished
 from explorer.engine.workload import Workload
 from explorer.errors import Diagnostic, InputError
 
@@ -68,13 +68,15 @@ class Simulation:
         except MemoryError:
             raise InputError("This computer has too little memory for these buffers and this GPU.") from None
         self.workload, self.timed, self.max_cycles = workload, device.timed, max_cycles
-        self._device, self._chip, self._first_cycle = device, device.chip, device.cycle
-        # A row for each dispatch, and a last one with the totals when the latest of them ended.
-        rows, size = len(workload.dispatches) + 1, self._chip.layout.size
+        self._device, self._first_cycle, self._shown = device, device.cycle, workload.shown_gpu
+        self._chip, self._trace = device.chips[self._shown], None
+        if device.traces is not None:
+            self._trace = device.traces[self._shown]
+        # A row for each dispatch, and then one for each GPU, with its totals when its latest command ended.
+        rows, size = len(workload.dispatches) + device.hive, self._chip.layout.size
         self._counts = self.batch.storage.allocate(np.int64, rows * size).reshape(rows, size)
         self._inspection = Inspection(self._chip, self.batch)
         self._prober: Prober | None = None
-        self._has_indirect = any(dispatch.indirect for dispatch in workload.dispatches)
         self._is_recording = record and self.timed
         self._meter = Meter(self.batch)
         self.recording = Recording(self._chip.layout)
@@ -88,7 +90,10 @@ class Simulation:
 
     @property
     def instructions(self) -> int:
-        return int(self._device.record["instructions"])
+        return self._total("instructions")
+
+    def _total(self, field: str) -> int:
+        return sum(int(record[field]) for record in self._device.records)
 
     @property
     def finished(self) -> bool:
@@ -99,13 +104,22 @@ class Simulation:
         """The share of the waves that have ended."""
         table = self.batch.table
         waves = int((table["groups"] * table["waves_per_group"]).sum())
-        return int(self._device.record["ended_waves"]) / waves if waves else float(self.finished)
+        return self._total("ended_waves") / waves if waves else float(self.finished)
 
     @property
     def dispatch_spans(self) -> list[tuple[int, int]]:
         """From each dispatch's launch to its end, in cycles. An end that has not come is 0."""
-        starts, ends = (np.maximum(self.batch.table[key] - self._first_cycle, 0) for key in ("start", "end"))
-        return list(zip(starts.tolist(), ends.tolist(), strict=True))
+        spans: list[tuple[int, int]] = self.command_log[["start", "end"]].tolist()
+        return spans[: len(self.workload.dispatches)]
+
+    @property
+    def command_log(self) -> NDArray[np.void]:
+        """A row for each of `Workload.commands`; see `totals.COMMAND`."""
+        table, log = self.batch.commands, np.zeros(len(self.batch.commands), COMMAND)
+        for key in ("start", "ready", "began", "issued", "end"):
+            log[key] = np.maximum(table[key] - self._first_cycle, 0)
+        log["issued"], log["engine"] = np.where(table["size"], log["began"], log["issued"]), table["engine"]
+        return log
 
     def advance(self, until: int | None = None) -> None:
         """Run for some milliseconds without the GIL, and not past the cycle `until`."""
@@ -113,24 +127,28 @@ class Simulation:
         budget = DEFAULT_MAX_CYCLES if self.max_cycles is None else self.max_cycles
         limit = budget if until is None else min(until, budget)
         sample_due = self.recording.next_sample_cycle if self._is_recording else limit
-        ended, governor = int(device.record["ended_launches"]), None if self.finished else device.governor
+        ended, governor = int(device.system["ended_commands"]), None if self.finished else device.governor
         device.advance(self._first_cycle + min(limit, sample_due, governor.due if governor else limit))
         if governor:
             self._govern(governor)
-        if device.record["ended_launches"] > ended:
-            # Of several that end in one cycle, the first gets the counts.
-            first = np.flatnonzero(self.batch.table["end_order"] == ended + 1)[0]
-            counters = self.activity().values if governor else self._chip.counters
-            self._counts[first], self._counts[-1] = counters - self._counts[-1], counters
+        for order in range(ended + 1, device.system["ended_commands"] + 1):
+            self._note_counts(int(np.flatnonzero(self.batch.commands["end_order"] == order)[0]))
         stopped = self.finished or device.system["fault"]
         if self._is_recording and self.cycle > self.recording.end and (self.cycle == sample_due or stopped):
             self.recording.add(self.activity())
         if device.system["fault"]:
             raise fault_error(device.system, self.batch)
-        if self._has_indirect:
-            self.batch.resolve_grids()
         if not self.finished:
             self._check_budget(budget)
+
+    def _note_counts(self, number: int) -> None:
+        """Of several that end in a cycle, the first gets them. A copy's go to a dispatch beside it."""
+        gpu, count = self.workload.commands[number].gpu, len(self.workload.dispatches)
+        counters = self.activity().values if self._device.governor else self._device.chips[gpu].counters
+        if number < count:
+            self._counts[number] = counters - self._counts[count + gpu]
+        if number < count or not self._device.records[gpu]["running_launches"]:
+            self._counts[count + gpu] = counters
 
     def _govern(self, governor: Governor) -> None:
         if self.cycle == governor.due:
@@ -149,30 +167,36 @@ class Simulation:
         return self
 
     def _check_budget(self, budget: int) -> None:
-        fruitless = self.instructions - int(self._device.record["instructions_at_last_end"])
+        fruitless = self.instructions - self._total("instructions_at_last_end")
         if self.cycle >= budget:
             reason = f"the budget of {budget:,} cycles is used up"
         elif self.max_cycles is None and fruitless > MAX_INSTRUCTIONS_WITHOUT_AN_END:
             reason = f"no wave has ended in {MAX_INSTRUCTIONS_WITHOUT_AN_END:,} instructions"
         else:
             return
-        waves = [wave for cu in range(len(self._chip.cus)) for wave in self._inspection.resident_waves(cu)]
+        views = (Inspection(chip, self.batch) for chip in self._device.chips)
+        waves = [
+            wave for view in views for cu in range(len(self._chip.cus)) for wave in view.resident_waves(cu)
+        ]
         # A wave at a barrier only waits for the one that is to blame.
         suspect = min(
             waves, key=lambda wave: (wave["blocked_on"] == AT_BARRIER, wave["serial"]), default=None
         )
         raise endless_error(reason, suspect, self.batch)
 
-    def activity(self) -> Activity:
-        """The totals so far."""
-        totals = Activity(self._chip.layout, self.cycle, self._chip.counters.copy())
+    def activity(self, gpu: int | None = None) -> Activity:
+        """One GPU's totals so far; by default, the shown one's."""
+        gpu = self._shown if gpu is None else gpu
+        totals = Activity(self._chip.layout, self.cycle, self._device.chips[gpu].counters.copy())
         if self.timed:
-            self._meter.complete(totals, self._device.governor)
+            self._meter.complete(totals, self._device.governor, gpu)
+        if self._device.hive > 1:
+            add_hive(totals, self._device.tables)
         return totals
 
     def dispatch_activity(self, dispatch: int) -> Activity:
         """Of one that has ended. Where dispatches overlap, it has all since the last end before its own."""
-        record = self.batch.table[dispatch]
+        record = self.batch.commands[dispatch]
         start, end = (int(record[key]) - self._first_cycle for key in ("start", "end"))
         own = Activity(self._chip.layout, end - start, self._counts[dispatch].copy())
         if self.timed:
@@ -226,7 +250,7 @@ class Simulation:
         return self._prober.read(watch.dispatch) if probe["has_fired"] else None
 
     def snapshot(self, cu: int) -> CuSnapshot:
-        return self._inspection.snapshot(cu, self.cycle, self._device.trace)
+        return self._inspection.snapshot(cu, self.cycle, self._trace)
 
     def traced(self, cu: int) -> int:
         """How many issues this CU's trace has taken, including those that it no longer holds."""
@@ -234,7 +258,7 @@ class Simulation:
 
     def issues(self, cu: int, skip: int = 0) -> NDArray[np.void]:
         """A snapshot's `issues` alone, without the first `skip` that were traced."""
-        return self._inspection.issues(cu, self._device.trace, skip)
+        return self._inspection.issues(cu, self._trace, skip)
 
     def registers(self, cu: int, simd: int, slot: int) -> Registers:
         """Exact with `trace`; without it, plain arithmetic may have been done ahead of its issue."""
@@ -277,9 +301,9 @@ class Simulation:
             self.timed,
             self.max_cycles,
             self.instructions,
-            self.dispatch_spans,
+            self.command_log,
             self.warnings,
-            self.activity(),
+            [self.activity(gpu) for gpu in range(self._device.hive)],
             [self.dispatch_activity(number) for number in numbers],
             [self.profile(number) for number in numbers],
             [self.group_log(number) for number in numbers],
@@ -306,7 +330,7 @@ def run_to_end(workload: Workload, on_progress: OnProgress | None = None, **sett
 
 
 def new_device(workload: Workload, **settings: bool) -> Loaded:
-    device, placements = SimulatedDevice(workload.gpu, **settings), workload.placements
+    device, placements = SimulatedDevice(workload.gpu, hive=workload.hive, **settings), workload.placements
     names = sorted(workload.buffers, key=lambda name: placements.get(name, ""))  # own, host's, peer's
     arrays = {
         **workload.buffers,
@@ -318,6 +342,7 @@ def new_device(workload: Workload, **settings: bool) -> Loaded:
             placements.get(name),
             workload.surfaces.get(name, 0),
             workload.addresses.get(name, 0),
+            workload.homes.get(name, 0),
         )
         for name in names
     }

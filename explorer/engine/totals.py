@@ -1,6 +1,7 @@
 """What analysis reads of a run. A simulation has it, and so have a finished one and an estimate."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,6 +11,10 @@ from explorer.engine.activity import Activity
 from explorer.engine.recording import Recording
 from explorer.engine.workload import Workload
 from explorer.errors import Diagnostic
+
+# In cycles, each 0 until it has come: a command was opened, its overhead was over, it got a CU or a DMA
+# engine, its last group started, and it ended. Then a copy's engine.
+COMMAND = np.dtype([(name, np.int64) for name in ("start", "ready", "began", "issued", "end", "engine")])
 
 
 class Totals(Protocol):
@@ -31,7 +36,10 @@ class Totals(Protocol):
     @property
     def warnings(self) -> list[Diagnostic]: ...
 
-    def activity(self) -> Activity: ...
+    @property
+    def command_log(self) -> NDArray[np.void]: ...
+
+    def activity(self, gpu: int | None = None) -> Activity: ...
 
     def dispatch_activity(self, dispatch: int) -> Activity: ...
 
@@ -46,9 +54,9 @@ class Finished:
     timed: bool
     max_cycles: int | None
     instructions: int
-    dispatch_spans: list[tuple[int, int]]
+    command_log: NDArray[np.void]
     warnings: list[Diagnostic]
-    totals: Activity
+    totals: list[Activity]  # by GPU
     activities: list[Activity]  # by dispatch
     profiles: list[NDArray[np.void]]
     group_logs: list[NDArray[np.void]]
@@ -61,10 +69,19 @@ class Finished:
 
     @property
     def cycle(self) -> int:
-        return int(self.totals.cycles)
+        return int(self.totals[0].cycles)
 
-    def activity(self) -> Activity:
-        return self.totals
+    @cached_property
+    def dispatch_spans(self) -> list[tuple[int, int]]:
+        spans: list[tuple[int, int]] = self.command_log[["start", "end"]].tolist()
+        return spans[: len(self.workload.dispatches)]
+
+    def activity(self, gpu: int | None = None) -> Activity:
+        return self.totals[self._shown if gpu is None else gpu]
+
+    @cached_property
+    def _shown(self) -> int:
+        return self.workload.shown_gpu
 
     def dispatch_activity(self, dispatch: int) -> Activity:
         return self.activities[dispatch]

@@ -1,7 +1,7 @@
 """What a simulation is asked to run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -15,7 +15,7 @@ from explorer.isa.program import Program
 MAX_DISPATCHES = 2000  # each takes a region of the address space for its arguments
 
 Size3 = tuple[int, int, int]
-Placement = Literal["host", "peer"]
+Placement = Literal["host", "peer", "spread"]  # the last: in equal parts, one on each GPU of a hive
 
 
 @dataclass(frozen=True)
@@ -50,15 +50,34 @@ class Value:
 
 
 @dataclass(frozen=True)
-class Dispatch:
+class Queued:
+    """Where a command goes, and what it waits for."""
+
+    _: KW_ONLY
+    name: str = ""
+    gpu: int = 0  # of a hive
+    queue: int = 0  # queues run side by side, and share the CUs
+    barrier: bool = True  # it waits until those before it in its queue have ended, not only started
+    order: int = 0  # of submission; among equals, that of `Workload.commands`
+    after: tuple[int, ...] = ()  # the orders of earlier commands that must have ended, in any queue
+
+
+@dataclass(frozen=True)
+class Copy(Queued):
+    to: Pointer
+    source: Pointer
+    nbytes: int
+
+
+@dataclass(frozen=True)
+class Dispatch(Queued):
     program: Program
     global_size: Size3  # work-items; each a multiple of the local size
     local_size: Size3
     arguments: tuple[Pointer | Local | Value, ...]  # one for each of `program.signature.arguments`
     dynamic_lds: int = 0
     dimensions: int = 1
-    queue: int = 0  # queues run side by side, and share the CUs
-    barrier: bool = True  # it waits until those before it in its queue have ended, not only started
+    priority: int = 0  # while it has groups to start, dispatches of a lower one start none
     indirect: Pointer | None = None  # three uint32 group counts, read at its start; `grid` is their limit
     sample: tuple[int, ...] = ()  # if given, only the groups with these numbers run
     global_offset: tuple[int, ...] = ()  # by dimension; the program's listing must be one that adds it
@@ -106,7 +125,7 @@ class Dispatch:
 
 @dataclass(frozen=True)
 class Workload:
-    """Each queue's dispatches run in order. All share buffers and warm caches. The arrays are only read."""
+    """Each queue's commands run in order. All share buffers and warm caches. The arrays are only read."""
 
     gpu: Gpu
     buffers: Mapping[str, NDArray[Any]]
@@ -116,3 +135,39 @@ class Workload:
     surfaces: Mapping[str, int] = field(default_factory=dict)  # buffers of 4-byte pixels, and their widths
     addresses: Mapping[str, int] = field(default_factory=dict)  # of buffers that stored pointers lead to
     images: Mapping[str, ImageLayout] = field(default_factory=dict)  # buffers that lie in memory as images
+    copies: tuple[Copy, ...] = ()
+    hive: int = 1  # so many of `gpu`
+    homes: Mapping[str, int] = field(default_factory=dict)  # the GPUs of buffers that are not on the first
+    shown: int = 0
+
+    @property
+    def shown_gpu(self) -> int:
+        """The one whose counters, waves and trace a run gives. It is one that runs a dispatch."""
+        is_busy = any(each.gpu == self.shown for each in self.dispatches)
+        return self.shown if is_busy else self.dispatches[0].gpu
+
+    @property
+    def commands(self) -> tuple[Dispatch | Copy, ...]:
+        return *self.dispatches, *self.copies
+
+    @cached_property
+    def queues(self) -> dict[tuple[int, int], list[int]]:
+        """The numbers of the commands in each GPU's each queue, in order."""
+        members: dict[tuple[int, int], list[int]] = {}
+        for number, command in sorted(enumerate(self.commands), key=lambda pair: pair[1].order):
+            members.setdefault((command.gpu, command.queue), []).append(number)
+        return members
+
+    @cached_property
+    def awaited(self) -> list[list[int]]:
+        """For each command, the numbers of those that its `after` names."""
+        numbers = {each.order: number for number, each in enumerate(self.commands)}
+        return [
+            [numbers[order] for order in each.after if order in numbers and order < each.order]
+            for each in self.commands
+        ]
+
+    def before(self, dispatch: int) -> "Workload":
+        """What was submitted earlier than this dispatch."""
+        copies = tuple(each for each in self.copies if each.order < self.dispatches[dispatch].order)
+        return replace(self, dispatches=self.dispatches[:dispatch], copies=copies)

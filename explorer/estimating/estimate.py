@@ -28,10 +28,11 @@ def estimate(
     on_progress: Callable[[float, str], None] | None = None,
 ) -> Estimate:
     """`max_cycles` limits each simulation that it makes, not the estimated time."""
-    if any(each.queue or each.indirect or not each.barrier for each in workload.dispatches):
+    is_serial = not any(each.queue or each.indirect or not each.barrier for each in workload.dispatches)
+    if not is_serial or workload.copies or workload.hive > 1:
         raise InputError(
             "An estimate times one dispatch after another, each of a known size. "
-            "Run dispatches that overlap, or whose size an earlier one sets, timed."
+            "Run a hive, copies, and dispatches that overlap or whose size an earlier one sets, timed."
         )
     start = partial(Simulation, max_cycles=max_cycles, check_lds=check_lds)
     return _Estimator(workload, lambda part, timed: start(part, timed=timed), on_progress).estimate()

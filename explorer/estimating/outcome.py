@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.engine.activity import Activity
+from explorer.engine.totals import COMMAND
 from explorer.engine.workload import Workload
 from explorer.errors import Diagnostic
 from explorer.estimating.extrapolation import Part
@@ -41,7 +42,11 @@ class Estimate:
     def warnings(self) -> list[Diagnostic]:
         return list(dict.fromkeys(each for part in self.parts for each in part.warnings))
 
-    def activity(self) -> Activity:
+    @property
+    def command_log(self) -> NDArray[np.void]:
+        return np.array([(start, start, start, end, end, 0) for start, end in self.dispatch_spans], COMMAND)
+
+    def activity(self, gpu: int | None = None) -> Activity:
         values = np.sum([part.activity.values for part in self.parts], axis=0)
         return Activity(self.parts[0].activity.layout, self.cycle, values)
 

@@ -105,7 +105,8 @@ def _with_args(experiment: Experiment, earlier: dict[Any, Any], args: Any) -> Ex
 
 def _in_place_of(old: Buffer, new: Buffer) -> Buffer:
     """New contents keep the buffer's placement and surface. Flat ones take a surface's shape too."""
-    new = replace(new, placement=old.placement, surface=old.surface, address=old.address, image=old.image)
+    kept = ("placement", "gpu", "surface", "address", "image")
+    new = replace(new, **{key: getattr(old, key) for key in kept})
     if not old.surface:
         return new
     values = read_array(new.file) if new.file else new.values

@@ -59,16 +59,27 @@ class Buffer(Table):
     seed: Quantity | None = None
     file: schema.FilePath | None = None
     values: Annotated[Any, LIST] = None  # from Python, also an array
-    placement: str | None = None  # "local" (the default), "host" or "peer"
+    placement: str | None = None  # "local" (the default), "host", "peer" or "spread"
     surface: StrictBool = False  # a picture of 4-byte pixels, whose stores are counted by compression block
     address: Annotated[int | None, schema.FROM_1] = None  # where captured pointers expect it
     image: ImageSettings | None = None
     instances: Series[Placed] = ()  # it holds their acceleration structure
+    gpu: Quantity = 0  # of a hive, if it is local
 
     @classmethod
     def expand(cls, written: Any) -> Any:
         written = [written] if isinstance(written, int | float) else written
         return {"values": written} if isinstance(written, list) else written
+
+
+@dataclass(frozen=True)
+class Transfer(Table):
+    """A copy by a DMA engine. Each end is a buffer's name, or a place in it: `x + 64 bytes`."""
+
+    from_: str
+    to: str
+    bytes: Quantity | None = None  # by default, the rest of the source
+    queue: Quantity | None = None  # by default, its dispatch's
 
 
 @dataclass(frozen=True)
@@ -88,6 +99,12 @@ class Launch(Table):
     indirect: str | None = None  # the buffer that holds its three group counts
     indirect_offset: Quantity = 0  # bytes
     guessed: frozenset[str] = frozenset()  # such as `global_size`, `args.n` and `buffers.x`; never saved
+    name: str = ""
+    gpu: Quantity = 0  # of a hive
+    priority: Quantity = 0
+    wait_for: schema.Sizes = ()  # earlier dispatches: by name, or by how many back
+    copy_before: Series[Transfer] = ()
+    copy_after: Series[Transfer] = ()
 
 
 @dataclass(frozen=True)
@@ -247,6 +264,8 @@ class Experiment(Table):
     description: str = ""
     gpu: schema.GpuName | None = None  # used when the user names none
     path: Path | None = None  # the file that it was read from
+    hive: Quantity = 1  # so many of the GPU
+    shown_gpu: Quantity = 0  # the one that counters and the window describe
 
     @property
     def origin(self) -> str:

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from explorer.compiler import Source
 from explorer.compiler.listing import Listing, Signature, Variable
-from explorer.engine.workload import MAX_DISPATCHES, Dispatch, Placement, Pointer, Workload
+from explorer.engine.setup.checks import check_gpu_number, check_hive
+from explorer.engine.workload import MAX_DISPATCHES, Dispatch, Placement, Workload
 from explorer.errors import Diagnostic, InputError, located
 from explorer.experiment.expressions import (
     Parameters,
@@ -24,14 +25,12 @@ from explorer.experiment.expressions import (
 )
 from explorer.experiment.memory import Memory, make_symbols
 from explorer.experiment.model import DEFAULT_GPU, Experiment, Launch
+from explorer.experiment.scheduling import Schedule
 from explorer.hardware import Gpu, bundled_gpus, load_gpu
-from explorer.limits import MAX_QUEUES
 from explorer.runtime.arguments import Binder
 from explorer.runtime.buffers import placement_named, surface_width
 from explorer.runtime.elements import ElementType
 from explorer.runtime.kernels import Kernels
-
-_COUNT = ElementType(np.dtype(np.uint32))
 
 GpuChoice = str | PathLike[str] | Gpu | None
 
@@ -102,7 +101,12 @@ def prepare(
         experiment = replace(experiment, parameters={**experiment.parameters, **(parameters or {})})
         if not launches:
             raise InputError("there is nothing to run: add a [[dispatch]].")
-        memory, steps, dispatches = Memory(experiment.buffers, values), _unroll(launches, values), []
+        memory, steps = Memory(experiment.buffers, values), _unroll(launches, values)
+        with located("hive"):
+            check_hive(chip, hive := memory.integer(experiment.hive))
+        with located("shown_gpu"):
+            check_gpu_number(shown := memory.integer(experiment.shown_gpu), hive)
+        schedule = Schedule(memory, hive)
         kernels = kernels_of(experiment, chip, values, listing)
         for index, iteration in steps:
             launch, memory.parameters = launches[index], with_iteration(values, iteration)
@@ -111,25 +115,35 @@ def prepare(
                 dispatch = kernels.dispatch(
                     memory, _kernel_name(launch, values), *sizes, launch.args, launch.dynamic_lds
                 )
-                dispatches.append(_scheduled(dispatch, launch, memory))
+                schedule.add(dispatch, launch)
         placements: dict[str, Placement] = {}
-        surfaces = {}
+        surfaces, homes = {}, {}
         for name, buffer in experiment.buffers.items():
             memory.buffer_for(name, name, ElementType(np.dtype(np.float32)))  # in case no argument has
             with located(f"buffers.{name}"):
                 if placement := placement_named(buffer.placement):
                     placements[name] = placement
+                with located("gpu"):
+                    if home := evaluate_integer(buffer.gpu, values, least=0):
+                        check_gpu_number(home, hive)
+                        homes[name] = home
+                    if home and placement:
+                        raise InputError(f"a buffer that is on one GPU has no placement '{placement}'.")
                 if buffer.surface:
                     surfaces[name] = surface_width(memory.arrays[name])
         addresses = {name: each.address for name, each in experiment.buffers.items() if each.address}
         workload = Workload(
             chip,
             memory.arrays,
-            tuple(dispatches),
+            tuple(schedule.dispatches),
             placements=placements,
             surfaces=surfaces,
             addresses=addresses,
             images=memory.images,
+            copies=tuple(schedule.copies),
+            hive=hive,
+            homes=homes,
+            shown=shown,
         )
         prepared = with_symbols(experiment, values, workload, memory)
     return replace(prepared, launches=tuple(index for index, _ in steps))
@@ -210,30 +224,3 @@ def _loop(launches: Sequence[Launch], first: int) -> range:
         if launches[index].repeat != 1 or launches[index].with_next:
             raise InputError(f"dispatch {index + 1} is inside this loop, so it cannot repeat by itself.")
     return loop
-
-
-def _scheduled(dispatch: Dispatch, launch: Launch, memory: Memory) -> Dispatch:
-    with located("queue"):
-        queue = memory.integer(launch.queue)
-        if queue >= MAX_QUEUES:
-            raise InputError(f"queues are numbered 0 to {MAX_QUEUES - 1}, so there is no queue {queue}.")
-    with located("barrier"):
-        barrier = bool(memory.number(launch.barrier))
-    with located("indirect_offset"):
-        offset = memory.integer(launch.indirect_offset)
-        if offset and launch.indirect is None:
-            raise InputError("it goes with indirect, which names the buffer.")
-        if offset % _COUNT.size:
-            raise InputError(f"it counts bytes, and {offset} is not a multiple of {_COUNT.size}.")
-    with located("indirect"):
-        counts = None if launch.indirect is None else _group_counts(launch.indirect, offset, memory)
-    return replace(dispatch, queue=queue, barrier=barrier, indirect=counts)
-
-
-def _group_counts(name: str, offset: int, memory: Memory) -> Pointer:
-    array = memory.arrays[memory.buffer_for(name, name, _COUNT)]
-    if array.dtype not in (np.uint32, np.int32):
-        raise InputError(f"group counts are uint or int, but {name} holds {ElementType(array.dtype).name}.")
-    if offset + 3 * _COUNT.size > array.nbytes:
-        raise InputError(f"{name} has {array.nbytes} bytes, too few for three group counts at byte {offset}.")
-    return Pointer(name, offset)

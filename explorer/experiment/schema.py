@@ -28,7 +28,7 @@ _adapter: Callable[[type], pydantic.TypeAdapter[Any]] = cache(pydantic.TypeAdapt
 def _key(field: str) -> str:
     """A repeated table has a singular name, as in `[[dispatch]]`."""
     singular = {"dispatches": "dispatch", "bookmarks": "bookmark", "variants": "variant", "steps": "step"}
-    return singular.get(field, field)
+    return singular.get(field, field.removesuffix("_"))  # `from` is a keyword
 
 
 @dataclass(frozen=True)

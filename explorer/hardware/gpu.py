@@ -16,7 +16,7 @@ from explorer.hardware.compute import (
     Matrix,
     Registers,
 )
-from explorer.hardware.memory import Cache, Link, Memory, Rays, Texture, VectorMemory
+from explorer.hardware.memory import Cache, Dma, Link, Memory, Rays, Texture, VectorMemory
 from explorer.hardware.power import Level, Power
 from explorer.hardware.product import Product
 from explorer.hardware.topology import Topology
@@ -66,6 +66,7 @@ class Gpu(Section):
     memory: Memory
     host_link: Link
     peer_link: Link | None = None
+    dma: Dma = Field(default_factory=Dma)
     dispatch: DispatchCosts
     power: Power = Field(default_factory=Power)
     product: Product

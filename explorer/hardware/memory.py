@@ -131,6 +131,14 @@ class Memory(Section):
         return int(self.size / self.stored_per_byte)
 
 
+class Dma(Section):
+    """One DMA engine."""
+
+    start_ns: Nanoseconds = 1500  # from a copy's turn in its queue to its first read
+    bytes_per_cycle: Rate = 64
+    bytes_in_flight: Annotated[Size, Field(le=1 << 20)] = 64 << 10
+
+
 class Link(Section):
     """PCIe, or one Infinity Fabric link."""
 
@@ -138,6 +146,9 @@ class Link(Section):
     gigatransfers: Rate  # per lane per second, in each direction
     payload_share: Annotated[float, Field(ge=0.05, le=1)]  # left after encoding and headers
     latency_ns: Nanoseconds  # what a read adds to a miss in L2
+    return_share: Annotated[float, Field(ge=0, le=1)] = (
+        0  # what a byte's request or receipt takes the other way
+    )
 
     @property
     def bytes_per_second(self) -> float:

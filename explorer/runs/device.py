@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from numbers import Integral
+from typing import Any, Self
 
 from explorer.engine import OnProgress
 from explorer.engine.workload import Workload
@@ -52,6 +53,13 @@ class Device(Runtime):
     def __repr__(self) -> str:
         return f"<Device: {self.gpu.name}>"
 
+    @classmethod
+    def hive(cls, gpu: GpuChoice, count: int, **settings: Any) -> list[Self]:
+        """GPUs of one simulation. A kernel on any of them may use the buffers of all."""
+        if not isinstance(count, Integral):
+            raise InputError(f"A hive takes a number of GPUs, not {describe(count)}.")
+        return cls(gpu, **settings).into_hive(int(count))
+
     def compile(self, target: Openable, /, options: Sequence[str] | str | None = None) -> Compiled:
         """A kernel file or an `explorer.Source`; or the source of an experiment or an example."""
         experiment = open_experiment(target)
@@ -98,8 +106,7 @@ class Device(Runtime):
             kernels, prepared.workload, binder, on_progress, max_cycles=budget, record=record
         )
         program.set_variables.update(prepared.variables)
-        result = Result(
-            replace(prepared, warnings=(*prepared.warnings, *notes)), finished, is_repeatable=False
-        )
+        prepared = replace(prepared, workload=finished.workload, warnings=(*prepared.warnings, *notes))
+        result = Result(prepared, finished, is_repeatable=False)
         issue_warnings(result)
         return result

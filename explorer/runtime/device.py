@@ -3,8 +3,9 @@
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from copy import copy
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -29,6 +30,17 @@ from explorer.runtime.kernels import Kernels
 from explorer.sanitizing import Verdict
 
 
+@dataclass
+class _Shared:
+    """What the GPUs of a hive have in common."""
+
+    device: SimulatedDevice | None
+    lock: AbstractContextManager[Any] = field(default_factory=threading.RLock)
+    buffers: set[DeviceBuffer] = field(default_factory=set)
+    written: dict[Allocation, NDArray[np.uint8]] = field(default_factory=dict)  # by byte; absent: all are
+    latest: weakref.ref[Finished] | None = None  # its buffers are still views of the device's memory
+
+
 class Runtime:
     """Threads may share it: they take turns."""
 
@@ -44,14 +56,20 @@ class Runtime:
         ensure_built(on_progress)
         self.gpu, self._sanitize = gpu, sanitize
         self.pointer_bytes = 4 if Target(gpu.chip.processor).is_r600 else 8
-        self._written: dict[Allocation, NDArray[np.uint8]] = {}  # a flag for each byte; absent: all are
-        self._device: SimulatedDevice | None = SimulatedDevice(gpu, timed=timed, check_lds=check_lds)
-        self._lock = threading.RLock()
-        self._buffers: set[DeviceBuffer] = set()
+        self._shared = _Shared(SimulatedDevice(gpu, timed=timed, check_lds=check_lds))
         self._modules: dict[weakref.ref[Kernels], Module] = {}
-        self._latest: weakref.ref[Finished] | None = (
-            None  # its buffers are still views of the device's memory
-        )
+        self.number = 0  # in its hive
+
+    def into_hive(self, count: int) -> list[Self]:
+        """Of a device that has not been used: so many like it, in one simulation."""
+        with self._using() as device:
+            shared = _Shared(
+                SimulatedDevice(self.gpu, timed=device.timed, check_lds=device.check_lds, hive=count)
+            )
+        members = [copy(self) for _ in range(count)]
+        for number, member in enumerate(members):
+            member._shared, member._modules, member.number = shared, {}, number
+        return members
 
     def __enter__(self) -> Self:
         return self
@@ -60,17 +78,22 @@ class Runtime:
         self.close()
 
     def close(self) -> None:
-        """Gives the memory back. Results stay as they are."""
-        with self._lock:
+        """Gives the memory back, of a whole hive. Results stay as they are."""
+        with self._shared.lock:
             self._keep_outputs()
-            self._device, self._buffers, self._modules, self._written = None, set(), {}, {}
+            self._shared.device, self._shared.buffers, self._modules, self._shared.written = (
+                None,
+                set(),
+                {},
+                {},
+            )
 
     @contextmanager
     def _using(self) -> Iterator[SimulatedDevice]:
-        with self._lock:
-            if self._device is None:
+        with self._shared.lock:
+            if self._shared.device is None:
                 raise InputError("This device has been closed.")
-            yield self._device
+            yield self._shared.device
 
     def buffer(self, array: Any, *, placement: str = "local", surface: bool = False) -> DeviceBuffer:
         """A copy of the array in the GPU's memory. `placement` and `surface` are as in an experiment."""
@@ -83,13 +106,14 @@ class Runtime:
         array = device_layout(np.asarray(array))
         width = surface_width(array) if surface else 0
         with self._using() as device:
-            check_bytes(sum(each.nbytes for each in self._buffers) + array.nbytes)
-            buffer = DeviceBuffer(
-                self, device.allocate(array, placement_named(placement), width), array, width
-            )
+            check_bytes(sum(each.nbytes for each in self._shared.buffers) + array.nbytes)
+            if placement == "peer" and device.hive > 1:
+                raise InputError("In a hive, make the buffer on the device that should hold it.")
+            place = device.allocate(array, placement_named(placement), width, home=self.number)
+            buffer = DeviceBuffer(self, place, array, width)
             buffer.placement = placement_named(placement)
             device.space.write(buffer.allocation, array)
-            self._buffers.add(buffer)
+            self._shared.buffers.add(buffer)
         return buffer
 
     def _image(
@@ -99,7 +123,7 @@ class Runtime:
             plain = self.buffer(layout.pack(texels), placement=placement)
             image = DeviceImage(self, plain.allocation, texels, 0)
             image.layout, image.sampling, image.placement = layout, sampling, plain.placement
-            self._buffers ^= {plain, image}
+            self._shared.buffers ^= {plain, image}
         return image
 
     def empty(
@@ -121,19 +145,18 @@ class Runtime:
         with self._using():
             buffer = self.buffer(like, placement=placement, surface=surface)
             if self._sanitize:
-                self._written[buffer.allocation] = np.zeros(buffer.nbytes, np.uint8)
+                self._shared.written[buffer.allocation] = np.zeros(buffer.nbytes, np.uint8)
         return buffer
 
     def require(self, buffer: DeviceBuffer) -> None:
         with self._using():
-            if buffer not in self._buffers:
-                raise InputError(
-                    f"This buffer {'has been freed' if buffer.runtime is self else 'is on another device'}."
-                )
+            if buffer not in self._shared.buffers:
+                is_ours = buffer.runtime._shared is self._shared
+                raise InputError(f"This buffer {'has been freed' if is_ours else 'is on another device'}.")
 
     def buffer_at(self, address: int) -> DeviceBuffer:
         with self._using():
-            for buffer in self._buffers:
+            for buffer in self._shared.buffers:
                 if buffer.address <= address <= buffer.address + buffer.nbytes:
                     return buffer
         raise InputError(f"the address {address:#x} is in none of this device's buffers.")
@@ -141,7 +164,7 @@ class Runtime:
     @property
     def buffers(self) -> list[DeviceBuffer]:
         with self._using():
-            return sorted(self._buffers, key=lambda each: each.address)
+            return sorted(self._shared.buffers, key=lambda each: each.address)
 
     def variable(self, kernels: Kernels, symbol: str) -> DeviceBuffer | None:
         """The memory of a `__device__` or `__constant__` variable. It lasts as long as `kernels`."""
@@ -153,8 +176,8 @@ class Runtime:
             if not (place := module.variable(symbol)):
                 return None
             like = np.broadcast_to(np.uint8(0), place.size)
-            found = next((each for each in self._buffers if each.allocation is place), None)
-            self._buffers.add(found := found or DeviceBuffer(self, place, like, 0))
+            found = next((each for each in self._shared.buffers if each.allocation is place), None)
+            self._shared.buffers.add(found := found or DeviceBuffer(self, place, like, 0))
             return found
 
     @property
@@ -180,9 +203,9 @@ class Runtime:
             self._keep_outputs()
             device.space.write(buffer.allocation, array, offset)
             if array.nbytes == buffer.nbytes:
-                self._written.pop(buffer.allocation, None)
-            elif buffer.allocation in self._written:
-                self._written[buffer.allocation][part] = 1
+                self._shared.written.pop(buffer.allocation, None)
+            elif buffer.allocation in self._shared.written:
+                self._shared.written[buffer.allocation][part] = 1
 
     def _part(self, buffer: DeviceBuffer, offset: int, size: int) -> slice:
         self.require(buffer)
@@ -194,8 +217,8 @@ class Runtime:
         with self._using() as device:
             self.require(buffer)
             self._keep_outputs()
-            self._buffers.remove(buffer)
-            self._written.pop(buffer.allocation, None)
+            self._shared.buffers.remove(buffer)
+            self._shared.written.pop(buffer.allocation, None)
             device.free(buffer.allocation)
 
     def submit(
@@ -224,10 +247,14 @@ class Runtime:
             }
             on = (device, places, self._module(device, kernels))
             placements = {name: each.placement for name, each in binder.resident.items() if each.placement}
-            workload, budget = (
-                replace(workload, surfaces=widths, placements=placements, images=binder.images),
-                settings.get("max_cycles"),
-            )
+            homes = dict.fromkeys(binder.given, self.number) | {
+                name: each.runtime.number for name, each in binder.resident.items()
+            }
+            workload = replace(workload, surfaces=widths, placements=placements, images=binder.images)
+            if device.hive > 1:
+                here = tuple(replace(each, gpu=self.number) for each in workload.dispatches)
+                workload = replace(workload, dispatches=here, hive=device.hive, homes=homes)
+            budget = settings.get("max_cycles")
             verdict = self._check(kernels, workload, on, budget, on_progress) if self._sanitize else None
             try:
                 finished = Simulation(workload, on=on, **settings).run(on_progress).outcome()
@@ -235,7 +262,7 @@ class Runtime:
                 raise (verdict.explaining(fault) if verdict else fault) from None
             finished = verdict.added_to(finished) if verdict else finished
             finished.buffers.update({name: finished.buffers[name].copy() for name in binder.given})
-            self._latest = weakref.ref(finished)
+            self._shared.latest = weakref.ref(finished)
         return finished, verdict.notes if verdict else ()
 
     def _check(
@@ -250,15 +277,19 @@ class Runtime:
         device, places, module = on
 
         def copy_device(gpu: Gpu) -> Loaded:
-            copy = device.functional_copy(gpu)
-            return copy, everything, module.copy(gpu, copy.space)
+            other = device.functional_copy(gpu)
+            return other, everything, module.copy(gpu, other.space)
 
         named = set(places.values())
-        others = {f"at {each.address:#x}": each for each in self._written if each not in named}
+        others = {f"at {each.address:#x}": each for each in self._shared.written if each not in named}
         everything = {**others, **places}
-        written = {name: self._written[each] for name, each in everything.items() if each in self._written}
+        written = {
+            name: self._shared.written[each]
+            for name, each in everything.items()
+            if each in self._shared.written
+        }
         verdict = kernels.sanitizer.check(workload, written, max_cycles, on_progress, copy_device)
-        self._written = {everything[name]: flags for name, flags in verdict.written.items()}
+        self._shared.written = {everything[name]: flags for name, flags in verdict.written.items()}
         return verdict
 
     def _module(self, device: SimulatedDevice, kernels: Kernels) -> Module:
@@ -270,7 +301,7 @@ class Runtime:
 
     def _keep_outputs(self) -> None:
         """Memory is about to change, so a result that is still in use gets copies of its buffers."""
-        finished, self._latest = self._latest and self._latest(), None
+        finished, self._shared.latest = self._shared.latest and self._shared.latest(), None
         buffers, room = finished.buffers if finished else {}, MAX_KEPT_OUTPUT_BYTES
         for name in sorted(
             (name for name in buffers if not buffers[name].flags.owndata),

@@ -68,7 +68,7 @@ def _count(mesh: Any) -> int:
     shape = np.shape(mesh)
     if len(shape) != 3:
         return int(np.size(mesh)) // 9
-    return shape[0] if shape[1] == 3 else 2 * (shape[0] - 1) * (shape[1] - 1)
+    return int(shape[0] if shape[1] == 3 else 2 * (shape[0] - 1) * (shape[1] - 1))
 
 
 def _triangles(given: Any) -> NDArray[np.float32]:

@@ -33,9 +33,10 @@ _FIRST_FIELDS = """
 # Likewise for a model: its newer keys, with their defaults.
 _NEWER_MODEL_KEYS = re.compile(
     r", (?:(?:crossed_wide_reads|halves_take_turns|stale_reads|ecc)=False|rays=None|tlb_page=2097152"
-    r"|(?:vector_to_memory_latency|barrier_cycles|return_queue|tlb_entries|tlb_miss_ns)=0(?![.\d])"
+    r"|(?:vector_to_memory_latency|barrier_cycles|return_queue|tlb_entries|tlb_miss_ns|return_share)=0(?![.\d])"
     r"|ecc_share=0\.0625(?!\d)|(?<=ecc=False, )ecc_share=[\d.]+"
     r"|power=Power\(powertune=False, (?:[^()]|\([^()]*\))*\)"  # switched off, it changes no time
+    r"|dma=Dma\(start_ns=1500(?:\.0)?, bytes_per_cycle=64(?:\.0)?, bytes_in_flight=65536\)"
     r"|texture=Texture\(samples_per_cycle=4(?:\.0)?, full_rate_bytes=4, "
     r"filter_latency=40, format_latency=8\))"
 )

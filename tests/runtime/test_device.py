@@ -132,7 +132,7 @@ def test_launches_buffers_and_programs_can_outnumber_the_address_spaces_regions(
     gc.collect()
     launch("scale", x, 1.0, items=64)
     assert (x.read() == -8).all()
-    assert len(device._device.space.allocations) == 3  # x, and one program's code and table
+    assert len(device._shared.device.space.allocations) == 3  # x, and one program's code and table
 
 
 def test_a_large_buffer_fits_after_many_small_ones_in_32_bits():

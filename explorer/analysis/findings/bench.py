@@ -88,7 +88,7 @@ class Bench:
         last = int(is_warm)
         try:
             gpu = load_gpu(self._start.gpu, remedy.overrides)
-            workload = replace(self._start, gpu=gpu, dispatches=(dispatch,) * (last + 1))
+            workload = replace(self._start, gpu=gpu, dispatches=(dispatch,) * (last + 1), copies=())
             simulation = Simulation(workload, check_lds=False)
             while not simulation.finished and simulation.instructions < (last + 1) * self._most_instructions:
                 simulation.advance()

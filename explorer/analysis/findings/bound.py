@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from explorer.analysis.alu_use import alu_fill
 from explorer.engine.activity import Activity
 from explorer.engine.causes import Cause
@@ -49,12 +51,12 @@ def launch_cycles(gpu: Gpu) -> float:
 def working_spans(simulation: Totals) -> list[tuple[int, int]]:
     """When each dispatch worked. Its launch overhead is hidden if it overlaps the one before in its queue."""
     overhead = round(launch_cycles(simulation.workload.gpu))
-    queues: dict[int, tuple[int, int]] = {}  # when its latest dispatch began work, and when all had ended
+    queues: dict[object, tuple[int, int]] = {}  # when its latest dispatch began work, and all had ended
     spans = []
     for dispatch, (start, end) in zip(simulation.workload.dispatches, simulation.dispatch_spans, strict=True):
-        began, drained = queues.get(dispatch.queue, (0, 0))
+        began, drained = queues.get((dispatch.gpu, dispatch.queue), (0, 0))
         began = max(start, began) if start < drained and not dispatch.barrier else start + overhead
-        queues[dispatch.queue] = (began, max(end, drained))
+        queues[dispatch.gpu, dispatch.queue] = (began, max(end, drained))
         spans.append((began, end))
     return spans
 
@@ -63,7 +65,10 @@ def working_activity(simulation: Totals, dispatch: int | None = None) -> Activit
     """The totals of the run or of one dispatch, over the cycles that are not launch overhead."""
     spans = working_spans(simulation)
     cycles = covered = 0
-    for start, end in sorted(spans) if dispatch is None else [spans[dispatch]]:
+    copies = (
+        simulation.command_log[["began", "end"]][len(spans) :].tolist() if simulation.workload.copies else []
+    )
+    for start, end in sorted(spans + copies) if dispatch is None else [spans[dispatch]]:
         cycles += max(end - max(start, covered), 0)
         covered = max(covered, end)
     totals = simulation.activity() if dispatch is None else simulation.dispatch_activity(dispatch)
@@ -83,9 +88,10 @@ def limiting_shares(activity: Activity) -> dict[str, float]:
     if (behind := max(shares["texture"], shares["ray"])) > NEARLY_FULL * shares["address"]:
         shares["address"] = max(shares["address"] - behind, 0)
     for link in activity.layout.gpu.links:
-        read, written = (int(activity.count(link, f"{way}_bytes")[0]) for way in ("read", "write"))
-        both_ways = float(activity.per_cycle(link, "busy_ticks")[0]) / TICKS_PER_CYCLE
-        shares[link] = min(both_ways * max(read, written) / max(read + written, 1), 1.0)
+        read, written = (activity.count(link, f"{way}_bytes") for way in ("read", "write"))
+        both_ways = activity.per_cycle(link, "busy_ticks") / TICKS_PER_CYCLE
+        busier = both_ways * np.maximum(read, written) / np.maximum(read + written, 1)
+        shares[link] = min(float(busier.max()), 1.0)
     return shares
 
 

@@ -187,9 +187,8 @@ def _state_before(
     earlier = sum(int(run.profile(each)["executions"].sum()) for each in range(number))
     if start is None or not 0 < earlier <= _MOST_REPLAYED:
         return start
-    history = replace(start, dispatches=start.dispatches[:number])
     try:
-        state = run_to_end(history, lambda *_: step(), timed=False, check_lds=False)
+        state = run_to_end(start.before(number), lambda *_: step(), timed=False, check_lds=False)
     except ExplorerError:
         return None
     return replace(start, buffers=state.buffers, symbols={**start.symbols, **state.symbols})

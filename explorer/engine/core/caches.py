@@ -4,7 +4,7 @@ A request takes a port when it reaches it. Each level's latency is added on the 
 """
 
 from explorer.engine.core.dram import send_to_memory
-from explorer.engine.core.links import is_remote, send_over_link
+from explorer.engine.core.links import is_remote, link_of, send_over_link
 from explorer.engine.core.probe import arrive_at_cache, latest_hop, note_lookup
 from explorer.engine.core.requests import answer, new_request, route, scramble
 from explorer.engine.core.schedule import post
@@ -180,7 +180,7 @@ def acquire(chip: Chip) -> None:
 
 @routine
 def forget(chip: Chip, start: int, end: int) -> None:
-    """Drops these physical addresses from every cache, because the host has written them."""
+    """Drops these physical addresses from every cache, because the host or a copy has written them."""
     probe = chip.requests[0]  # number 0 is never given out
     for number in range(chip.cache_count):
         cache = chip.caches[number]
@@ -217,14 +217,26 @@ def send_below(chip: Chip, cache: Cache, request: Request) -> None:
         cache.counters.bytes_written_below += request.size
     if cache.does_atomics and chip.dram.tlb_entries:
         translate(chip, request)
-    if is_remote(chip, request) and (not cache.below_slices or cache.below[0].is_memory_side):
+    if is_remote(chip, request) and _leaves_after(chip, cache, request):
         send_over_link(chip, request)
-        return
-    if not cache.below_slices:
+    elif cache.below_slices:
+        send_into(chip, cache.below, cache.below_slices, request)
+    else:
         send_to_memory(chip, request)
-        return
+
+
+@routine
+def _leaves_after(chip: Chip, cache: Cache, request: Request) -> bool:
+    """L2 keeps lines of the host's memory. Those of another GPU in the hive are kept by that one's L2."""
+    if not cache.below_slices or cache.below[0].is_memory_side:
+        return True
+    return cache.below[0].does_atomics != 0 and link_of(chip, request).owner >= 0
+
+
+@routine
+def send_into(chip: Chip, level: Span[Cache], slices: int, request: Request) -> None:
     request.local_address = request.address
-    cache = cache.below[route(chip, request, cache.below_slices) if cache.below_slices > 1 else 0]
+    cache = level[route(chip, request, slices) if slices > 1 else 0]
     if request.journey:
         arrive_at_cache(chip, request, cache)
     is_atomic_here = request.kind == RequestKind.ATOMIC and cache.does_atomics

@@ -1,5 +1,6 @@
-"""Runs the chip, one cycle after another."""
+"""Runs the chips, one cycle after another."""
 
+from explorer.engine.core.commands import count_work
 from explorer.engine.core.dispatcher import count_residency
 from explorer.engine.core.dram import serve_channel
 from explorer.engine.core.issue import take_turn
@@ -23,32 +24,45 @@ _CYCLES_PER_WORK = 16  # idle cycles are cheap, but not free
 @routine
 def advance(chip: Chip, until: int, work: int) -> None:
     """Run whole cycles up to `until`, or until about `work` instructions and events are done."""
-    chip.system.work = work
-    if not chip.system.is_timed:
-        run_untimed(chip, until)
+    system = chip.system
+    system.work = work
+    if not system.is_timed:
+        system.untimed_chip = system.untimed_chip + 1 if system.untimed_chip + 1 < system.chip_count else 0
+        run_untimed(system.chips[system.untimed_chip], until)
         return
-    until = min(until, chip.system.cycle + work * _CYCLES_PER_WORK)
-    while (
-        chip.system.cycle < until
-        and chip.system.work > 0
-        and not chip.system.is_finished
-        and not chip.system.fault
-    ):
-        number = chip.system.cycle & WHEEL - 1
-        tick = chip.wheel[number]
-        soon = chip.wheel[chip.system.cycle + 1 & WHEEL - 1].first
-        if soon:
-            prefetch_request(chip.wheel[chip.system.cycle + 2 & WHEEL - 1].first)
-            prefetch_request(soon.next)
-            prefetch_waiter(chip, soon)
-        if tick.first:
-            _deliver_all(chip, tick)
-        if tick.has_actors:
-            tick.has_actors = 0
-            _run_actors(chip, number)
-        chip.system.cycle += 1
+    until = min(until, system.cycle + work * _CYCLES_PER_WORK)
+    while system.cycle < until and system.work > 0 and not system.is_finished and not system.fault:
+        for number in range(system.chip_count):
+            _run_cycle(system.chips[number])
+        system.cycle += 1
+    for number in range(system.chip_count):
+        _settle_counters(system.chips[number])
+
+
+@routine
+def _run_cycle(chip: Chip) -> None:
+    number = chip.system.cycle & WHEEL - 1
+    tick = chip.wheel[number]
+    soon = chip.wheel[chip.system.cycle + 1 & WHEEL - 1].first
+    if soon:
+        prefetch_request(chip.wheel[chip.system.cycle + 2 & WHEEL - 1].first)
+        prefetch_request(soon.next)
+        prefetch_waiter(chip, soon)
+    if tick.first:
+        _deliver_all(chip, tick)
+    if tick.has_actors:
+        tick.has_actors = 0
+        _run_actors(chip, number)
+
+
+@routine
+def _settle_counters(chip: Chip) -> None:
     for simd in range(chip.simd_count):
         count_residency(chip, chip.simds[simd])
+    for number in range(chip.queue_engine_count):
+        count_work(chip, chip.queue_engines[number], 0)
+    for number in range(chip.dma_count):
+        count_work(chip, chip.dma_engines[number], 0)
 
 
 @routine

@@ -1,6 +1,7 @@
 """Hands work-groups to CUs in order, as wave slots, registers and LDS allow, and takes them back."""
 
 from explorer.engine.causes import Cause
+from explorer.engine.core.commands import end_command
 from explorer.engine.core.schedule import wake
 from explorer.engine.core.waiting import resume
 from explorer.engine.native.bindings import routine
@@ -209,9 +210,5 @@ def _end_group(chip: Chip, group: Group) -> None:
 
 @routine
 def end_launch(chip: Chip, launch: DispatchRecord) -> None:
-    launch.queue.running -= 1
     chip.running_launches -= 1
-    chip.ended_launches += 1
-    launch.end, launch.end_order = chip.system.cycle + 1, chip.ended_launches
-    chip.system.is_finished = chip.ended_launches == chip.launch_count
-    chip.system.work = 0  # so that the caller can note the counters
+    end_command(chip, chip.system.commands[launch.number])

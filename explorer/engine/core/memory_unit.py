@@ -1,8 +1,10 @@
 """A CU's ways to memory: the address unit with its queue, the scalar path, and the LDS pipe."""
 
 from explorer.engine.causes import Cause
-from explorer.engine.core.caches import mark_filled, pass_through, read, serve, write
-from explorer.engine.core.links import cross_link
+from explorer.engine.core.caches import mark_filled, pass_through, read, send_into, serve, write
+from explorer.engine.core.dma import go_on_copying
+from explorer.engine.core.dram import send_to_memory
+from explorer.engine.core.links import cross_link, send_back
 from explorer.engine.core.prefetch import prefetch_request
 from explorer.engine.core.probe import begin_journey, latest_hop
 from explorer.engine.core.requests import answer, new_request, release
@@ -250,14 +252,30 @@ def _leave_flight(chip: Chip, cu: Cu, request: Request) -> None:
 
 
 @routine
+def _deliver_off_chip(chip: Chip, request: Request) -> None:
+    if request.waits_for == Waiting.LINK or request.waits_for == Waiting.FAR_LINK:
+        cross_link(chip, request)
+    elif request.role == Role.COPY:
+        go_on_copying(chip, request)
+    elif request.waits_for == Waiting.ANSWER:
+        send_back(chip, request)
+    else:
+        request.waits_for = Waiting.ANSWER
+        if request.related.role == Role.COPY:
+            send_to_memory(chip, request)
+        else:
+            send_into(chip, chip.l2, chip.l2[0].slices, request)
+
+
+@routine
 def deliver(chip: Chip, request: Request) -> None:
     """A request's cycle on the wheel has come."""
     if request.due > chip.system.cycle:
         post(chip, request)
     elif request.waits_for == Waiting.PORT:
         serve(chip, request)
-    elif request.waits_for == Waiting.LINK:
-        cross_link(chip, request)
+    elif request.waits_for or request.role >= Role.PROXY:
+        _deliver_off_chip(chip, request)
     elif request.role == Role.ACCESS:
         _leave_flight(chip, chip.waves[request.wave].simd.cu, request)
         _arrive(chip, request, chip.system.cycle)

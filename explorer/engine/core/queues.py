@@ -1,18 +1,22 @@
-"""The command processor: each queue opens its dispatches in order, and queues take turns to start groups."""
+"""The command processor and the ACEs: each queue opens its commands in order, and queues take turns."""
 
 from explorer.engine.core.caches import acquire
+from explorer.engine.core.commands import count_work
 from explorer.engine.core.dispatcher import end_launch, start_next_group
+from explorer.engine.core.dma import start_copy
 from explorer.engine.core.schedule import wake
 from explorer.engine.native.bindings import routine
+from explorer.engine.native.primitives import as_dwords
+from explorer.engine.state.commands import Command, Queue
 from explorer.engine.state.counters import TICK_BITS
-from explorer.engine.state.system import Chip
-from explorer.engine.state.waves import DispatchRecord, Queue
+from explorer.engine.state.system import Chip, Fault
+from explorer.engine.state.waves import DispatchRecord
 
 
 @routine
 def dispatch(chip: Chip) -> None:
     idle_queues, number = 0, chip.next_queue
-    while idle_queues < chip.queue_count:
+    while idle_queues < chip.queue_count and not chip.system.fault:
         if chip.system.is_timed and chip.dispatcher_free_at >> TICK_BITS > chip.system.cycle:
             wake(chip, chip.dispatcher_actor, chip.dispatcher_free_at >> TICK_BITS)
             return
@@ -27,39 +31,92 @@ def dispatch(chip: Chip) -> None:
 @routine
 def _serve(chip: Chip, queue: Queue) -> bool:
     """False if the queue can do nothing now."""
-    launch = queue.current
-    if not launch:
+    command = queue.current
+    if not command:
         return False
-    if not launch.is_open:
-        if launch.has_barrier and queue.running:
+    if not command.is_open:
+        if (command.has_barrier and queue.running) or _waits(chip, command):
             return False
-        _open(chip, queue, launch)
-    if launch.lacks_grid or (chip.system.is_timed and queue.ready_at > chip.system.cycle):
+        _open(chip, queue, command)
+    if not _is_ready(chip, queue):
         wake(chip, chip.dispatcher_actor, queue.ready_at)
+        return False
+    command.ready = queue.ready_at
+    if command.size:
+        has_started = start_copy(chip, command)
+        queue.current = command.following if has_started else command
+        return has_started
+    launch = chip.system.launches[command.number]
+    if chip.system.fault or _is_outranked(chip, command):
         return False
     if launch.groups and not start_next_group(chip, launch):
         return False
+    if launch.started_groups <= 1:
+        command.began = chip.system.cycle
     if launch.started_groups == launch.groups:
-        queue.current = launch.following
+        queue.current, command.issued = command.following, chip.system.cycle
         if not launch.groups:
             end_launch(chip, launch)
     return True
 
 
 @routine
-def _open(chip: Chip, queue: Queue, launch: DispatchRecord) -> None:
-    """Behind a running dispatch the launch overhead is hidden, but for reading the packet."""
-    launch.is_open, launch.start = 1, chip.system.cycle
+def _is_ready(chip: Chip, queue: Queue) -> bool:
+    return not chip.system.is_timed or queue.ready_at <= chip.system.cycle
+
+
+@routine
+def _waits(chip: Chip, command: Command) -> bool:
+    for position in range(command.awaited_count):
+        other = chip.system.commands[command.awaited[position]]
+        if not other.end_order or (chip.system.is_timed and other.end > chip.system.cycle):
+            return True
+    return False
+
+
+@routine
+def _is_outranked(chip: Chip, command: Command) -> bool:
+    """No wave is taken off the chip, but room that comes free is kept for the higher priority."""
+    for number in range(chip.queue_count):
+        other = chip.queues[number].current
+        if other and other.priority > command.priority and other.is_open and _is_ready(chip, other.queue):
+            return True
+    return False
+
+
+@routine
+def _open(chip: Chip, queue: Queue, command: Command) -> None:
+    """Behind a running command the launch overhead is hidden, but for reading the packet."""
+    command.is_open, command.start = 1, chip.system.cycle
     queue.ready_at = (
         max(queue.ready_at + chip.packet_cycles, chip.system.cycle)
         if queue.running
-        else chip.system.cycle + chip.launch_cycles
+        else chip.system.cycle + (chip.copy_cycles if command.size else chip.launch_cycles)
     )
-    if launch.has_barrier and chip.system.cycle:
+    queue.running += 1
+    count_work(chip, queue.engine, 1)
+    queue.engine.counters.commands += 1
+    if command.size:
+        return
+    launch = chip.system.launches[command.number]
+    if command.has_barrier and chip.system.cycle:
         acquire(chip)
     if chip.running_launches:  # it carries on round the CUs from where the others are
         launch.next_host = chip.next_host if chip.next_host < launch.host_count else 0
-    queue.running += 1
     chip.running_launches += 1
-    if launch.lacks_grid:
-        chip.system.work = 0  # the caller reads an indirect dispatch's grid, and rewrites its arguments
+    if launch.patches:
+        _read_grid(chip, launch)
+
+
+@routine
+def _read_grid(chip: Chip, launch: DispatchRecord) -> None:
+    """An indirect dispatch's three counts go into its packet and its arguments."""
+    counts = as_dwords(chip.system.memory + launch.physical_counts)
+    for axis in range(3):
+        if counts[axis] > launch.most_groups[axis]:
+            chip.system.fault, chip.system.fault_pc = Fault.GRID_TOO_LARGE, launch.number
+    for number in range(launch.patch_count):
+        patch = launch.patches[number]
+        patch.place[0] += patch.scale * counts[patch.axis]
+    launch.groups_x, launch.groups_y = counts[0], counts[1]
+    launch.groups = launch.groups_x * launch.groups_y * counts[2]

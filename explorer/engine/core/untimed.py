@@ -31,6 +31,7 @@ def run_untimed(chip: Chip, until: int) -> None:
         chip.next_simd += 1
         if chip.next_simd == chip.simd_count:
             chip.system.cycle += chip.longest_slice
+            chip.system.work *= chip.longest_slice > 0  # it waits for another GPU, or has nothing to do
             chip.next_simd = chip.longest_slice = 0
 
 

@@ -1,5 +1,6 @@
 """Where buffers lie: far apart for the guest, so that a stray index hits nothing, and packed for timing."""
 
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
 
@@ -32,7 +33,7 @@ class AddressSpace:
         self.region_shift = _REGION_SHIFTS[address_bits]
         self.regions = Storage().allocate(Region, REGIONS)
         self.memory: Table = np.zeros(0, np.uint8)
-        self.page_links: Table = np.zeros(0, np.uint8)
+        self.page_homes: Table = np.zeros(0, np.uint8)
         self.mapped_pages = 0
         self.allocations: set[Allocation] = set()
         self.written: set[range] = set()  # the pages that the host has changed since the last dispatch
@@ -42,7 +43,7 @@ class AddressSpace:
     def copy(self) -> "AddressSpace":
         """The two know the same allocations."""
         other = copy(self)
-        other.regions, other.memory, other.page_links = (table.copy() for table in self.tables())
+        other.regions, other.memory, other.page_homes = (table.copy() for table in self.tables())
         other.allocations, other.written = set(self.allocations), set()
         other._used_regions, other._used_pages = self._used_regions.copy(), self._used_pages.copy()
         return other
@@ -53,9 +54,15 @@ class AddressSpace:
         return len(self._used_pages) * _PAGE
 
     def allocate(
-        self, title: str, size: int, element_size: int = 1, link: int = 0, surface_width: int = 0, at: int = 0
+        self,
+        title: str,
+        size: int,
+        element_size: int = 1,
+        homes: Sequence[int] = (),
+        surface_width: int = 0,
+        at: int = 0,
     ) -> Allocation:
-        """Zeroed memory that a kernel indexes. `link` is as in `System.page_links`."""
+        """Zeroed memory that a kernel indexes. It lies in equal parts with these `Home`s."""
         count = self._regions_for(size)
         # Some kernels keep a 32-bit address in an int, so the lower half is tried first.
         first = next(
@@ -76,9 +83,10 @@ class AddressSpace:
             )
         allocation = self._take(title, size, element_size, first)
         self.regions["surface_width"][first : first + count] = surface_width
-        if link:
+        if homes:
             self._grow()
-            self.page_links[allocation.pages.start : allocation.pages.stop] = link
+            parts = np.arange(len(allocation.pages)) * _PAGE * len(homes) // max(size, 1)
+            self.page_homes[allocation.pages.start : allocation.pages.stop] = np.array(homes)[parts]
             self.mapped_pages = max(self.mapped_pages, allocation.pages.stop)
         return allocation
 
@@ -120,7 +128,7 @@ class AddressSpace:
         self.written.discard(pages)
         self.memory[allocation.physical : allocation.physical + allocation.size] = 0
         self.regions[regions.start : regions.stop] = 0
-        self.page_links[pages.start : pages.stop] = 0
+        self.page_homes[pages.start : pages.stop] = 0
         self._used_regions[regions.start : regions.stop] = bytes(len(regions))
         self._used_pages[pages.start : pages.stop] = bytes(len(pages))
         del self._used_pages[self._used_pages.rfind(1) + 1 :]
@@ -130,14 +138,14 @@ class AddressSpace:
         if self.size + _PAGE > len(self.memory):
             # The system commits a page only when it is first written.
             memory = Storage().allocate(np.uint8, max(self.size + _HEADROOM, len(self.memory) * 3 // 2))
-            page_links = np.zeros(len(memory) // _PAGE, np.uint8)
-            memory[: len(self.memory)], page_links[: len(self.page_links)] = self.memory, self.page_links
-            self.memory, self.page_links = memory, page_links
+            page_homes = np.zeros(len(memory) // _PAGE, np.uint8)
+            memory[: len(self.memory)], page_homes[: len(self.page_homes)] = self.memory, self.page_homes
+            self.memory, self.page_homes = memory, page_homes
 
     def tables(self) -> list[Table]:
         """All that a checkpoint must hold."""
         self._grow()
-        return [self.regions, self.memory[: self.size], self.page_links]
+        return [self.regions, self.memory[: self.size], self.page_homes]
 
     def contents(self, allocation: Allocation) -> Table:
         """A view, which is good until the next allocation."""

@@ -1,9 +1,8 @@
-"""Dispatches that are submitted together, as the core's records."""
+"""Commands that are submitted together, as the core's records."""
 
-import struct
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from math import gcd, prod
+from math import gcd
 
 import numpy as np
 
@@ -11,16 +10,17 @@ from explorer.engine.native.records import dtype_of
 from explorer.engine.relief import KEPT_PER_LANE, Relief
 from explorer.engine.setup.address_space import AddressSpace, Allocation
 from explorer.engine.setup.chip import ChipTables
+from explorer.engine.setup.commands import build_commands, build_queues
 from explorer.engine.setup.encoding import copy_steps, encode_constants
 from explorer.engine.setup.linking import PRINTF_ARGUMENTS, PRINTF_BYTES, ArgumentSegment, Module
 from explorer.engine.setup.pool import Pool, scratch_bytes, shadow_shift
 from explorer.engine.setup.relief import relieve
 from explorer.engine.setup.storage import Storage, Table, address, assign
+from explorer.engine.state.commands import Patch
 from explorer.engine.state.probe import GroupStay
 from explorer.engine.state.rays import MAX_COUNTED_RAYS, MAX_VISITS, RayTests, Visit
-from explorer.engine.state.waves import DispatchRecord, Queue
-from explorer.engine.workload import Dispatch, Workload
-from explorer.errors import KernelFaultError
+from explorer.engine.state.waves import DispatchRecord
+from explorer.engine.workload import Dispatch, Pointer, Workload
 from explorer.hardware.occupancy import footprint
 from explorer.isa.microcode import MODE, NULL, S0, SCALAR_DWORDS
 
@@ -38,18 +38,13 @@ class Batch:
         workload: Workload,
         buffers: Mapping[str, Allocation],
         module: Module,
-        chip: ChipTables,
+        chips: Sequence[ChipTables],
         space: AddressSpace,
     ) -> None:
-        self.workload, self.buffers, self.module, self.space, self._chip = (
-            workload,
-            buffers,
-            module,
-            space,
-            chip,
-        )
+        self.workload, self.buffers, self.module, self.space = workload, buffers, module, space
+        self._chips = chips
         self.storage = storage = Storage()
-        self._checks = bool(chip.system["checks_lds"][0])
+        self._checks = bool(chips[0].system["checks_lds"][0])
         dispatches = workload.dispatches
         self._segments = [ArgumentSegment(space, module.load(each.program), buffers) for each in dispatches]
         prints = any(
@@ -70,7 +65,10 @@ class Batch:
             self._segments[number].write(dispatch, self.printf)
             self._describe(number, dispatch)
             self._count_rays(number, dispatch)
-        self.queues = self._build_queues(dispatches)
+            if dispatch.indirect:
+                self._make_indirect(number, dispatch, dispatch.indirect)
+        self.commands = build_commands(workload, buffers, storage)
+        self.queues = build_queues(workload, self.commands, chips, storage)
 
     @property
     def allocations(self) -> list[Allocation]:
@@ -78,41 +76,40 @@ class Batch:
         own = [each for segment in self._segments for each in segment.allocations]
         return [*own, self.printf] if self.printf else own
 
-    def resolve_grids(self) -> None:
-        """Give each indirect dispatch that has just started the grid that its buffer holds."""
-        for number in np.flatnonzero(self.table["is_open"] & self.table["lacks_grid"]).tolist():
-            dispatch, segment = self.workload.dispatches[number], self._segments[number]
-            assert dispatch.indirect and dispatch.indirect.buffer
-            counts = self.space.contents(self.buffers[dispatch.indirect.buffer])
-            grid = struct.unpack_from("<3I", counts.data, dispatch.indirect.offset)
-            if any(count > most for count, most in zip(grid, dispatch.grid, strict=True)):
-                message = (
-                    f"buffer '{dispatch.indirect.buffer}' asks for {grid} groups of this kernel, "
-                    f"but its global size allows at most {dispatch.grid}"
-                )
-                raise KernelFaultError(dispatch.program.locate(0, message))
-            x, y, z = (count * size for count, size in zip(grid, dispatch.local_size, strict=True))
-            segment.write(replace(dispatch, global_size=(x, y, z)), self.printf)
-            constants = encode_constants(dispatch.program, segment.links)
-            self._constants[number][: len(constants)] = constants
-            assign(self.table[number], groups=prod(grid), groups_x=grid[0], groups_y=grid[1], lacks_grid=0)
+    def _make_indirect(self, number: int, dispatch: Dispatch, counts: Pointer) -> None:
+        """Its arguments are written for no groups. What one group along each axis adds becomes a patch."""
+        segment, constants = self._segments[number], self._constants[number]
+        tables = (self.space.contents(segment.place).view(np.uint32), constants)
 
-    def _build_queues(self, dispatches: tuple[Dispatch, ...]) -> Table:
-        members: dict[int, list[int]] = {}
-        for number, dispatch in enumerate(dispatches):
-            members.setdefault(dispatch.queue, []).append(number)
-        queues = self.storage.allocate(Queue, len(members))
-        for position, numbers in enumerate(members.values()):
-            queues["current"][position] = address(self.table, numbers[0])
-            self.table["queue"][numbers] = address(queues, position)
-            self.table["following"][numbers[:-1]] = address(self.table, np.array(numbers[1:], int))
-        return queues
+        def written_for(grid: Table) -> list[Table]:
+            x, y, z = (grid * dispatch.local_size).tolist()
+            segment.write(replace(dispatch, global_size=(x, y, z)), self.printf)
+            encoded = encode_constants(dispatch.program, segment.links)
+            constants[: len(encoded)] = encoded
+            return [table.copy() for table in tables]
+
+        *units, _ = map(written_for, np.eye(4, 3, dtype=int))
+        found = [
+            (address(table, index), axis, int(unit[index]) - int(table[index]))
+            for axis, versions in enumerate(units)
+            for table, unit in zip(tables, versions, strict=True)
+            for index in np.flatnonzero(unit != table).tolist()
+        ]
+        patches = self.storage.allocate(Patch, len(found))
+        patches[:] = found
+        assign(
+            self.table[number],
+            patches=address(patches),
+            patch_count=len(found),
+            physical_counts=self.buffers[counts.buffer or ""].physical + counts.offset,
+            most_groups=dispatch.grid,
+        )
 
     def _describe(self, number: int, dispatch: Dispatch) -> None:
         program, demand, storage = dispatch.program, dispatch.demand, self.storage
         segment, steps = self._segments[number], self.steps[number]
         entry, code = program.entry, segment.loaded.code
-        taken, hosts = footprint(self._chip.gpu, demand), self._chip.hosts[demand.wgp_mode]
+        taken, hosts = footprint(self.workload.gpu, demand), self._chips[dispatch.gpu].hosts[demand.wgp_mode]
         scalars = self._initial_scalars(number, dispatch)
         self._constants.append(storage.keep(encode_constants(program, segment.links)))
         if dispatch.reliefs:
@@ -123,7 +120,7 @@ class Batch:
         groups = len(dispatch.sample) or dispatch.groups
         stride = -(-groups * len(self.table) // _MOST_STAYS)
         # Groups go round the CUs, so a stride that shared a factor with their number would miss some.
-        while gcd(stride, self._chip.gpu.chip.compute_units) > 1:
+        while gcd(stride, self.workload.gpu.chip.compute_units) > 1:
             stride += 1
         self.stays.append(storage.allocate(GroupStay, -(-groups // stride)))
         assign(
@@ -140,8 +137,6 @@ class Batch:
             wave_size=demand.wave_size,
             all_lanes=-1 if demand.wave_size == 64 else (1 << 32) - 1,
             checks_barriers=self._checks * (1 if program.listing.from_assembly else 2),
-            has_barrier=dispatch.barrier,
-            lacks_grid=dispatch.indirect is not None,
             sample=address(storage.keep(np.array(dispatch.sample, np.int64))) if dispatch.sample else 0,
             groups=groups,
             groups_x=dispatch.grid[0],

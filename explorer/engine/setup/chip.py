@@ -8,6 +8,7 @@ import numpy as np
 from explorer.engine.activity import CounterLayout
 from explorer.engine.setup.descriptors import format_table
 from explorer.engine.setup.storage import Storage, Table, address, addresses, assign
+from explorer.engine.state.commands import CHUNK, Engine
 from explorer.engine.state.counters import TICKS_PER_CYCLE
 from explorer.engine.state.memory import (
     Bank,
@@ -16,14 +17,12 @@ from explorer.engine.state.memory import (
     ChannelMap,
     Copies,
     Dram,
-    Link,
     Queued,
     Request,
     WritePolicy,
 )
-from explorer.engine.state.system import MAX_LINES, WHEEL, Chip, System, Tick
+from explorer.engine.state.system import MAX_LINES, WHEEL, Tick
 from explorer.engine.state.waves import Contender, Cu, Host, Simd
-from explorer.hardware import Gpu
 from explorer.hardware.processors import Target
 from explorer.isa.microcode import TEMPORARY_ROWS, Space
 
@@ -35,13 +34,12 @@ def ticks(cycles: float) -> int:
 
 
 class ChipTables:
-    def __init__(self, gpu: Gpu) -> None:
-        self.gpu = gpu
+    def __init__(self, layout: CounterLayout, system: Table, record: Table) -> None:
+        self.layout, self.system, self.record = layout, system, record
+        self.gpu = gpu = layout.gpu
         self.clock_mhz = gpu.chip.clock_mhz
         self.storage = storage = Storage()
-        self.layout = CounterLayout(gpu)
         self.counters = storage.allocate(np.int64, self.layout.size)
-        self.system, self.record = storage.allocate(System, 1), storage.allocate(Chip, 1)
         cu_count = gpu.chip.compute_units
         self.cus, self.simds = storage.allocate(Cu, cu_count), storage.allocate(Simd, cu_count * gpu.cu.simds)
         self.contenders = storage.allocate(Contender, len(self.simds) * gpu.usable_wave_slots)
@@ -49,9 +47,8 @@ class ChipTables:
         self._build_compute_units()
         self._build_caches()
         self._build_dram()
-        self._build_links()
+        self._build_engines()
         self._set_parameters()
-        self.set_clock(self.clock_mhz)
         self._describe_texture_unit()
         if gpu.vector_memory.stale_reads:
             self._build_copies()
@@ -66,7 +63,7 @@ class ChipTables:
         return nanoseconds * self.clock_mhz / 1000
 
     def set_clock(self, mhz: float) -> None:
-        """Memory, the links and the host keep their pace, so their times in core cycles change with it."""
+        """Memory and the host keep their pace, so their times in core cycles change with it."""
         self.clock_mhz = mhz
         gpu, memory, hertz = self.gpu, self.gpu.memory, mhz * 1e6
         sector_cycles = 32 * memory.channels / (memory.bytes_per_second / hertz) * memory.stored_per_byte
@@ -82,19 +79,14 @@ class ChipTables:
             turnaround=ticks(self.cycles(memory.turnaround_ns)),
             tlb_miss=round(self.cycles(memory.tlb_miss_ns)),
         )
-        for record, link in zip(self._links, gpu.links.values(), strict=False):
-            assign(
-                record,
-                sector_ticks=ticks(32 * hertz / (link.bytes_per_second * link.payload_share)),
-                latency=round(self.cycles(link.latency_ns)),
-            )
         assign(
             self.record,
             launch_cycles=round(self.cycles(gpu.dispatch.launch_ns)),
             packet_cycles=round(self.cycles(gpu.dispatch.packet_ns)),
+            copy_cycles=round(self.cycles(gpu.dma.start_ns)),
         )
 
-    def _counters(self, block: str) -> Any:
+    def counters_of(self, block: str) -> Any:
         start, instances, names = self.layout.blocks[block]
         return address(self.counters, start + np.arange(instances) * len(names))
 
@@ -127,7 +119,7 @@ class ChipTables:
             self.simds,
             contenders=addresses(self.contenders)[:: gpu.usable_wave_slots],
             cu=address(self.cus, cu_numbers),
-            counters=self._counters("simd"),
+            counters=self.counters_of("simd"),
             number=numbers,
             phase=numbers % gpu.issue.interval,
             free_vgprs=gpu.registers.vgprs - gpu.registers.reserved_vgprs,
@@ -135,9 +127,9 @@ class ChipTables:
         )
         assign(
             self.cus,
-            counters=self._counters("cu"),
-            lds_counters=self._counters("lds"),
-            bank_conflicts=self._counters("lds_bank")[:: gpu.lds.banks],
+            counters=self.counters_of("cu"),
+            lds_counters=self.counters_of("lds"),
+            bank_conflicts=self.counters_of("lds_bank")[:: gpu.lds.banks],
         )
         for pair in gpu.topology.wgps if gpu.lds.halves_take_turns else ():
             if len(pair) == 2:
@@ -194,7 +186,7 @@ class ChipTables:
                 tables[level]["is_first"] = 1
                 self.cus[field] = address(tables[level], self._owners(level))
         tables[levels[0]]["cu"] = np.arange(len(self.cus))
-        tables["l2"]["does_atomics"] = 1
+        tables["l2"]["does_atomics"], self.record["l2"] = 1, address(tables["l2"])
         for level in tables.keys() & {"l0", "l1", "scalar_cache"}:
             tables[level]["may_go_stale"] = 1
         if gpu.infinity_cache:
@@ -222,7 +214,7 @@ class ChipTables:
             writes=WritePolicy[cache.writes.upper()],
             cu=-1,
             slices=cache.slices,
-            counters=self._counters(level),
+            counters=self.counters_of(level),
         )
 
     def _build_copies(self) -> None:
@@ -271,7 +263,7 @@ class ChipTables:
             window=addresses(storage.allocate(Queued, memory.channels * memory.queue))[:: memory.queue],
             banks=addresses(storage.allocate(Bank, memory.channels * memory.banks))[:: memory.banks],
             actor=np.arange(memory.channels),
-            counters=self._counters("memory"),
+            counters=self.counters_of("memory"),
         )
         assign(
             dram,
@@ -286,15 +278,23 @@ class ChipTables:
             tlb=address(storage.allocate(np.int64, max(memory.tlb_entries, 1))),
             tlb_entries=memory.tlb_entries,
             tlb_page_shift=memory.tlb_page.bit_length() - 1,
-            tlb_counters=self._counters("tlb")[0],
+            tlb_counters=self.counters_of("tlb")[0],
         )
         self.record["dram"], self._dram = address(dram), dram
 
-    def _build_links(self) -> None:
-        self._links = links = self.storage.allocate(Link, 2)
-        for record, name in zip(links, self.gpu.links, strict=False):
-            record["counters"] = self._counters(name)[0]
-        self.system["links"] = address(links)
+    def _build_engines(self) -> None:
+        tables = [self.storage.allocate(Engine, self.layout.blocks[block][1]) for block in ("ace", "dma")]
+        self.queue_engines, copiers = tables
+        self.queue_engines["counters"], copiers["counters"] = self.counters_of("ace"), self.counters_of("dma")
+        assign(
+            self.record,
+            queue_engines=address(self.queue_engines),
+            queue_engine_count=len(self.queue_engines),
+            dma_engines=address(copiers),
+            dma_count=len(copiers),
+            dma_window=max(self.gpu.dma.bytes_in_flight // CHUNK, 1),
+            dma_sector_ticks=ticks(32 / self.gpu.dma.bytes_per_cycle),
+        )
 
     def _set_parameters(self) -> None:
         gpu, port, storage = self.gpu, self.gpu.vector_memory, self.storage
@@ -304,7 +304,9 @@ class ChipTables:
             + 16 * port.lines_in_flight
             + port.return_queue
         )
-        capacity = min(len(self.cus) * each_cu + (1 << 16), _MAX_REQUESTS)
+        each_cu += 4 * port.lines_in_flight * (self.layout.hive - 1)  # for the other GPUs
+        chunks = self.layout.hive * self.layout.blocks["dma"][1] * gpu.dma.bytes_in_flight // CHUNK
+        capacity = min(len(self.cus) * each_cu + chunks + (1 << 16), _MAX_REQUESTS)
         self.record["scratch"]["frame"][0, Space.TEMPORARY] = address(
             storage.allocate(np.uint32, TEMPORARY_ROWS * 64)
         )
@@ -312,9 +314,9 @@ class ChipTables:
             self.record,
             system=address(self.system),
             gds_latency=gpu.lds.gds_latency,
-            gds_counters=self._counters("gds")[0],
-            cause_cycles=self._counters("cause")[0],
-            kind_counts=self._counters("kind")[0],
+            gds_counters=self.counters_of("gds")[0],
+            cause_cycles=self.counters_of("cause")[0],
+            kind_counts=self.counters_of("kind")[0],
             cus=address(self.cus),
             simds=address(self.simds),
             simd_count=len(self.simds),

@@ -41,7 +41,8 @@ class Pool:
 
     def __init__(self, workload: Workload, scratch_start: int, storage: Storage, checks: bool) -> None:
         dispatches = workload.dispatches
-        count, waves_each = _most_groups_alive(workload), max(each.demand.waves for each in dispatches)
+        self.groups_per_gpu = _most_groups_alive(workload)
+        count, waves_each = self.groups_per_gpu * workload.hive, max(each.demand.waves for each in dispatches)
         waves = count * waves_each
         vector_dwords = max(each.program.vector_rows * each.demand.wave_size for each in dispatches)
         scratch = max(scratch_bytes(each) * each.demand.wave_size for each in dispatches)
@@ -56,6 +57,7 @@ class Pool:
         self.vectors = storage.allocate(np.uint32, waves * vector_dwords)
         self.lds = storage.allocate(np.uint8, count * lds_bytes)
         self.groups["next_free"][:-1] = addresses(self.groups)[1:]
+        self.groups["next_free"][self.groups_per_gpu - 1 :: self.groups_per_gpu] = 0
         assign(
             self.groups,
             waves=addresses(self.waves)[::waves_each],

@@ -60,6 +60,12 @@ class CacheCounters(Record):
     bytes_written_below: int
 
 
+class EngineCounters(Record):
+    busy: int  # cycles with a command open
+    commands: int
+    copied_bytes: int
+
+
 class TlbCounters(Record):
     misses: int
 

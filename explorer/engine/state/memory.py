@@ -1,9 +1,8 @@
 """Guest memory, and the caches and channels that time it."""
 
 from enum import IntEnum
-from typing import Annotated
 
-from explorer.engine.native.records import I8, I16, I32, U8, Inline, Record, Span
+from explorer.engine.native.records import I8, I16, I32, U8, Record, Span
 from explorer.engine.state.counters import CacheCounters, ChannelCounters, PortCounters, TlbCounters
 from explorer.engine.state.probe import Journey
 
@@ -39,6 +38,8 @@ class Role(IntEnum):
     WRITE_BACK = 2  # the request that evicted the line
     INSTRUCTIONS = 3  # a wave that cannot fetch
     PREFETCH = 4
+    PROXY = 5  # another GPU's request
+    COPY = 6  # a DMA engine
 
 
 class Waiting(IntEnum):
@@ -47,6 +48,18 @@ class Waiting(IntEnum):
     ANSWER = 0
     PORT = 1
     LINK = 2
+    FAR_LINK = 3  # the other card's PCIe
+    ARRIVAL = 4  # at the GPU that owns its address
+    ENGINE = 5
+
+
+class Home(IntEnum):
+    """Whose memory a page is in."""
+
+    LOCAL = 0  # of the GPU that asks: a lone GPU's buffers, and code, arguments and scratch
+    HOST = 1
+    OUTSIDE = 2  # of a peer that is not simulated
+    GPU = 3  # plus its number in the hive
 
 
 class Returning(IntEnum):
@@ -111,7 +124,7 @@ class Request(Record):
     """One line on its way through the hierarchy."""
 
     next: "Request"
-    related: "Request"  # a fill's first waiter, or the request that caused a write-back
+    related: "Request"  # a fill's first waiter, the cause of a write-back, or what a proxy stands for
     cache: Cache  # where it is
     home: Cache  # the cache that a fill is for
     address: int
@@ -134,7 +147,7 @@ class Request(Record):
     ends_instruction: I8
     skips_first_cache: I8
     return_state: I8
-    pc: I32
+    pc: I32  # of a proxy, the GPU that asked; of a copy, its engine
     unit_latency: I32  # of the filters or the ray accelerator, once the line is there
     journey: Journey  # null, unless it is watched
     behind: "Request"  # in its CU's queue of returns
@@ -200,8 +213,26 @@ class Dram(Record):
     tlb_counters: TlbCounters
 
 
-class Link(Record):
+class Wire(Record):
+    """One direction of a link."""
+
     sector_ticks: int
+    return_ticks: int  # what a sector costs the opposite wire
+    free_at: int  # in ticks
+    opposite: "Wire"
+    sender: PortCounters  # null, where no simulated GPU is
+    receiver: PortCounters
+    carried: int  # bytes
+    busy_ticks: int
+
+
+class Link(Record):
+    """One GPU's way to one `Home`."""
+
+    kind: int  # `Home.HOST` for PCIe, `Home.OUTSIDE` for the fabric, or 0 for its own memory
     latency: int
-    free_at: Annotated[Span[int], Inline(2)]  # in ticks, for reads and for writes
-    counters: PortCounters
+    owner: int  # the GPU that serves its requests; -1: none does
+    inwards: Wire
+    outwards: Wire
+    far_inwards: Wire  # null, unless the way goes through the host
+    far_outwards: Wire

@@ -1,15 +1,16 @@
-"""The roots of a simulation's state: the system, its chip, and the chip's working space."""
+"""The roots of a simulation's state: the system, its chips, and each chip's working space."""
 
 from enum import IntEnum
 from typing import Annotated
 
 from explorer.engine.native.records import I16, I32, U8, U32, Embedded, Inline, Record, Span
+from explorer.engine.state.commands import Command, Engine, Queue
 from explorer.engine.state.counters import PortCounters
 from explorer.engine.state.memory import Cache, Dram, Link, Region, Request
 from explorer.engine.state.probe import Probe
 from explorer.engine.state.sanitizer import Sanitizer
 from explorer.engine.state.surface import Surface
-from explorer.engine.state.waves import Cu, Group, Queue, Simd, Wave
+from explorer.engine.state.waves import Cu, DispatchRecord, Group, Simd, Wave
 from explorer.isa.microcode import Space
 
 WHEEL = 2048  # cycles that the schedule looks ahead; anything later is looked at again then
@@ -32,6 +33,7 @@ class Fault(IntEnum):
     TOO_MANY_REQUESTS = 7
     OUTSIDE_GDS = 8
     BAD_IMAGE = 9
+    GRID_TOO_LARGE = 10  # `fault_pc` is the dispatch
 
 
 class Line(Record):
@@ -53,7 +55,7 @@ class Tick(Record):
 
 
 class System(Record):
-    """What lies outside any one chip: the clock, memory, the links, and the fault that stopped the run."""
+    """What lies outside any one chip: the clock, memory, commands, and the fault that stopped the run."""
 
     cycle: int
     work: int  # left in this call
@@ -68,9 +70,16 @@ class System(Record):
     memory: Span[U8]
     regions: Span[Region]
     region_shift: int
-    links: Span[Link]  # to the host, and to a peer
-    page_links: Span[U8]  # for each physical page, 1 + the link that leads to it; 0: the GPU's own memory
+    page_homes: Span[U8]  # a `Home` for each physical page
     mapped_pages: int  # no page from here on is remote
+
+    chips: Span["Chip"]
+    chip_count: int
+    untimed_chip: int  # whose turn it is
+    launches: Span[DispatchRecord]
+    commands: Span[Command]
+    command_count: int
+    ended_commands: int
 
     fault: int
     fault_wave: Wave
@@ -112,6 +121,7 @@ class Scratch(Record):
 
 class Chip(Record):
     system: System
+    number: int  # in the hive
     instructions: int
     cause_cycles: Span[int]
     kind_counts: Span[int]
@@ -156,16 +166,23 @@ class Chip(Record):
     prefetch_lines: int
     caches: Span[Cache]
     cache_count: int
+    l2: Span[Cache]
     dram: Dram
+    links: Span[Link]  # by `Home`
     gds: Span[U8]
     gds_bytes: int
     gds_free_at: int
     gds_latency: int
     gds_counters: PortCounters
 
-    launch_count: int
     running_launches: int
-    ended_launches: int
+    queue_engines: Span[Engine]
+    queue_engine_count: int
+    dma_engines: Span[Engine]
+    dma_count: int
+    dma_window: int  # in chunks
+    dma_sector_ticks: int
+    copy_cycles: int
     queues: Span[Queue]
     queue_count: int
     next_queue: int

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from explorer.engine.native.records import I8, I16, I32, U8, U32, Inline, Record, Span
 from explorer.engine.state.code import DEPENDENCY_WINDOW, Step, Unit
+from explorer.engine.state.commands import Patch
 from explorer.engine.state.counters import CuCounters, LdsCounters, SimdCounters
 from explorer.engine.state.memory import Cache, Copies, Request
 from explorer.engine.state.probe import GroupStay
@@ -102,12 +103,6 @@ class Host(Record):
     engine: int
 
 
-class Queue(Record):
-    current: "DispatchRecord"  # the dispatch that has groups left to start
-    running: int
-    ready_at: int
-
-
 class DispatchRecord(Record):
     """One dispatch: its program, its grid, what a group needs, and how far it has got."""
 
@@ -122,11 +117,10 @@ class DispatchRecord(Record):
     all_lanes: int
     checks_barriers: int  # 1: for waves; 2: also for lanes, and that all are at the same barrier
 
-    queue: Queue
-    following: "DispatchRecord"
-    has_barrier: int
-    is_open: int
-    lacks_grid: int
+    patches: Span[Patch]  # null, unless it is indirect
+    patch_count: int
+    physical_counts: int
+    most_groups: Annotated[Span[int], Inline(3)]
     loaded: Span[I16]  # for `Relief.REUSED`: marks of what each group has loaded
     sample: Span[int]  # null: all groups
     groups: int
@@ -160,9 +154,6 @@ class DispatchRecord(Record):
     visit_count: int
     stays: Span[GroupStay]
     stay_stride: int  # one group in so many is logged
-    start: int
-    end: int
-    end_order: int  # 1 for the first to end
 
 
 class Group(Record):

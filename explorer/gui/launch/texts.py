@@ -76,7 +76,7 @@ def with_contents(buffer: Buffer, text: str, folder: Path | None) -> Buffer:
     """From a fill's name, an expression of the index, a list of numbers or a file's name."""
     if buffer.instances and text == "a scene":
         return buffer
-    given = Buffer(type=buffer.type, placement=buffer.placement, surface=buffer.surface, image=buffer.image)
+    given = Buffer(**{key: getattr(buffer, key) for key in ("type", "placement", "gpu", "surface", "image")})
     if text.lower().endswith(DATA_SUFFIXES):
         return replace(
             given,
