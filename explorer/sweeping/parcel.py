@@ -14,7 +14,7 @@ from explorer.compiler import Source
 from explorer.compiler.includes import find_headers
 from explorer.compiler.source import EXTENSIONS
 from explorer.errors import InputError
-from explorer.experiment import Buffer
+from explorer.experiment import Buffer, Launch
 from explorer.hardware import Gpu
 from explorer.limits import MAX_BUFFER_BYTES
 from explorer.sweeping.plan import Plan
@@ -30,6 +30,7 @@ _FIRST_FIELDS = """
     options order overrides parameters path place placement plot queue range reference repeat rtol seed
     shape source stages surface symbols tabs text title type unit value values variants with_next
 """.split()  # noqa: SIM905
+_NEWER_FIELDS: dict[type, set[str]] = {Buffer: {"image", "gpu"}, Launch: {"name", "gpu"}}  # old names reused
 # Likewise for a model: its newer keys, with their defaults.
 _NEWER_MODEL_KEYS = re.compile(
     r", (?:(?:crossed_wide_reads|halves_take_turns|stale_reads|ecc)=False|rays=None|tlb_page=2097152"
@@ -140,7 +141,7 @@ def _pieces(value: Any) -> Iterator[bytes]:
     """The bytes to hash. Unlike a pickle's, they are the same in every process."""
     if is_dataclass(value):
         own = [(each, getattr(value, each.name)) for each in fields(value)]
-        first = {*_FIRST_FIELDS} - ({"image"} if isinstance(value, Buffer) else set())  # a lesson had one
+        first = {*_FIRST_FIELDS} - _NEWER_FIELDS.get(type(value), set())
         value = [its for each, its in own if each.name in first] + [
             (each.name, its)
             for each, its in own

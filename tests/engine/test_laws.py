@@ -87,8 +87,7 @@ def test_a_32_way_lds_conflict_costs_32_passes(gpu, run):
     assert lds_cycles(2)[0] == 2 * passes
     busy, _, cycles = lds_cycles(32)
     assert busy == 32 * passes
-    pipes = 2 if gpu == "rx7900xtx" else 1
-    assert cycles - lds_cycles(0)[2] == pytest.approx(31 * passes / pipes, rel=0.25)
+    assert cycles - lds_cycles(0)[2] == pytest.approx(31 * passes, rel=0.25)  # a WGP's halves take turns
 
 
 def test_an_lds_conflict_on_the_hd_5870_is_judged_by_quarter_wave_and_stalls_the_alu(run):
