@@ -8,6 +8,7 @@ from explorer.isa.operations import (  # noqa: F401  (importing a table defines 
     floats,
     graphics,
     integers,
+    rounding,
     scalars,
     transcendentals,
     vliw,

@@ -7,7 +7,7 @@ from explorer.isa.operations.float_parts import biased_exponent, fma, is_nan, ld
 from explorer.isa.operations.table import define, uniform
 
 
-def _scale_step(type_: Type) -> float:
+def scale_step(type_: Type) -> float:
     return 2.0**64 if type_ == F32 else 2.0**128
 
 
@@ -18,7 +18,7 @@ def _scale(value: Expr, denominator: Expr, numerator: Expr) -> tuple[Expr, Expr]
     measured on gfx1100 (ROCm/rocm-systems, pull request 11613).
     """
     t = value.type
-    up, down = value * _scale_step(t), value / _scale_step(t)
+    up, down = value * scale_step(t), value / scale_step(t)
     top, bottom, far = biased_exponent(numerator), biased_exponent(denominator), 96 if t == F32 else 768
     huge_quotient, tiny_quotient = top - bottom >= far, bottom - top >= far
     huge_denominator, is_denominator = bottom >= 2 * t.bias - 1, value == denominator
@@ -36,7 +36,7 @@ def _scale(value: Expr, denominator: Expr, numerator: Expr) -> tuple[Expr, Expr]
 
 def _fma_and_unscale(a: Expr, b: Expr, quotient: Expr, was_scaled: Expr) -> Expr:
     t = a.type
-    step = _scale_step(t)
+    step = scale_step(t)
     tiniest = t.smallest_normal * 2.0**-t.fraction_bits
     rounded = fma(a, b, quotient)
     small = rounded / step
