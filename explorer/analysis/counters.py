@@ -164,9 +164,7 @@ COUNTERS: dict[str, Counter] = {
     "SQ_INSTS_VMEM_WR": _issued("Vector stores and atomics", *_WRITES),
     "SQ_INSTS_FLAT": _flat("Vector memory instructions", *_READS, *_WRITES),
     "SQ_INSTS_LDS": Counter("LDS instructions, counted once per wave.", "instructions", _lds_instructions),
-    "SQ_INSTS_GDS": Counter(
-        "GDS instructions, counted once per wave.", "instructions", _gds_instructions, _WITH_SCALAR_UNIT
-    ),
+    "SQ_INSTS_GDS": Counter("GDS instructions, counted once per wave.", "instructions", _gds_instructions),
     "SQ_INSTS_BRANCH": _issued("Branches, taken or not", Kind.BRANCH),
     "SQ_INST_CYCLES_SALU": _turns(
         "Time that scalar ALU instructions took.", lambda t: t.total("simd", "scalar_busy"), _WITH_SCALAR_UNIT

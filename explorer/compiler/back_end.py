@@ -25,6 +25,9 @@ from explorer.compiler.r600.retarget import (
     with_volatile_restored,
 )
 from explorer.compiler.r600.retries import R600_RETRIES
+from explorer.compiler.r600.returning import with_atomic_stand_ins, with_gds_stand_ins
+from explorer.compiler.r600.returning_clauses import with_returning_clauses
+from explorer.compiler.r600.sad import emit_with_sad, with_sad_stand_ins
 from explorer.compiler.rewrite import with_everything_inlined, with_widening_hidden, without_functions
 from explorer.compiler.structurizer import pause_flags, paused_ir, resume_flags, with_hoisting_blocked
 from explorer.compiler.undefined import without_undefined_calls
@@ -74,7 +77,8 @@ def _attempt(
         flags = r600_precautions(ir)
     module = _optimise(job, without_functions(ir, left_out), flags)
     if target.is_r600:
-        module = Module(with_resource_numbers(module.text), job.source.name)
+        text = with_sad_stand_ins(with_gds_stand_ins(with_resource_numbers(module.text)))
+        module = Module(text, job.source.name)
     kernels = module.kernels
     unbuilt = {}
     if not target.has_flat_addresses:
@@ -90,7 +94,7 @@ def _attempt(
     if flags:
         ir = with_widening_hidden(ir)
     if target.is_r600:
-        ir, flags = without_r600_miscompiles(ir), flags + r600_copy_flags(ir)
+        ir, flags = with_atomic_stand_ins(without_r600_miscompiles(ir)), flags + r600_copy_flags(ir)
     if is_hip and target.is_r600:
         ir = to_r600(ir)
         if has_dynamic_lds(ir):  # a first pass tells how much static LDS it must follow
@@ -99,7 +103,10 @@ def _attempt(
             ir = with_dynamic_lds_at(ir, {symbol: 4 * int(dwords) for dwords, symbol in static})
     elif lacks_flat and target.is_r600:
         ir = with_r600_symbols(ir)
-    return Generated(_emit(job, module, ir, flags), unbuilt)
+    if not target.is_r600:
+        return Generated(_emit(job, module, ir, flags), unbuilt)
+    assembly = emit_with_sad(ir, partial(_emit, job, module, flags=flags))
+    return Generated(with_returning_clauses(assembly), unbuilt)
 
 
 def _optimise(job: Job, ir: str, flags: tuple[str, ...]) -> Module:

@@ -118,6 +118,10 @@ def fault_error(system: Any, batch: Batch) -> KernelFaultError:
         f"which is out of bounds: its group has {dispatch.demand.lds_bytes} bytes of local memory",
         Fault.OUTSIDE_GDS: f"{who} {does} byte {offset} of the GDS, "
         f"which has {gds_bytes(batch.workload.gpu)} bytes",
+        Fault.TURN_NEVER_COMES: f"{who} waits here for an earlier wave of its group to make its ordered "
+        "append, but that wave waits at a barrier for this one",
+        Fault.TURN_AFTER_LAST: f"{who} makes an ordered append after its wave's last one. "
+        "A wave has one turn, so the append cannot be in a loop or on both sides of a branch",
         Fault.OUTSIDE_SCRATCH: f"{who} {does} byte {offset} of its private memory, which is out of bounds: "
         f"it has {dispatch.program.resources.scratch_bytes} bytes",
         Fault.BARRIER_MISSED: f"{who} never reaches this barrier, though others in its group do. "

@@ -111,6 +111,7 @@ class Lds(Section):
     crossed_wide_reads: bool = False  # a 16-byte read serves lanes 0-3 with 20-23, 4-7 with 16-19, and so on
     latency: Cycles
     gds_latency: Cycles = 100
+    gds_ordered_cycles: Cycles = 4  # for which one wave's ordered append holds the GDS
     halves_take_turns: bool = False  # in WGP mode, the two CUs' halves serve one access at a time
 
 

@@ -31,7 +31,7 @@ class Lowering:
 
     def temporary(self, rows: int = 1) -> Place:
         self._temporaries += rows
-        if self._temporaries > TEMPORARY_ROWS:
+        if self._temporaries >= TEMPORARY_ROWS:  # the last is kept for the rounding mode
             raise UnreadableError("it has too many operands")
         return Place(Space.TEMPORARY, self._temporaries - rows)
 

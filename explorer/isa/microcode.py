@@ -36,6 +36,8 @@ HEADER_BYTES, HEADER_SAMPLER, HEADER_INTEGER_VIEW = 128, 48, 64
 # Bits of MODE that keep denormals, in results and sources alike.
 KEEP_F32_DENORMALS, KEEP_F16_F64_DENORMALS = 0x30, 0xC0
 DX10_CLAMP, IEEE_MODE = 0x100, 0x200
+# Two bits for f32, then two for f16 and f64: to nearest, up, down or towards zero.
+ROUNDING_BITS = 0xF
 # The high dwords that send a flat address to LDS or to private memory.
 SHARED_APERTURE, PRIVATE_APERTURE = 0x1_0000, 0x2_0000
 

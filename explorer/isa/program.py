@@ -9,7 +9,7 @@ from typing import Literal
 from explorer.compiler.listing import Listing, Signature
 from explorer.errors import Diagnostic
 from explorer.isa.kinds import Kind
-from explorer.isa.microcode import Addressing, MicroOp, Place, Special
+from explorer.isa.microcode import ROUNDING_BITS, Addressing, MicroOp, Place, Special
 
 
 class Action(IntEnum):
@@ -25,6 +25,10 @@ class Action(IntEnum):
     TRAP = auto()
     INVALIDATE = auto()  # empties the CU's first cache
     INVALIDATE_SHARED = auto()  # likewise its shader array's L1
+    # These three come last. Each waits for the wave's turn in the dispatch's order, and then:
+    HOLD_TURN = auto()
+    PASS_TURN = auto()
+    LAST_TURN = auto()  # passes it on, and takes no other
 
     @property
     def is_jump(self) -> bool:
@@ -93,6 +97,7 @@ class Instruction:
     is_flat: bool = False  # in the flat, global or scratch encoding
     starts_clause: bool = False  # it sends the wave to another clause
     leaves_alu: bool = False
+    sets_rounding: bool = False  # to what may be other than nearest
 
 
 @dataclass(frozen=True)
@@ -166,6 +171,14 @@ class Program:
     @cached_property
     def traces_rays(self) -> bool:
         return any(op.operation == Special.RAY for each in self.instructions for op in each.micro_ops)
+
+    @cached_property
+    def directs_rounding(self) -> bool:
+        return bool(self.entry.mode & ROUNDING_BITS) or any(each.sets_rounding for each in self.instructions)
+
+    @cached_property
+    def takes_turns(self) -> bool:
+        return any(each.action >= Action.HOLD_TURN for each in self.instructions)
 
     def locate(self, pc: int, message: str, severity: str = "error") -> Diagnostic:
         """A message at an instruction's source line, or at that of the nearest one before it."""

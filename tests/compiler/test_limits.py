@@ -20,14 +20,13 @@ def hip(statement):
         (opencl("double d = f[i]; f[i] = d * d;"), "double"),
         (opencl("f[i] = convert_double2(vload2(i, f)).x;"), "double"),
         (opencl('printf("%f", f[i]);'), "printf"),
-        (opencl("p[i] = atomic_inc(p);"), "result is used"),
         (hip("d[i] *= 0.3;"), "double"),
         (hip("d[i] = 0.1; f[i] = f[i] * 0.3 + 0.1;"), "double"),
         (hip("d[i] = sin(d[i]);"), "double"),
         (hip('printf("%f", f[i]);'), "printf"),
         (hip("p[i] = __ballot(p[i]);"), "ballot"),
         (hip("atomicAdd(f, f[i]);"), "floats"),
-        (hip("p[i] = atomicCAS(p, 0, i);"), "result is used"),
+        (hip("p[i] = atomicAdd((unsigned long long *)d, 1ull);"), "result is used"),
         (hip("__shared__ int s[64]; s[i] = i; __syncthreads(); p[i] = (f[i] > 0 ? s : p)[p[0]];"), "pointer"),
     ],
 )
@@ -39,12 +38,12 @@ def test_r600_limits_name_the_line_and_the_compiler(build, text, what):
 
 def test_a_limit_spares_the_files_other_kernels(build):
     too_large = "int a[400]; for (int j = 0; j < 400; j++) a[p[j]] = j; p[i] = a[p[i]];"
-    kernels = {"fine": "atomic_inc(p);", "counts": "p[i] = atomic_inc(p);", "spills": too_large}
+    kernels = {"fine": "atomic_inc(p);", "prints": 'printf("%d", i);', "spills": too_large}
     listing = build(
         "\n".join(opencl(body).replace(" k(", f" {name}(") for name, body in kernels.items()), "cypress"
     )
     assert listing.kernel("fine").symbol == "fine"
-    for name, reason in (("counts", "result is used"), ("spills", "private arrays")):
+    for name, reason in (("prints", "printf"), ("spills", "private arrays")):
         with pytest.raises(CompilerLimitError, match=reason):
             listing.kernel(name)
 

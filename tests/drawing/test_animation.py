@@ -189,6 +189,13 @@ def test_an_append_counter_lights_the_gds():
     assert of(readings(whole(result)), "gds")[0].level > 0
 
 
+@pytest.mark.parametrize(("place", "is_lit"), [("gds_append(0)", True), ("0", False)])
+def test_the_gds_of_terascale_lights_when_it_is_used(place, is_lit):
+    source = explorer.Source(f"kernel void k(global int *out) {{ out[{place}] = 1; }}", language="opencl")
+    result = explorer.run(source, "hd5870", global_size=256, local_size=64, args=[np.zeros(256, np.int32)])
+    assert (of(readings(whole(result)), "gds")[0].level > 0) == is_lit
+
+
 def test_a_moment_of_another_gpu_lights_nothing():
     moment = whole(run("hd7970", "diverge", 64))
     assert {each for _, each in Animator(lay_out(load_gpu("mi100"), Zoom(), PAGE)).read(moment)} == {DARK}

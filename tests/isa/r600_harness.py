@@ -52,7 +52,7 @@ def listing_of(code, gpu=CYPRESS):
     """`code` is control flow and then its clauses, or else the lines of one ALU clause."""
     if "clause starting" not in code:
         code = f"ALU 0, @100, KC0[CB0:0-32], KC1[]\nALU clause starting at 100:\n{code}"
-    control, clauses = re.split(r"(?=(?:ALU|Fetch) clause starting)", code, maxsplit=1)
+    control, clauses = re.split(r"(?=(?:ALU|Fetch|GDS) clause starting)", code, maxsplit=1)
     return edit_listing(_compiled(gpu), _KERNEL.format(control=control, clauses=clauses))
 
 

@@ -27,11 +27,11 @@ from tests.isa.harness import FIRST_LINE, GFX908, GFX1030, GFX1100, listing_of
         (GFX908, "v_dot4_i32_i8 v0, v1, v2, v3 neg_lo:[1,0,0]", "'neg_lo'"),
         (GFX908, "v_mfma_f32_32x32x2f32 a[0:15], v0, v1, a[0:15] cbsz:1", "cbsz"),
         (GFX908, "s_getreg_b32 s0, hwreg(HW_REG_HW_ID)", "HW_ID"),
-        (GFX908, "s_setreg_b32 hwreg(HW_REG_MODE, 0, 2), s0", "rounding"),
+        (GFX908, "s_setreg_b32 hwreg(HW_REG_MODE, 23, 1), s0", "of MODE"),
+        (GFX908, "ds_ordered_count v0, v1 offset:0x3300 gds", "an add or an exchange"),
         (GFX908, "s_set_gpr_idx_on s0, gpr_idx(SRC0)\nv_pk_add_f16 v0, v1, v2\ns_set_gpr_idx_off", "gpr_idx"),
         (GFX908, "s_add_u32 s0, s0, nowhere@rel32@lo+4", "'nowhere' is not defined"),
         (GFX908, "s_nop 0\n.long 0xbf800000", r"\.long"),
-        (GFX1100, "s_round_mode 3", "rounding"),
         (GFX1100, "s_denorm_mode 1", "denormals"),
         (GFX1030, "s_waitcnt_vscnt s0, 0", "register"),
         (GFX1100, "s_sendmsg_rtn_b32 s0, sendmsg(MSG_RTN_GET_DOORBELL)", "DOORBELL"),
@@ -43,7 +43,7 @@ def test_amdgcn(gpu, code, cause):
     assert [each.line for each in refusal.value.diagnostics] == [FIRST_LINE + ("v_pk" in code)]
 
 
-@pytest.mark.parametrize("field", ["float_round_mode_32", "float_denorm_mode_16_64", "fp16_overflow"])
+@pytest.mark.parametrize("field", ["float_denorm_mode_16_64", "fp16_overflow"])
 def test_modes_in_the_descriptor(field):
     with pytest.raises(UnsupportedInstructionError, match=r"supported|denormals"):
         read_program(listing_of(GFX908, "", descriptor={field: 1}))
@@ -86,12 +86,36 @@ def test_the_readers_own_steps_are_no_mnemonics():
         ("MOV T3.X, 1,", r"without a \*"),
         ("DOT4 * T3.X, T2.X, T2.Y,", "four slots"),
         ("LDS_WRITE * T2.X,", "operands"),
+        ("ADD_64 * T3.X, T2.Y, T2.Y,", "x and y, or z and w"),
+        ("MUL_64 * T3.X, T2.Y, T2.Y,", "slots x to w"),
+        ("MUL_PREV * T3.X, T2.X,", "from slot z"),
+        ("DOT * T3.W, T2.X, T2.X,", "in slot x or y or z"),
+        ("MOV T3.X, 1,\nSAD_ACCUM_UINT * T4.X, T2.X, T2.Y, T2.Z,", "the t slot"),
+        ("SET_MODE * 4, 0,", "from 0 to 3"),
     ],
 )
 def test_r600(code, cause):
     with pytest.raises(UnsupportedInstructionError, match=cause) as refusal:
         read_program(r600_harness.listing_of(code))
     assert code.split("\n")[-1] in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("GDS 0 @100\nGDS clause starting at 100:\nGDS_ADD_RET T2.XY, 0", "as in GDS_ADD_RET T1.X, T0.XY, 0"),
+        ("GDS 0 @100\nGDS clause starting at 100:\nGDS_WRITE_RET T3.X, T2.XY, 0", "returns nothing"),
+        ("GDS 0 @100\nGDS clause starting at 100:\nMOV * T3.X, 1,", "MOV is not supported in a GDS clause"),
+        (
+            "MEM_RAT ATOMIC_ADD_RTN T2, T0.Z\nTEX 0 @100\n"
+            "Fetch clause starting at 100:\nVTX_READ_32 T3.X, T2.Y, 0, #4",
+            "WAIT_ACK",
+        ),
+    ],
+)
+def test_r600_clauses(code, cause):
+    with pytest.raises(UnsupportedInstructionError, match=cause):
+        read_program(r600_harness.listing_of(code))
 
 
 def test_a_cayman_store_must_say_how_wide_it_is():

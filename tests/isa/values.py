@@ -8,6 +8,7 @@ import numpy as np
 
 U16, U32, U64, I16, I32, I64 = np.uint16, np.uint32, np.uint64, np.int16, np.int32, np.int64
 F16, F32, F64 = np.float16, np.float32, np.float64
+NEAREST, UP, DOWN, TO_ZERO = range(4)  # as the MODE register numbers them
 
 
 def wrapped(numbers, dtype):
@@ -71,18 +72,19 @@ def halves(low, high):
     return low.view(U16).astype(U32) | high.view(U16).astype(U32) << 16
 
 
-def _rounded(value, dtype):
-    """A fraction, rounded once to the nearest even."""
+def rounded(value, dtype, mode=NEAREST):
+    """A fraction other than 0, rounded once."""
     info = np.finfo(dtype)
     exponent = value.numerator.bit_length() - value.denominator.bit_length()
     exponent -= abs(value) < Fraction(2) ** exponent
     step = Fraction(2) ** (max(exponent, info.minexp) - info.nmant)
-    size = abs(round(value / step) * step)
-    return (math.inf if size > Fraction(float(info.max)) else float(size)) * (1 if value > 0 else -1)
+    size = abs((round, math.ceil, math.floor, math.trunc)[mode](value / step) * step)
+    overflow = math.inf if mode in (NEAREST, UP if value > 0 else DOWN) else float(info.max)
+    return (overflow if size > Fraction(float(info.max)) else float(size)) * (1 if value > 0 else -1)
 
 
-def fused(a, b, c):
-    """a * b + c, rounded once."""
+def fused(a, b, c, mode=NEAREST):
+    """a * b + c, rounded once. IEEE 754 gives a sum that cancels the sign -0 when rounding down."""
 
     def one(x, y, z):
         if not (math.isfinite(x) and math.isfinite(y)):
@@ -90,7 +92,9 @@ def fused(a, b, c):
         if not math.isfinite(z):
             return z
         value = Fraction(x) * Fraction(y) + Fraction(z)
-        return _rounded(value, a.dtype) if value else x * y + z
+        if value:
+            return rounded(value, a.dtype, mode)
+        return -(-x * y - z) if mode == DOWN else x * y + z
 
     return np.array(list(map(one, a.tolist(), b.tolist(), c.tolist())), a.dtype)
 

@@ -89,18 +89,19 @@ def test_bad_keys_are_refused(write, dispatches, data, message):
 def run_gds(body, gpu):
     text = f"__kernel void k(__global uint *out) {{ uint i = get_global_id(0); {body} }}"
     out = np.zeros(64, np.uint32)
+    options = ["-mwavefrontsize64"] * (gpu == "rx7900xtx")
     return explorer.run(
-        explorer.Source(text), gpu, global_size=64, local_size=64, args=[out], options=["-mwavefrontsize64"]
+        explorer.Source(text), gpu, global_size=64, local_size=64, args=[out], options=options
     ).outputs[0]
 
 
-@pytest.mark.parametrize("gpu", ["hd7970", "mi100", "rx7900xtx"])
+@pytest.mark.parametrize("gpu", ["hd5870", "hd7970", "mi100", "rx7900xtx"])
 def test_consume_undoes_append(gpu):
     out = run_gds("gds_append(3); gds_append(4); gds_append(4); if (i % 2) out[i] = gds_consume(4);", gpu)
     assert np.array_equal(out[1::2], 128 - np.arange(32))
 
 
-@pytest.mark.parametrize("gpu", ["hd7970", "mi100"])
+@pytest.mark.parametrize("gpu", ["hd5870", "hd7970", "mi100"])
 def test_gds_atomics(gpu):
     body = """gds_xchg(i, 1000); gds_add(i, 3 * i); gds_sub(i, 7); gds_max(i, 1020); gds_min(i, 1150);
               gds_or(i, 1); gds_xor(i, 6); gds_and(i, 0x7f7); out[i] = gds_add(i, 0);"""

@@ -53,6 +53,7 @@ class Code:
         private = (Addressing.PRIVATE, Addressing.BUFFER)  # before RDNA, scratch is reached as a buffer
         flags = [any(op.addressing in private for op in each.micro_ops) for each in self.instructions]
         has_scratch = self.program.resources.scratch_bytes > 0
+        has_scratch &= not self.program.listing.target.is_r600  # there it is the atomics' return buffer
         return self.mask(np.flatnonzero(flags) if has_scratch else ()) & self.is_kind(Kind.LOAD, Kind.STORE)
 
     @cached_property

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from explorer.compiler.ir import CALL, Function, Module, unescape
 from explorer.compiler.r600.miscompiles import has_loop_with_two_entries
+from explorer.compiler.r600.returning import can_return
 from explorer.errors import Diagnostic
 from explorer.hardware.processors import Target
 
@@ -101,8 +102,9 @@ def _obstacles(module: Module, kernel: Function, target: Target) -> Iterator[tup
     if has_loop_with_two_entries(kernel.body):  # LLVM would accept it, and build something else
         yield "a jump into the middle of a loop", ""
     for atomic in _ATOMIC.finditer(kernel.body):
-        if len(re.findall(rf"{re.escape(atomic[1])}(?![\w.])", kernel.body)) > 1:
-            yield "a global atomic operation whose result is used", atomic[0]
+        is_used = len(re.findall(rf"{re.escape(atomic[1])}(?![\w.])", kernel.body)) > 1
+        if is_used and not can_return(atomic[0]):
+            yield "this kind of global atomic operation, whose result is used,", atomic[0]
     defined = {function.symbol for function in module.functions}
     for call in CALL.finditer(kernel.body):
         if unescape(call[1]) in defined:

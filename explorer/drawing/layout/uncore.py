@@ -58,9 +58,8 @@ def back_ends(numbers: range, weight: float = 1) -> Fixed:
 
 def global_data_share(gpu: Gpu, weight: float = 1) -> Fixed:
     size = gpu.product.gds_size
-    gauge = "" if gpu.is_vliw else "gds"  # LLVM has no way to reach it on TeraScale
     details = format_size(size) if size else ""
-    return Fixed("gds", "Global data share|GDS", bool(size or gauge), weight, details, gauge=gauge)
+    return Fixed("gds", "Global data share|GDS", bool(size or not gpu.is_vliw), weight, details, gauge="gds")
 
 
 def periphery(gpu: Gpu, weight: float = 1) -> list[Fixed]:

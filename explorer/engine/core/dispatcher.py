@@ -2,6 +2,7 @@
 
 from explorer.engine.causes import Cause
 from explorer.engine.core.schedule import wake
+from explorer.engine.core.turns import join_line
 from explorer.engine.core.waiting import resume
 from explorer.engine.native.bindings import routine
 from explorer.engine.native.primitives import (
@@ -107,6 +108,8 @@ def _start_group(chip: Chip, launch: DispatchRecord, host: Host) -> None:
         wave.ordinal = serial * launch.waves_per_group + number
         _set_registers(wave, launch, group)
         _seat(chip, wave, simd)
+        if launch.takes_turns:
+            join_line(wave)
         if chip.system.is_timed:
             chip.engines_free_at[host.engine] = max(chip.engines_free_at[host.engine], now) + chip.wave_ticks
             start = max(chip.engines_free_at[host.engine] >> TICK_BITS, chip.system.cycle + 1)

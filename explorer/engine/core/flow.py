@@ -6,6 +6,7 @@ from explorer.engine.core.dispatcher import end_wave
 from explorer.engine.core.execute import following_step
 from explorer.engine.core.operands import exec_mask, raise_fault
 from explorer.engine.core.stale import empty
+from explorer.engine.core.turns import call_next, leave_line, pass_turn
 from explorer.engine.core.waiting import block, resume, stall
 from explorer.engine.native.bindings import routine
 from explorer.engine.native.primitives import lowest_bit
@@ -30,6 +31,13 @@ def act(chip: Chip, wave: Wave, step: Step) -> bool:
         _invalidate(wave.simd.cu, action == Action.INVALIDATE_SHARED)
         wave.step = step + 1
         return True
+    if action >= Action.HOLD_TURN:
+        if action == Action.PASS_TURN:
+            pass_turn(chip, wave)
+        elif action == Action.LAST_TURN:
+            leave_line(chip, wave)
+        wave.step = step + 1
+        return True
     if action == Action.TRAP:
         raise_fault(chip, wave, Fault.TRAP, -1, 0, 0)
         return False
@@ -38,6 +46,8 @@ def act(chip: Chip, wave: Wave, step: Step) -> bool:
         if group.waiting_waves and wave.launch.checks_barriers:
             _report_missed_barrier(chip, wave, group.barrier, wave.lanes)
             return False
+        if wave.launch.takes_turns:
+            leave_line(chip, wave)
         end_wave(chip, wave)
     else:
         if wave.launch.checks_barriers:
@@ -45,6 +55,8 @@ def act(chip: Chip, wave: Wave, step: Step) -> bool:
         group.barrier = step
         group.waiting_waves += 1
         block(wave, AT_BARRIER, Cause.BARRIER)
+        if wave.launch.takes_turns:
+            call_next(chip, wave)  # which may now be waiting in vain
     if group.waiting_waves and group.waiting_waves == group.live_waves and not chip.system.fault:
         _release(chip, group)
     return False

@@ -8,6 +8,7 @@ from explorer.engine.state.code import MicroCode
 from explorer.engine.state.counters import TICK_BITS
 from explorer.engine.state.system import Chip, Fault
 from explorer.engine.state.waves import Wave
+from explorer.isa.program import Action
 
 
 @routine
@@ -28,6 +29,8 @@ def access_gds(chip: Chip, wave: Wave, code: MicroCode) -> None:
         cycles = max(cycles, depths[bank])
     transfer(chip, wave, code, chip.gds, lanes)
     if chip.system.is_timed:
+        if wave.step.action >= Action.HOLD_TURN:
+            cycles = chip.gds_ordered_cycles
         chip.scratch.gds_cycles += cycles
         chip.gds_counters.busy_ticks += cycles << TICK_BITS
         if code.is_load:

@@ -3,10 +3,11 @@
 from explorer.engine.core.execute import execute
 from explorer.engine.core.flow import act
 from explorer.engine.core.queues import dispatch
-from explorer.engine.core.waiting import count_issue
+from explorer.engine.core.waiting import count_issue, waits_for_turn
 from explorer.engine.native.bindings import routine
 from explorer.engine.state.system import Chip
 from explorer.engine.state.waves import ENDED, RUNNABLE, Wave
+from explorer.isa.program import Action
 
 _SLICE = 512  # instructions
 
@@ -40,6 +41,8 @@ def _run_slice(chip: Chip, wave: Wave) -> None:
     while executed < _SLICE:
         step = wave.step
         executed += 1
+        if step.action >= Action.HOLD_TURN and waits_for_turn(chip, wave):
+            break
         count_issue(chip, wave, step)
         execute(chip, wave, step)
         if chip.system.fault:

@@ -2,14 +2,25 @@
 
 from explorer.engine.causes import Cause
 from explorer.engine.core.caches import is_resident, read
+from explorer.engine.core.operands import raise_fault
 from explorer.engine.core.requests import new_request, release
 from explorer.engine.core.schedule import next_turn, wake_simd
 from explorer.engine.native.bindings import routine
 from explorer.engine.state.code import DEPENDENCIES, DEPENDENCY_WINDOW, Step
 from explorer.engine.state.memory import RequestKind, Role
-from explorer.engine.state.system import Chip
-from explorer.engine.state.waves import FETCHING, NEVER, RUNNABLE, TALLY_LINE_BITS, TALLY_RING, Wave
-from explorer.isa.program import Tally
+from explorer.engine.state.system import Chip, Fault
+from explorer.engine.state.waves import (
+    AT_BARRIER,
+    FETCHING,
+    IN_LINE,
+    LEFT_LINE,
+    NEVER,
+    RUNNABLE,
+    TALLY_LINE_BITS,
+    TALLY_RING,
+    Wave,
+)
+from explorer.isa.program import Action, Tally
 
 _TALLIES = len(Tally)
 _LINES = (1 << TALLY_LINE_BITS) - 1
@@ -120,6 +131,20 @@ def _wait_for_tallies(chip: Chip, wave: Wave, step: Step) -> bool:
             stall(chip, wave, wave.entries[_position(tally, entry)] >> TALLY_LINE_BITS, cause)
             if not step.waits[tally]:  # start the ring again, on memory that the host has cached
                 counter.issued = counter.retired = 0
+    return step.action < Action.HOLD_TURN or not waits_for_turn(chip, wave)
+
+
+@routine
+def waits_for_turn(chip: Chip, wave: Wave) -> bool:
+    """Blocks the wave unless its ordered append may go now."""
+    earlier = wave.earlier
+    if wave.turns == LEFT_LINE:
+        raise_fault(chip, wave, Fault.TURN_AFTER_LAST, -1, 0, 0)
+    elif not earlier or earlier.turns > wave.turns:
+        return False
+    elif earlier.blocked_on == AT_BARRIER and earlier.group is wave.group:
+        raise_fault(chip, wave, Fault.TURN_NEVER_COMES, -1, 0, 0)
+    block(wave, IN_LINE, Cause.LDS)
     return True
 
 

@@ -140,6 +140,7 @@ class Batch:
             wave_size=demand.wave_size,
             all_lanes=-1 if demand.wave_size == 64 else (1 << 32) - 1,
             checks_barriers=self._checks * (1 if program.listing.from_assembly else 2),
+            takes_turns=program.takes_turns,
             has_barrier=dispatch.barrier,
             lacks_grid=dispatch.indirect is not None,
             sample=address(storage.keep(np.array(dispatch.sample, np.int64))) if dispatch.sample else 0,

@@ -296,6 +296,7 @@ class ChipTables:
             self.record,
             system=address(self.system),
             gds_latency=gpu.lds.gds_latency,
+            gds_ordered_cycles=max(gpu.lds.gds_ordered_cycles, 1),
             gds_counters=self._counters("gds")[0],
             cause_cycles=self._counters("cause")[0],
             kind_counts=self._counters("kind")[0],

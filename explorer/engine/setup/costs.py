@@ -49,7 +49,7 @@ def costs_of(gpu: Gpu, program: Program) -> list[Cost]:
     costs = []
     for pc, instruction in enumerate(instructions):
         if gpu.is_vliw and instruction.slots:
-            cost = _bundle_cost(gpu)
+            cost = _bundle_cost(gpu, program, pc)
         elif instruction.kind == Kind.VECTOR:
             cost = _vector_cost(gpu, program, pc, conflicts[pc])
         elif instruction.kind == Kind.MATRIX:
@@ -68,14 +68,20 @@ def _whole_turns(gpu: Gpu, cycles: int) -> int:
     return -(-cycles // gpu.issue.interval) * gpu.issue.interval
 
 
-def _lacking(gpu: Gpu, program: Program, pc: int) -> UnsupportedInstructionError:
-    mnemonic = program.instructions[pc].mnemonic
-    return UnsupportedInstructionError(program.locate(pc, f"the {gpu.short_name} has no unit for {mnemonic}"))
+def _lacking(gpu: Gpu, program: Program, pc: int, what: str = "") -> UnsupportedInstructionError:
+    what = what or program.instructions[pc].mnemonic
+    return UnsupportedInstructionError(program.locate(pc, f"the {gpu.short_name} has no unit for {what}"))
 
 
-def _bundle_cost(gpu: Gpu) -> Cost:
+def _bundle_cost(gpu: Gpu, program: Program, pc: int) -> Cost:
     """A wave alternates with the others in ALU clauses, whether or not there are any."""
-    cycles = _whole_turns(gpu, gpu.alu.cycles.simple)
+    doubles = Counter[bool]()  # the cycles that they take of the t unit, and of the other four
+    for each in program.instructions[pc].micro_ops:
+        if not isinstance(each.operation, Special) and (timing := each.operation.timing).startswith("fp64"):
+            if not getattr(gpu.alu.cycles, timing):
+                raise _lacking(gpu, program, pc, "double precision")
+            doubles[timing == "fp64_transcendental"] += getattr(gpu.alu.cycles, timing)
+    cycles = _whole_turns(gpu, max([gpu.alu.cycles.simple, *doubles.values()]))
     pause = cycles * max(gpu.issue.waves_in_alu_clauses - 1, 0)
     return Cost(cycles, Unit.VECTOR, cycles, pause=pause, vector_busy=cycles)
 

@@ -1,5 +1,6 @@
 """A Program as the core's records."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -16,12 +17,15 @@ from explorer.isa.microcode import (
     KEEP_F16_F64_DENORMALS,
     KEEP_F32_DENORMALS,
     MAX_OPERANDS,
+    MODE,
+    TEMPORARY_ROWS,
     Access,
     MicroOp,
     Place,
     Space,
     Special,
 )
+from explorer.isa.operations.rounding import DIRECTED
 from explorer.isa.program import Action, Instruction, Links, Program, Tally
 
 _USES = {
@@ -42,6 +46,7 @@ _TIMED_SPECIALS = (
     Special.RAY,
 )
 _MAX_RUN_MICRO_OPS = 1024
+_MODE_ROW = Place(Space.TEMPORARY, TEMPORARY_ROWS - 1)
 _LDS_AND_SCALAR_COUNT = 15  # lgkmcnt has four bits
 _MAX_GDS_BYTES = 1 << 16  # its addresses have 16 bits
 
@@ -66,6 +71,8 @@ def encode_constants(program: Program, links: Links) -> Table:
 
 def encode_steps(storage: Storage, gpu: Gpu, program: Program) -> Table:
     instructions, lanes = program.instructions, program.resources.wave_size
+    if program.directs_rounding:
+        instructions = tuple(map(_with_directed_rounding, instructions))
     micro_ops = [
         _micro_code(each, pc, lanes)
         for pc, instruction in enumerate(instructions)
@@ -109,6 +116,18 @@ def copy_steps(storage: Storage, original: Table) -> Table:
     steps.view(np.uint8)[:] = original.view(np.uint8)  # as bytes: NumPy copies records field by field
     steps["target"] = original["target"].view(np.int64) + (address(steps) - address(original))
     return steps
+
+
+def _with_directed_rounding(instruction: Instruction) -> Instruction:
+    """The forms that read MODE are slow on the host, so only programs that need them get them."""
+    micro_ops = []
+    for each in instruction.micro_ops:
+        if not isinstance(each.operation, Special) and (directed := DIRECTED.get(each.operation.name)):
+            micro_ops.append(MicroOp(Special.SPLAT, (_MODE_ROW, MODE)))
+            micro_ops.append(replace(each, operation=directed, operands=(*each.operands, _MODE_ROW)))
+        else:
+            micro_ops.append(each)
+    return replace(instruction, micro_ops=micro_ops)
 
 
 def _is_plain(instruction: Instruction) -> bool:

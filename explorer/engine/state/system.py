@@ -32,6 +32,8 @@ class Fault(IntEnum):
     TOO_MANY_REQUESTS = 7
     OUTSIDE_GDS = 8
     BAD_IMAGE = 9
+    TURN_NEVER_COMES = 10
+    TURN_AFTER_LAST = 11
 
 
 class Line(Record):
@@ -161,6 +163,7 @@ class Chip(Record):
     gds_bytes: int
     gds_free_at: int
     gds_latency: int
+    gds_ordered_cycles: int
     gds_counters: PortCounters
 
     launch_count: int

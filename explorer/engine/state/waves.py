@@ -17,6 +17,8 @@ TALLY_LINE_BITS = 12
 TRACE_LENGTH = 4096
 # `Wave.blocked_on` is a `Tally`, or one of these.
 RUNNABLE, AT_BARRIER, FETCHING, ENDED = -1, len(Tally), len(Tally) + 1, len(Tally) + 2
+IN_LINE = ENDED + 1
+LEFT_LINE = -1
 
 
 class Issue(Record):
@@ -121,6 +123,8 @@ class DispatchRecord(Record):
     wave_size: int
     all_lanes: int
     checks_barriers: int  # 1: for waves; 2: also for lanes, and that all are at the same barrier
+    takes_turns: int  # its waves stand in a line: see `core/turns.py`
+    last_in_line: "Wave"
 
     queue: Queue
     following: "DispatchRecord"
@@ -218,4 +222,6 @@ class Wave(Record):
     counters: Annotated[Span[Counter], Inline(len(Tally))]
     entries: Annotated[Span[int], Inline(len(Tally) * TALLY_RING)]  # the tallies' rings, interleaved
     issued_at: Annotated[Span[int], Inline(DEPENDENCY_WINDOW)]
-    padding: Annotated[Span[int], Inline(3)]
+    earlier: "Wave"  # its neighbours in the line
+    later: "Wave"
+    turns: int  # that it has passed on, or `LEFT_LINE`

@@ -50,6 +50,7 @@ _BY_NAME: dict[str, Lower] = {
     "image_bvh(64)?_intersect_ray": rays.lower_intersection,
     "ds_bvh_stack_rtn_b32": rays.lower_stack,
     "ds_append|ds_consume": lds.lower_counter,
+    "ds_ordered_count": lds.lower_ordered_count,
     "ds_(swizzle|b?permute)_b32": cross_lane.lower_lds_crossbar,
     "v_permlane(x?16|64)_b32": cross_lane.lower_permute_lanes,
     "v_(read|readfirst|write)lane_b32": cross_lane.lower_single_lane,

@@ -13,23 +13,21 @@ from explorer.isa.microcode import (
     KEEP_F32_DENORMALS,
     MODE,
     PRIVATE_APERTURE,
+    ROUNDING_BITS,
     SHARED_APERTURE,
     Place,
     Special,
 )
 from explorer.isa.symbols import integer
 
-_ROUNDING_BITS = 0xF
 _DENORMAL_BITS = KEEP_F32_DENORMALS | KEEP_F16_F64_DENORMALS
 
 
 def check_mode(bits: int) -> None:
-    if bits & _ROUNDING_BITS:
-        raise UnreadableError("only rounding to nearest is supported")
     if any(bits & keep not in (0, keep) for keep in (KEEP_F32_DENORMALS, KEEP_F16_F64_DENORMALS)):
         raise UnreadableError("denormals must be kept, or flushed, in sources and results alike")
-    if bits & ~(_DENORMAL_BITS | DX10_CLAMP | IEEE_MODE):
-        raise UnreadableError("of MODE, only the denormal, DX10_CLAMP and IEEE bits are supported")
+    if bits & ~(ROUNDING_BITS | _DENORMAL_BITS | DX10_CLAMP | IEEE_MODE):
+        raise UnreadableError("of MODE, only the rounding, denormal, DX10_CLAMP and IEEE bits are supported")
 
 
 def _hardware_field(text: str) -> tuple[str, int, int]:
@@ -52,7 +50,9 @@ def lower_set_register(context: Context, line: Line) -> None:
     if name != "MODE":
         raise UnreadableError(f"the hardware register {name} is not supported")
     # A register could hold anything, so it may only go where every value is supported.
-    check_mode((mask if context.register(value) else integer(value) & mask) << first)
+    bits = (mask if context.register(value) else integer(value) & mask) << first
+    check_mode(bits)
+    context.instruction.sets_rounding = bool(bits & ROUNDING_BITS)
     context.emit("s_insert_b32", MODE, MODE, context.scalar(value), first, mask << first)
 
 

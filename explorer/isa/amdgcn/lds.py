@@ -6,14 +6,16 @@ from typing import Any
 from explorer.isa.amdgcn.operands import Context
 from explorer.isa.amdgcn.syntax import Line
 from explorer.isa.amdgcn.transfers import Registers, Transfer, atomic_transfer, emit_transfer, plain_transfer
+from explorer.isa.gds import update_in_turn
 from explorer.isa.kinds import Kind
 from explorer.isa.lowering import UnreadableError
 from explorer.isa.microcode import EXEC, M0, Access, Addressing, Place, Special
-from explorer.isa.program import Tally
+from explorer.isa.program import Action, Tally
 
 TRANSFER = r"ds_(read|load|write|store)(2|_2addr)?(st64|_stride64)?(_addtid)?_(\w+)"
 ATOMIC = r"ds_([a-z]+)(_rtn)?_([biuf](?:32|64))"
 EXCHANGE_PAIR = r"ds_(?:wrxchg2|storexchg_2addr)(st64|_stride64)?_rtn_b(32|64)"
+_ORDERED_OPERATIONS = {0: Access.ADD, 1: Access.SWAP}
 
 
 def _emit(
@@ -93,3 +95,22 @@ def lower_counter(context: Context, line: Line) -> None:
     _emit(context, line, transfer, (old, count, None), _address_in_m0(context), stops_at_m0=False, **details)
     context.special(Special.READ_FIRST_LANE, shared, old)
     context.copy(context.vector_result(line.take(1)[0]), context.splat(shared))
+
+
+def lower_ordered_count(context: Context, line: Line) -> None:
+    """The offset's fields are in section 13.4.3 of RDNA 3's guide. M0's high half is the counters' base."""
+    result, amount = line.take(2)
+    fields = line.number("offset")
+    if not line.has("gds") or fields & 3:
+        raise UnreadableError("it needs 'gds', and an offset that is a multiple of 4")
+    if fields >> 12 not in _ORDERED_OPERATIONS:
+        raise UnreadableError("only an add or an exchange of one dword is supported")
+    releases, is_done = fields >> 8 & 1, fields >> 9 & 1
+    action = Action.LAST_TURN if is_done else Action.PASS_TURN if releases else Action.HOLD_TURN
+    base = context.compute(
+        "v_and_b32", context.compute("v_lshr_b32", context.splat(context.reads(M0)), 16), ~3
+    )
+    access = _ORDERED_OPERATIONS[fields >> 12]
+    old = update_in_turn(context, action, access, context.vgpr(amount), base, fields & 0xFF)
+    context.copy(context.vector_result(result), old)
+    context.reads(EXEC, context.mask_type.dwords)

@@ -4,13 +4,13 @@ import re
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
 
 from explorer.isa.kinds import Kind
 from explorer.isa.lowering import Lowering, UnreadableError
-from explorer.isa.microcode import EXEC, Access, Place, Space, Special
-from explorer.isa.operations import OPERATIONS
+from explorer.isa.microcode import EXEC, MODE, Access, Place, Space, Special
 from explorer.isa.program import Action, Links
+from explorer.isa.r600.joined import JoinedSlots, plain_sources
 from explorer.isa.r600.registers import (
     CHANNELS,
     GPR,
@@ -22,12 +22,13 @@ from explorer.isa.r600.registers import (
     gpr_channel,
 )
 from explorer.isa.r600.syntax import Bundle, Slot, SlotError
-from explorer.isa.r600.table import ALU, DOTS, LDS
+from explorer.isa.r600.table import ALU, LDS, VECTOR_ONLY
 from explorer.isa.symbols import Expression, integer
 
 _INDEXED = re.compile(r"T\((\d+) \+ AR\.x\)\.([XYZW])\+")
 _CONSTANT = re.compile(r"KC([01])\[(\d+)\]\.([XYZW])")
 _FORWARDED = {f"PV.{channel}": unit for unit, channel in enumerate(CHANNELS)} | {"PS": 4}
+_ACTIVE_MASK = {"MASK_LO": EXEC, "MASK_HI": EXEC + 1}
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,10 @@ class AluClause:
             raise UnreadableError("two operations of its bundle need the same slot")
         wanted_next = " ".join(slot.statement.text for slot in following.slots) if following else ""
         forwarded = {unit for name, unit in _FORWARDED.items() if name in wanted_next}
-        dot_product = self._dot_product(bundle)
+        joined = JoinedSlots(
+            self._lowering, dict(zip(units, bundle.slots, strict=True)), self._source
+        ).results
+        modes: list[Place] = []
         steps: dict[int, _Step] = {}
         for slot, unit in zip(bundle.slots, units, strict=True):
             instruction.slots[SLOTS[unit]] = " ".join(
@@ -74,30 +78,32 @@ class AluClause:
                 elif slot.name.startswith("LDS_"):
                     instruction.kind = Kind.LDS
                     self._lower_lds(slot)
-                elif slot.name not in ALU and slot.name not in DOTS:
+                elif slot.name == "SET_MODE":
+                    modes = self._rounding_modes(slot)
+                elif slot.name not in ALU and unit not in joined:
                     raise UnreadableError(f"{slot.name} is not supported")
-                elif step := self._plan(slot, unit, unit in forwarded, dot_product):
+                elif slot.name in VECTOR_ONLY and SLOTS[unit] == "t":
+                    raise UnreadableError("it falls in the t slot, which lacks it")
+                elif step := self._plan(slot, unit, unit in forwarded, joined.get(unit)):
                     steps[unit] = step
             except UnreadableError as error:
                 raise SlotError(slot.statement, str(error)) from None
         self._emit_in_parallel(list(steps.values()))
+        for field, mode in enumerate(modes):
+            self._lowering.emit("s_insert_b32", MODE, MODE, mode, 2 * field, 3 << 2 * field)
         self._previous = {
             unit: step.result for unit, step in steps.items() if step.result.space == Space.VECTOR
         }
 
-    def _dot_product(self, bundle: Bundle) -> list[Place]:
-        """As the one source of a move, if the bundle has a dot product."""
-        parts = [slot for slot in bundle.slots if slot.name in DOTS]
-        if not parts:
-            return []
-        if [slot.channel for slot in parts] != [0, 1, 2, 3]:
-            raise UnreadableError("a dot product takes the four slots x to w")
-        compute = self._lowering.compute
-        products = [compute(DOTS[slot.name], *map(self._source, slot.operands[1:])) for slot in parts]
-        return [reduce(partial(compute, "v_add_f32"), products)]
+    def _rounding_modes(self, slot: Slot) -> list[Place]:
+        """For floats and for doubles, from the next bundle on."""
+        if len(slot.operands) != 2 or not set(slot.operands) <= set("0123") or slot.predicate:
+            raise UnreadableError("it should have two rounding modes from 0 to 3, and no predicate")
+        self._lowering.instruction.sets_rounding = slot.operands != ("0", "0")
+        return [self._lowering.scalar_constant(int(mode)) for mode in slot.operands]
 
-    def _plan(self, slot: Slot, unit: int, forwarded: bool, dot_product: list[Place]) -> _Step | None:
-        """None if nothing uses the result."""
+    def _plan(self, slot: Slot, unit: int, forwarded: bool, joined: Place | None) -> _Step | None:
+        """None if nothing uses the result. `joined` holds it, if it is already worked out."""
         target, *texts = slot.operands
         if slot.name.startswith("PRED_SET"):
             if target not in ("ExecMask", "Pred") or slot.clamps or slot.scale != 1:
@@ -114,11 +120,10 @@ class AluClause:
         else:
             result = gpr_channel(target)
         self._lowering.instruction.writes.add(result)
-        if slot.name in DOTS:
-            return _Step(slot, "v_mov_b32", result, dot_product, self._lanes(slot))
-        if len(texts) != (count := len(OPERATIONS[ALU[slot.name]].sources)):
-            raise UnreadableError(f"it should have {count} source{'s' * (count > 1)}")
-        return _Step(slot, ALU[slot.name], result, [self._source(text) for text in texts], self._lanes(slot))
+        if joined:
+            return _Step(slot, "v_mov_b32", result, [joined], self._lanes(slot))
+        sources = plain_sources(self._lowering, slot.name, tuple(texts), self._source)
+        return _Step(slot, ALU[slot.name], result, sources, self._lanes(slot))
 
     def _emit_in_parallel(self, steps: list[_Step]) -> None:
         lowering = self._lowering
@@ -173,6 +178,8 @@ class AluClause:
             if _FORWARDED[text] not in self._previous:
                 raise UnreadableError(f"the bundle before it leaves nothing in {text}")
             return self._previous[_FORWARDED[text]]
+        if text in _ACTIVE_MASK:
+            return lowering.splat(_ACTIVE_MASK[text])
         if text == "OQAP":
             if not self._lds_queue:
                 raise UnreadableError("no LDS read comes before it in its clause")

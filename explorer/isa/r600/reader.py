@@ -11,6 +11,7 @@ from explorer.isa.microcode import EXEC, KEEP_F16_F64_DENORMALS
 from explorer.isa.program import Action, Entry, Instruction, Program, Resources, Tally
 from explorer.isa.r600.alu import AluClause
 from explorer.isa.r600.control import FLOW, ControlStack
+from explorer.isa.r600.gds import lower_gds
 from explorer.isa.r600.images import lower_texture_fetch, lower_typed_write
 from explorer.isa.r600.memory import lower_fetch, lower_write
 from explorer.isa.r600.registers import ARGUMENTS, MAX_GPRS, NEXT_EXEC, VectorFile
@@ -40,7 +41,9 @@ def read_r600(assembly: Assembly, signature: Signature) -> Program:
         listing=assembly.listing,
         signature=signature,
         instructions=tuple(reader.instructions),
-        resources=Resources(vgprs=gprs, lds_bytes=4 * config.get(_LDS_ALLOCATION, 0)),
+        resources=Resources(
+            vgprs=gprs, lds_bytes=4 * config.get(_LDS_ALLOCATION, 0), scratch_bytes=4 * reader.has_returns
+        ),
         entry=Entry(
             0, mode=KEEP_F16_F64_DENORMALS, scalars={"kernarg_segment_ptr": ARGUMENTS}, group_id_row=4
         ),
@@ -57,6 +60,8 @@ class _Reader:
         self.file, self._signature = file, signature
         self.lowering = Lowering(_WAVE_SIZE)
         self.instructions: list[Instruction] = []
+        self.has_returns = False
+        self._is_acknowledged = False  # the last atomic that returns
         self._assembly = assembly
         self._stack = ControlStack(self.lowering)
         self._problems: list[tuple[Statement, str]] = []
@@ -69,12 +74,12 @@ class _Reader:
         for address, statement in enumerate(control):
             if statement.text == "PAD":
                 continue
-            follows_fetch = bool(self.instructions) and self.instructions[-1].tally == Tally.VECTOR_MEMORY
+            awaited = self.instructions[-1].tally if self.instructions else None
             starts[address] = len(self.instructions)
             instruction = self._begin(statement.instruction(), address)
             instruction.starts_clause = True
-            if follows_fetch:
-                instruction.waits[Tally.VECTOR_MEMORY] = 0
+            if awaited is not None and awaited != Tally.STORES:  # a fetch or GDS clause ends with its answers
+                instruction.waits[awaited] = 0
             with self._noting_problems(statement):
                 self._lower_control(instruction)
             if instruction.condition:
@@ -114,10 +119,14 @@ class _Reader:
         elif "STORE_TYPED" in text:
             lower_typed_write(self.lowering, text, self._signature)
         elif name.startswith("MEM_RAT"):
-            lower_write(self.lowering, text)
+            lower_write(self.lowering, text, self.file.returned)
+            if "_RTN" in text:
+                self.has_returns, self._is_acknowledged = True, False
+        elif name == "WAIT_ACK":
+            instruction.waits[Tally.STORES], self._is_acknowledged = 0, self.has_returns
         elif name == "CF_END":
             instruction.action, instruction.starts_clause = Action.END, False
-        elif name not in (*_ALU_CLAUSES, "TEX", "VTX"):
+        elif name not in (*_ALU_CLAUSES, "TEX", "VTX", "GDS"):
             raise UnreadableError(f"{name} is not supported")
         elif not self._clauses.get(address := _address_in(text)):
             raise UnreadableError(f"no clause starts at {address}")
@@ -127,10 +136,13 @@ class _Reader:
             for position, statement in enumerate(self._clauses[address]):
                 self._begin(statement.instruction(), address + 2 * position)
                 with self._noting_problems(statement):
-                    if statement.text.startswith("TEX_"):
+                    if name == "GDS":
+                        lower_gds(self.lowering, statement.text)
+                    elif statement.text.startswith("TEX_"):
                         lower_texture_fetch(self.lowering, statement.text, self._signature)
                     else:
-                        lower_fetch(self.lowering, statement.text)
+                        returned = self.file.returned if self._is_acknowledged else None
+                        lower_fetch(self.lowering, statement.text, returned)
 
     def _lower_alu_clause(self, name: str, text: str, address: int) -> None:
         if name == "ALU_PUSH_BEFORE":

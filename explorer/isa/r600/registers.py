@@ -16,14 +16,15 @@ LDS_QUEUE_DEPTH = 4
 
 
 class VectorFile:
-    """Four rows for each general register, then rows for the state that an ALU keeps between bundles."""
+    """Four rows for each general register, then rows for the state that a wave keeps between instructions."""
 
     def __init__(self, gprs: int) -> None:
         self.gprs = gprs
         self.address_register = Place(Space.VECTOR, 4 * gprs)
         self.lds_queue = self.address_register + 1
         self.unwritten_results = self.lds_queue + LDS_QUEUE_DEPTH
-        self.rows = self.unwritten_results.index + len(SLOTS)
+        self.returned = self.unwritten_results + len(SLOTS)  # by the last atomic that returns
+        self.rows = self.returned.index + 1
 
 
 @lru_cache(maxsize=2048)

@@ -8,7 +8,7 @@ from explorer.isa.lowering import UnreadableError
 from explorer.isa.r600.registers import CHANNELS
 from explorer.isa.r600.table import TRANSCENDENTAL
 
-_HEADING = re.compile(r"(?:ALU|Fetch) clause starting at (\d{1,7}):")
+_HEADING = re.compile(r"(?:ALU|Fetch|GDS) clause starting at (\d{1,7}):")
 _OPERATION = re.compile(r"(\w+?)(_SAT)?\b\s*(\*)?\s*(.*?)(?:Pred_sel_(zero|one))?\s*(?:BS:\S+)?")
 _CHANNEL = re.compile(r"T.*\.([XYZW])\+?")
 _SCALING = {" * 2.0": 2.0, " * 4.0": 4.0, " / 2.0": 0.5}

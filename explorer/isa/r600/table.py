@@ -26,8 +26,19 @@ TRANSCENDENTAL = {
     "INT_TO_FLT": "v_cvt_f32_i32",
     "UINT_TO_FLT": "v_cvt_f32_u32",
     "FLT_TO_UINT": "v_cvt_u32_f32",
+    "RECIP_64": "v_rcp_seed",
+    "RECIPSQRT_64": "v_rsq_seed",
+    "SQRT_64": "v_sqrt_seed",
 }
-ALU = TRANSCENDENTAL | {
+# The t unit lacks these.
+VECTOR_ONLY = {
+    "SAD_ACCUM_UINT": "v_sad_u8",
+    "SAD_ACCUM_HI_UINT": "v_sad_hi_u8",
+    "MBCNT_32HI_INT": "v_mbcnt_hi_u32_b32",
+}
+ALU = {
+    **TRANSCENDENTAL,
+    **VECTOR_ONLY,
     "MOV": "v_mov_b32",
     "MOVA_INT": "v_mov_b32",
     "ADD": "v_add_f32",
@@ -96,6 +107,33 @@ for _test, _compare in zip(SET_TESTS, ("eq", "gt", "ge", "ne"), strict=True):
 # Each of x to w multiplies, and each gets the sum of the four products.
 DOTS = {"DOT4": "v_mul_legacy_f32", "DOT4_IEEE": "v_mul_f32"}
 
+# The operation, and how many slots it takes.
+DOUBLES = {
+    "ADD_64": ("v_add_f64", 2),
+    "MIN_64": ("v_min_f64", 2),
+    "MAX_64": ("v_max_f64", 2),
+    "MUL_64": ("v_mul_f64", 4),
+    "FMA_64": ("v_fma_f64", 4),
+    "FLT64_TO_FLT32": ("v_cvt_f32_f64", 2),
+    "FLT32_TO_FLT64": ("v_cvt_f64_f32", 2),
+    **{f"SET{test}_64": (f"v_set{test}_f64", 2) for test in SET_TESTS},
+}
+
+# Their last source is the result of another slot of the same bundle. By unit: the unit that gives it.
+_NEXT, _TWO_ON = {0: 1, 1: 2, 2: 3}, {0: 2, 1: 3}
+DEPENDENT = {
+    "DOT": ("v_mad_legacy_f32", _NEXT),
+    "DOT_IEEE": ("v_mad_f32", _NEXT),
+    "SAD_ACCUM_PREV_UINT": ("v_sad_u8", _NEXT),
+    "BCNT_ACCUM_PREV_INT": ("v_bcnt_u32_b32", _NEXT),
+    "MBCNT_32LO_ACCUM_PREV_INT": ("v_mbcnt_lo_u32_b32", {0: 1}),
+    "ADD_PREV": ("v_add_f32", _TWO_ON),
+    "MUL_PREV": ("v_mul_legacy_f32", _TWO_ON),
+    "MUL_IEEE_PREV": ("v_mul_f32", _TWO_ON),
+    "MULADD_PREV": ("v_mad_legacy_f32", _TWO_ON),
+    "MULADD_IEEE_PREV": ("v_mad_f32", _TWO_ON),
+}
+
 ATOMICS = {
     "ADD": Access.ADD,
     "SUB": Access.SUBTRACT,
@@ -109,10 +147,10 @@ ATOMICS = {
     "MAX_UINT": Access.MAX_UNSIGNED,
     "INC_UINT": Access.INCREMENT,
     "DEC_UINT": Access.DECREMENT,
-    **dict.fromkeys(("WRXCHG", "XCHG_INT"), Access.SWAP),
-    **dict.fromkeys(("CMPST", "CMPXCHG_INT"), Access.COMPARE_SWAP),
+    **dict.fromkeys(("WRXCHG", "XCHG_INT", "XCHG"), Access.SWAP),
+    **dict.fromkeys(("CMPST", "CMPXCHG_INT", "CMP_XCHG"), Access.COMPARE_SWAP),
 }
-# Without `LDS_` and `_RET`: the access, and its bytes.
+# Without `LDS_` or `GDS_`, and without `_RET`: the access, and its bytes.
 LDS = {name: (access, 4) for name, access in ATOMICS.items()} | {
     "READ": (Access.LOAD, 4),
     "UBYTE_READ": (Access.LOAD, 1),

@@ -17,7 +17,16 @@ __BUILTIN uint __byte_differences(uint x, uint reference, bool masked) {
     return sum;
 }
 
-// The same at four byte offsets of x, each added to one 16-bit part of `sums`.
+// The same without a mask, and added to `sum`, in one instruction. See explorer/compiler/r600/sad.py.
+#if defined __AMDGCN__
+#define __sad_bytes __builtin_amdgcn_sad_u8
+#elif defined __NO_FMA__
+#define __sad_bytes(x, y, sum) (__byte_differences(x, y, false) + (sum))
+#else
+uint __sad_bytes(uint x, uint y, uint sum) __asm("__r600_sad") __attribute__((const));
+#endif
+
+// The differences at four byte offsets of x, each added to one 16-bit part of `sums`.
 __BUILTIN ulong __sliding_differences(ulong x, uint reference, ulong sums, bool masked) {
     ushort4 parts = as_ushort4(sums);
     __EACH_LANE(4) parts[i] += __byte_differences((uint)(x >> 8 * i), reference, masked);
@@ -50,8 +59,8 @@ __INTS(__BIT_FIELD)
 __DEFINE(amd_bitalign, __UINT, __TERNARY, __builtin_elementwise_fshr(x, y, z))
 __DEFINE(amd_bytealign, __UINT, __TERNARY, __builtin_elementwise_fshr(x, y, z * 8))
 __DEFINE(amd_lerp, __UINT, __TERNARY, __byte_averages(x, y, z))
-__DEFINE(amd_sad, __UINT, __TERNARY, __byte_differences(x, y, false) + z)
-__DEFINE(amd_sadhi, __UINT, __TERNARY, (__byte_differences(x, y, false) << 16) + z)
+__DEFINE(amd_sad, __UINT, __TERNARY, __sad_bytes(x, y, z))
+__DEFINE(amd_sadhi, __UINT, __TERNARY, (__sad_bytes(x, y, 0) << 16) + z)
 __DEFINE(amd_msad, __UINT, __TERNARY, __byte_differences(x, y, true) + z)
 __DEFINE(amd_sadw, __UINT, __TERNARY,
          __difference(x & 0xffff, y & 0xffff) + __difference(x >> 16, y >> 16) + z)
@@ -75,6 +84,6 @@ __BUILTIN uint amd_pack(float4 x) {
 }
 
 __BUILTIN uint amd_sad4(uint4 x, uint4 y, uint sum) {
-    __EACH_LANE(4) sum += __byte_differences(x[i], y[i], false);
+    __EACH_LANE(4) sum = __sad_bytes(x[i], y[i], sum);
     return sum;
 }
