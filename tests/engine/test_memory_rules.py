@@ -53,7 +53,7 @@ def test_on_rdna_a_hit_returns_behind_an_earlier_miss(run):
     def waits_of_the_chaser(**overrides):
         args = [np.zeros(size, np.uint32) for size in (64, 41 * 1024, 32)]
         result = run(NEIGHBOURS, "rx7900xtx", 64, 64, args, options=["-mcumode"], overrides=overrides)
-        return result.access(line=7, wave=1, nth=20).cycles
+        return result.lines[result.lines["line"] == 7]["stall_cycles"][0]
 
     assert waits_of_the_chaser() > 2 * waits_of_the_chaser(**{"vector_memory.return_queue": 0})
 

@@ -33,7 +33,9 @@ class Fault(IntEnum):
     TOO_MANY_REQUESTS = 7
     OUTSIDE_GDS = 8
     BAD_IMAGE = 9
-    GRID_TOO_LARGE = 10  # `fault_pc` is the dispatch
+    TURN_NEVER_COMES = 10
+    TURN_AFTER_LAST = 11
+    GRID_TOO_LARGE = 12  # `fault_pc` is the dispatch
 
 
 class Line(Record):
@@ -173,6 +175,7 @@ class Chip(Record):
     gds_bytes: int
     gds_free_at: int
     gds_latency: int
+    gds_ordered_cycles: int
     gds_counters: PortCounters
 
     running_launches: int
