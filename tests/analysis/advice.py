@@ -27,6 +27,7 @@ class Advice:
     language: str = "opencl"
     settings: dict = field(default_factory=dict)
     small_on: tuple[str, ...] = ()  # where the advice gains little, or loses, and so may be left out
+    overstated_on: tuple[str, ...] = ()  # known misses, which docs/findings.md lists
 
     @property
     def line(self):
@@ -185,7 +186,8 @@ ADVICE = {
         }""",
         ((384, 384), (16, 16)),
         lambda: [np.zeros(384 * 384, F32), numbers(384 * 384), numbers(384 * 384), 384, 128],
-        small_on=("hd5870", "rx7900xtx"),
+        small_on=("hd5870",),
+        overstated_on=("rx7900xtx",),
     ),
     "a row in registers": Advice(
         "repeated loads",

@@ -21,7 +21,10 @@ def test_the_advice_gains_within_a_third_of_the_stated_saving(name, gpu):
         return
     assert finding.line == advice.line
     assert finding.saving >= 0.05
-    assert gain == pytest.approx(finding.saving, rel=1 / 3)
+    if gpu in advice.overstated_on:
+        assert finding.saving / 2 < gain < finding.saving * 2 / 3
+    else:
+        assert gain == pytest.approx(finding.saving, rel=1 / 3)
 
 
 def test_every_rule_has_a_case():

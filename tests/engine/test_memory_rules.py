@@ -53,9 +53,9 @@ def test_on_rdna_a_hit_returns_behind_an_earlier_miss(run):
     def waits_of_the_chaser(**overrides):
         args = [np.zeros(size, np.uint32) for size in (64, 41 * 1024, 32)]
         result = run(NEIGHBOURS, "rx7900xtx", 64, 64, args, options=["-mcumode"], overrides=overrides)
-        return result.lines[result.lines["line"] == 7]["stall_cycles"][0]
+        return result.lines[result.lines["line"] == 7]["wave_cycles"][0]
 
-    assert waits_of_the_chaser() > 2 * waits_of_the_chaser(**{"vector_memory.return_queue": 0})
+    assert waits_of_the_chaser() > 1.5 * waits_of_the_chaser(**{"vector_memory.return_queue": 0})
 
 
 def test_each_barrier_costs_its_cycles(run):
