@@ -26,7 +26,7 @@ def validate(
     ranking: Annotated[
         bool,
         Option(
-            "--ranking", help="Rank the tunings of two real kernels instead. It takes a quarter of an hour."
+            "--ranking", help="Rank the tunings of two real kernels instead. It takes half an hour."
         ),
     ] = False,
 ) -> None:
