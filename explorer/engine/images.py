@@ -14,6 +14,7 @@ Filter = Literal["nearest", "linear"]
 
 AXES: dict[Shape, int] = {"1d": 1, "1d_buffer": 1, "1d_array": 2, "2d": 2, "2d_array": 3, "3d": 3}
 MAX_SIDE, MAX_SLICES = 1 << 14, 1 << 13  # the descriptor's fields
+MAX_LEVEL = 15
 ALIGNMENT = 256
 # For red, green, blue and alpha: the stored channel that it takes, or "0" or "1".
 ORDERS = {
@@ -35,6 +36,7 @@ class Sampling:
     addressing: tuple[Addressing, Addressing, Addressing] = ("clamp_to_edge",) * 3
     filter: Filter = "nearest"
     mip_filter: Filter = "nearest"
+    level_range: tuple[float, float] = (0, MAX_LEVEL)  # a sample's level is clamped to it
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,15 @@ class ImageLayout:
     tiling: Tiling = "linear"
     levels: int = 1
     pitch: int = 0  # texels from one row to the next, if it is linear; 0: its width
-    normalized: bool | None = None  # whether integers read as fractions; None: as each read asks
+    fractions: bool | None = None  # whether integers read as fractions; None: as each read asks
+
+    @property
+    def has_rows(self) -> bool:
+        return not self.shape.startswith("1d")
+
+    @property
+    def has_slices(self) -> bool:
+        return self.shape.endswith(("array", "3d"))
 
     @property
     def channels(self) -> int:

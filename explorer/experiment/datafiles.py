@@ -70,8 +70,15 @@ def _read_png(path: Path) -> NDArray[Any]:
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=["PNG"]) as picture:
             if picture.width * picture.height > MAX_PNG_PIXELS:
                 raise Image.DecompressionBombError
-            is_grey = picture.mode in ("L", "I;16") and not picture.has_transparency_data
-            return np.array(picture if is_grey else picture.convert("RGBA"))
+            if picture.mode == "I;16" and picture.has_transparency_data:  # Pillow would clip it to 8 bits
+                grey = np.array(picture)
+                alpha = np.uint16(0xFFFF) * (grey != picture.info["transparency"])
+                return np.stack([grey, grey, grey, alpha], axis=-1)
+            if picture.mode not in ("1", "L", "I;16") or picture.has_transparency_data:
+                return np.array(picture.convert("RGBA"))
+            return np.array(picture.convert("L") if picture.mode == "1" else picture)
+    except Image.UnidentifiedImageError:
+        raise InputError(f"{path} is not a PNG picture, whatever its name says.") from None
     except Image.DecompressionBombError:
         raise InputError(f"{path} has more than the limit of {MAX_PNG_PIXELS:,} pixels.") from None
     except (OSError, SyntaxError, ValueError) as error:

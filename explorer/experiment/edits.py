@@ -94,8 +94,7 @@ def _with_args(experiment: Experiment, earlier: dict[Any, Any], args: Any) -> Ex
     for position, (key, value) in enumerate(given.items() if len(earlier) == len(given) else ()):
         name = earlier.get(key, list(earlier.values())[position])
         if isinstance(value, Image) and isinstance(name, str) and name in buffers:
-            settings = ImageSettings(**{key: each for key, each in vars(value).items() if key != "array"})
-            buffers[name], value = replace(buffers[name], image=settings), value.array
+            buffers[name], value = replace(buffers[name], image=ImageSettings.of(value)), value.array
         if isinstance(value, np.ndarray) and isinstance(name, str) and name in buffers:
             given[key] = names.setdefault(id(value), name)
             buffers[given[key]] = _in_place_of(buffers[name], Buffer(values=value))

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,13 @@ import numpy as np
 from explorer.compiler import Source
 from explorer.engine.workload import Local
 from explorer.errors import ExplorerError, InputError, describe, did_you_mean, located
-from explorer.experiment.model import Buffer, Experiment, Lesson, Step, Variant
+from explorer.experiment.model import Buffer, Experiment, ImageSettings, Lesson, Step, Variant
 from explorer.experiment.schema import FORMAT, Table
 from explorer.experiment.variants import find_variant, with_variant
 from explorer.hardware import looks_like_a_model
 from explorer.paths import RESOURCES, write_atomically
 from explorer.runtime.elements import ElementType
-from explorer.runtime.images import Sampler
+from explorer.runtime.images import Image, Sampler
 from explorer.textfiles import check_format, is_file, read_text, read_toml
 
 EXAMPLES = RESOURCES / "examples"
@@ -145,7 +146,29 @@ def experiment_text(experiment: Experiment, folder: Path) -> str:
             return {key: inline(each) for key, each in table.items()}
         return inline(table)
 
-    return tomlkit.dumps({"format": FORMAT, **section(experiment)})
+    return tomlkit.dumps({"format": FORMAT, **section(_with_images_declared(experiment))})
+
+
+def _with_images_declared(experiment: Experiment) -> Experiment:
+    """A file has no place for an image among the arguments, so one from Python becomes a buffer."""
+    buffers, names = dict(experiment.buffers), dict[int, str]()
+
+    def declared(value: Any) -> Any:
+        image = Image.read(value)
+        if not image:
+            return value
+        if id(image.array) not in names:
+            name = names[id(image.array)] = next(f"image{n}" for n in count(1) if f"image{n}" not in buffers)
+            buffers[name] = Buffer(values=np.asarray(image.array), image=ImageSettings.of(image))
+        return names[id(image.array)]
+
+    def with_names(args: Any) -> Any:
+        if isinstance(args, Mapping):
+            return {key: declared(value) for key, value in args.items()}
+        return type(args)(map(declared, args)) if isinstance(args, list | tuple) else args
+
+    dispatches = tuple(replace(each, args=with_names(each.args)) for each in experiment.dispatches)
+    return replace(experiment, buffers=buffers, dispatches=dispatches) if names else experiment
 
 
 def _plain(value: Any, folder: Path) -> Any:

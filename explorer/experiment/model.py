@@ -14,6 +14,7 @@ from explorer.errors import InputError, located, require_known
 from explorer.experiment import schema
 from explorer.experiment.schema import LIST, NUMBER, TABLE, Quantity, Series, Table, written_as
 from explorer.hardware.gpu import DATA_LEVELS
+from explorer.runtime.images import Image
 
 DEFAULT_GPU = "hd7970"
 
@@ -27,6 +28,11 @@ class ImageSettings(Table):
     tiled: StrictBool = True
     mipmaps: StrictBool = False
     sampler: Annotated[Any, written_as(str | dict, "a table, or words in quotes")] = None
+    fractions: StrictBool | None = None
+
+    @classmethod
+    def of(cls, image: Image) -> "ImageSettings":
+        return cls(**{key: value for key, value in vars(image).items() if key != "array"})
 
 
 @dataclass(frozen=True)

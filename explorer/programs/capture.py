@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -15,19 +15,20 @@ from explorer.compiler import Source
 from explorer.compiler.listing import Argument, Signature, dtype_of
 from explorer.compiler.options import with_absolute_includes
 from explorer.compiler.source import EXTENSIONS
-from explorer.engine.workload import Dispatch, Local, Pointer, Value
+from explorer.engine.workload import Dispatch, Local, Pointer, Texture, Value
 from explorer.errors import InputError, WriteError
 from explorer.experiment import Experiment, save_experiment
 from explorer.experiment.datafiles import npy_bytes
 from explorer.experiment.memory import NULL
-from explorer.experiment.model import Buffer, ExpectedOutput, Launch
+from explorer.experiment.model import Buffer, ExpectedOutput, ImageSettings, Launch
 from explorer.limits import MAX_CAPTURED_LAUNCHES
 from explorer.paths import write_atomically
+from explorer.programs.images import as_image, first_level, sampler_of
 from explorer.programs.launches import INDEX, Row
 from explorer.runs.device import Device
 from explorer.runs.result import Result
 from explorer.runtime.arguments import element_of
-from explorer.runtime.buffers import DeviceBuffer
+from explorer.runtime.buffers import DeviceBuffer, ImageView
 from explorer.runtime.elements import ElementType
 from explorer.runtime.kernels import Kernels
 
@@ -112,6 +113,7 @@ class Captured:
         self._all = device.buffers
         self._names: dict[DeviceBuffer, str] = {}
         self._types: dict[DeviceBuffer, ElementType] = {}
+        self._images: dict[str, tuple[ImageView, NDArray[Any], ImageSettings]] = {}  # as they are before it
         self._unexplained: list[NDArray[np.uint8]] = []  # bytes in which further pointers may lie
         program, axes = dispatch.program, dispatch.dimensions
         launch = Launch(
@@ -134,13 +136,20 @@ class Captured:
         }
         self._unexplained += [each.view(np.uint8) for each in variables.values()]
         self._before, is_linked = self._reachable()
-        described = self._described([*self._before.values(), *variables.values()])
+        texels = [array for _, array, _ in self._images.values()]
+        described = self._described([*self._before.values(), *texels, *variables.values()])
         buffers = {
             self._names[buffer]: replace(
                 each, address=buffer.address if is_linked else None, placement=buffer.placement
             )
             for buffer, each in zip(self._before, described, strict=False)
         }
+        for (name, (_, array, settings)), each in zip(
+            self._images.items(), described[len(buffers) :], strict=False
+        ):
+            buffers[name] = replace(
+                each, count=None, shape=None if each.file else array.shape, image=settings
+            )
         source, options = self._source(kernels)
         self._is_orderly = not any(_ATOMIC.search(each.text) for each in program.instructions)
         self._experiment = Experiment(
@@ -158,21 +167,37 @@ class Captured:
         self._row.count, expect = 1, {}
         if result:
             self._row.add(result)
-        for buffer, before in self._before.items() if result and self._is_orderly else ():
-            after, element = self._device.read(buffer), self._types[buffer]
-            is_struct = element.dtype == _BYTE and element.lanes > 1  # its floats could have no tolerance
-            if not is_struct and not np.array_equal(after, before.view(np.uint8)):
+        for name, before, after in self._contents() if result and self._is_orderly else ():
+            if not np.array_equal(after.view(np.uint8), before.view(np.uint8)):
                 try:
-                    [path] = self._capture.store([(npy_bytes(after.view(before.dtype)), ".npy")])
+                    [path] = self._capture.store([(npy_bytes(after), ".npy")])
                 except InputError:
                     continue  # the launch itself matters more
-                expect[self._names[buffer]] = ExpectedOutput(file=path)
+                expect[name] = ExpectedOutput(file=path)
         try:
             self._capture.add(self._row, replace(self._experiment, expect=expect))
         except WriteError as reason:
             self._capture.leave_out(reason)
 
+    def _contents(self) -> Iterator[tuple[str, NDArray[Any], NDArray[Any]]]:
+        """Before the launch and now, by name. Structs are left out: their floats could have no tolerance."""
+        for buffer, before in self._before.items():
+            element = self._types[buffer]
+            if element.dtype != _BYTE or element.lanes == 1:
+                yield self._names[buffer], before, self._device.read(buffer).view(before.dtype)
+        for name, (view, before, _) in self._images.items():
+            yield name, before, first_level(view)
+
+    def _image(self, argument: Argument, view: ImageView) -> str:
+        name = next((name for name, each in self._images.items() if each[0] == view), None)
+        if name is None:
+            name, image = self._unused_name(argument.name), as_image(view, argument.kind == "texture")
+            self._images[name] = view, image.array, ImageSettings.of(image)
+        return name
+
     def _argument(self, argument: Argument, packed: Pointer | Local | Value, given: Any) -> Any:
+        if isinstance(packed, Texture):
+            return self._image(argument, given) if packed.layout else sampler_of(packed.sampling).text
         if isinstance(packed, Local):
             return packed.nbytes
         if isinstance(packed, Pointer):
@@ -207,11 +232,14 @@ class Captured:
 
     def _name(self, buffer: DeviceBuffer, label: str, element: ElementType) -> str:
         if buffer not in self._names:
-            name = re.sub(r"\W", "_", label)
-            while name == NULL or name in self._names.values():
-                name += "_"
-            self._names[buffer], self._types[buffer] = name, element
+            self._names[buffer], self._types[buffer] = self._unused_name(label), element
         return self._names[buffer]
+
+    def _unused_name(self, label: str) -> str:
+        name = re.sub(r"\W", "_", label)
+        while name == NULL or name in self._names.values() or name in self._images:
+            name += "_"
+        return name
 
     def _reachable(self) -> tuple[dict[DeviceBuffer, NDArray[Any]], bool]:
         """The buffers that the kernel can reach, and whether it does so through addresses that are stored."""

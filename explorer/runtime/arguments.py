@@ -77,9 +77,7 @@ class Binder:
 
     def image_for(self, argument: Argument, value: Any) -> tuple[str, Image]:
         """Its name among `arrays`, and how it is to lie."""
-        if isinstance(value, tuple) and [type(each) for each in value] == [Image, Sampler]:
-            value = replace(value[0], sampler=value[1])
-        image = value if isinstance(value, Image) else Image(value)
+        image = Image.read(value) or Image(value)
         if not hasattr(image.array, "__array__") or np.isscalar(image.array):
             raise InputError(f"an image takes explorer.Image(array), not {describe(image.array)}.")
         return self._adopt(argument.name, np.asarray(image.array)), image

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, cast, get_args
 
 import numpy as np
@@ -97,6 +97,14 @@ class Image:
     tiled: bool = True  # otherwise it lies row after row
     mipmaps: bool = False  # each further level is the mean of the one before
     sampler: Any = None  # for HIP's and CUDA's texture objects
+    fractions: bool | None = None  # fixes whether its integers are fractions, as OpenCL's channel type does
+
+    @staticmethod
+    def read(value: Any) -> "Image | None":
+        """An image, or a pair of an image and its sampler. None for anything else."""
+        if isinstance(value, tuple) and [type(each) for each in value] == [Image, Sampler]:
+            return replace(cast(Image, value[0]), sampler=value[1])
+        return value if isinstance(value, Image) else None
 
     def layout(self, target: Target, wanted: str = "") -> ImageLayout:
         """`wanted` is the kind that the kernel's argument has, if it has one."""
@@ -121,6 +129,7 @@ class Image:
             *(shape, width, height, slices, array.dtype.name, self.order or _USUAL_ORDERS[channels]),
             tiling=tiling_of(target, shape) if self.tiled else "linear",
             levels=longest.bit_length() if self.mipmaps and shape != "1d_buffer" else 1,
+            fractions=self.fractions,
         )
         require_known([layout.order], ORDERS, "order")
         if layout.channels != channels and (channels != 3 or layout.order not in ("rgba", "bgra")):

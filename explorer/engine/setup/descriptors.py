@@ -74,7 +74,7 @@ def format_table(generation: int) -> NDArray[np.int16]:
 
 def _is_fraction(layout: ImageLayout, for_floats: bool) -> bool:
     return (layout.element, True) in CL_TYPES and (
-        for_floats if layout.normalized is None else layout.normalized
+        for_floats if layout.fractions is None else layout.fractions
     )
 
 
@@ -108,7 +108,8 @@ def _image(layout: ImageLayout, address: int, generation: int, for_floats: bool)
 def sampler_bytes(sampling: Sampling) -> bytes:
     bits = sum(_WRAPS.get(mode, Wrap.EDGE) << 3 * axis for axis, mode in enumerate(sampling.addressing))
     is_linear = sampling.filter == "linear"
-    bits |= (not sampling.normalized) << 15 | 0xFFF << 44 | is_linear << 84 | is_linear << 86
+    lowest, highest = (round(256 * level) for level in sampling.level_range)
+    bits |= (not sampling.normalized) << 15 | lowest << 32 | highest << 44 | is_linear << 84 | is_linear << 86
     return (bits | 1 + (sampling.mip_filter == "linear") << 90).to_bytes(16, "little")
 
 

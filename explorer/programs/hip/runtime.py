@@ -24,9 +24,11 @@ from explorer.programs.hip.properties import (
     properties,
 )
 from explorer.programs.hip.statuses import Refusal, Status
+from explorer.programs.hip.textures import Textures
 from explorer.programs.session import Session
 from explorer.programs.transport import Client
 from explorer.runs.device import Compiled
+from explorer.runtime.buffers import ImageView
 from explorer.runtime.sizes import format_dimensions
 
 _BUILT_IN_STREAMS = (0, 1, 2)
@@ -46,6 +48,7 @@ class Runtime:
     def __init__(self, units: Sequence[Unit], session: Session, client: Client) -> None:
         self._units, self._session, self._client, self._gpu = units, session, client, session.gpu
         self._memory = Memory(session, client)
+        self._textures = Textures(session, client, self._memory)
         self._kernels: dict[int, tuple[Unit, str]] = {}  # by the address that stands for each
         self._variables: dict[int, tuple[Unit, str]] = {}
         self._placed: dict[int, Block] = {}
@@ -64,7 +67,7 @@ class Runtime:
             if method.endswith("Async"):
                 self.StreamSynchronize(words[-1])
                 method, words = method.removesuffix("Async"), words[:-1]
-            getattr(self, method)(*words)
+            getattr(self._textures if hasattr(Textures, method) else self, method)(*words)
         except Refusal as refusal:
             self._session.warn(f"{'a launch' if method == 'LaunchKernel' else name} failed: {refusal}")
             return refusal.status
@@ -389,7 +392,9 @@ class Runtime:
         except ExplorerError as error:
             raise Refusal(f"its kernel cannot run.\n{error}", Status.INVALID_FUNCTION) from None
 
-    def _argument(self, argument: Argument, place: int) -> int | bytes:
+    def _argument(self, argument: Argument, place: int) -> int | bytes | ImageView:
+        if argument.kind == "texture":
+            return self._textures.view(int.from_bytes(self._client.read(place, 8), "little"))
         if argument.kind == "buffer":
             return self._memory.for_kernel(int.from_bytes(self._client.read(place, 8), "little"))
         data = bytes(self._client.read(place, argument.element_size))

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from explorer.programs.opencl import building, kernels, transfers  # noqa: F401  They add their entry points.
+# These add their entry points.
+from explorer.programs.opencl import building, image_transfers, kernels, transfers  # noqa: F401
 from explorer.programs.opencl.buffers import Buffer
 from explorer.programs.opencl.calls import ENTRIES
 from explorer.programs.opencl.objects import Context, Driver, Object, text, uint
@@ -13,8 +14,7 @@ from explorer.programs.transport import Client
 
 # Calls that are not offered and that return an object, with the number of words before the status's address.
 _MAKERS_LEFT_OUT = {
-    **{"clCreateImage": 5, "clCreateImage2D": 7, "clCreateImage3D": 9, "clCreateImageWithProperties": 6},
-    **{"clCreateSampler": 4, "clCreateSamplerWithProperties": 2, "clEnqueueMapImage": 11},
+    "clCreateImageWithProperties": 6,
     **{"clCreateFromGLBuffer": 3, "clCreateFromGLRenderbuffer": 3, "clCreateEventFromGLsyncKHR": 2},
     **{"clCreateFromGLTexture": 5, "clCreateFromGLTexture2D": 5, "clCreateFromGLTexture3D": 5},
     **{"clCreateFromEGLImageKHR": 5, "clCreateEventFromEGLSyncKHR": 3, "clCreatePipe": 5},
@@ -48,10 +48,7 @@ class Front:
         )
         try:
             if not entry:
-                lacking = "images are" if "Image" in name or "Sampler" in name else "it is"
-                raise Refusal(
-                    Status.INVALID_OPERATION, f"{lacking} not supported by this OpenCL 1.2 platform"
-                )
+                raise Refusal(Status.INVALID_OPERATION, "it is not supported by this OpenCL 1.2 platform")
             made = entry.function(driver, *entry.arguments(driver, words))
             result = made.handle if isinstance(made, Object) else made or 0
         except Refusal as refusal:

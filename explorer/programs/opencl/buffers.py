@@ -20,6 +20,7 @@ _REGION = 0x1220
 
 class Buffer(Object):
     invalid = Status.INVALID_MEM_OBJECT
+    object_type = 0x10F0
 
     def __init__(
         self,
@@ -76,13 +77,28 @@ def _check_flags(flags: int, allowed: int) -> None:
     require(not (clash or flags & ~allowed), Status.INVALID_VALUE, f"the flags {flags:#x} do not go together")
 
 
-@entry("clCreateBuffer")
-def create_buffer(driver: Driver, context: Context, flags: int, size: int, host: int) -> Buffer:
+def check_new_flags(flags: int, host: int) -> None:
     _check_flags(flags, _KERNEL_ACCESS | _HOST_ACCESS | _HOST_POINTER)
-    most = memory_bytes(driver.gpu)
-    require(0 < size <= most, Status.INVALID_BUFFER_SIZE, f"a buffer has 1 to {most:,} bytes, not {size:,}")
     reason = "a host pointer goes with CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR, and they with it"
     require(bool(host) == bool(flags & (_USE_HOST | _COPY_HOST)), Status.INVALID_HOST_PTR, reason)
+
+
+def inherited_flags(parent: Buffer, flags: int) -> int:
+    """Of a sub-buffer, or of an image that lies in a buffer."""
+    _check_flags(flags, _KERNEL_ACCESS | _HOST_ACCESS)
+    for group, narrowest, open_ in ((_KERNEL_ACCESS, 0, _READ_WRITE), (_HOST_ACCESS, _HOST_NO_ACCESS, 0)):
+        own, inherited = flags & group, parent.flags & group
+        is_allowed = own in (0, narrowest, inherited) or inherited in (0, open_)
+        require(is_allowed, Status.INVALID_VALUE, "its flags allow what the buffer's forbid")
+        flags |= 0 if own else inherited
+    return flags | parent.flags & _HOST_POINTER
+
+
+@entry("clCreateBuffer")
+def create_buffer(driver: Driver, context: Context, flags: int, size: int, host: int) -> Buffer:
+    check_new_flags(flags, host)
+    most = memory_bytes(driver.gpu)
+    require(0 < size <= most, Status.INVALID_BUFFER_SIZE, f"a buffer has 1 to {most:,} bytes, not {size:,}")
     try:
         memory = driver.session.device.empty(size)
     except InputError as error:
@@ -99,19 +115,13 @@ def create_buffer(driver: Driver, context: Context, flags: int, size: int, host:
 @entry("clCreateSubBuffer")
 def create_sub_buffer(driver: Driver, parent: Buffer, flags: int, kind: Uint, region: int) -> Buffer:
     require(not parent.parent, Status.INVALID_MEM_OBJECT, "it is a sub-buffer itself")
-    _check_flags(flags, _KERNEL_ACCESS | _HOST_ACCESS)
-    for group, narrowest, open_ in ((_KERNEL_ACCESS, 0, _READ_WRITE), (_HOST_ACCESS, _HOST_NO_ACCESS, 0)):
-        own, inherited = flags & group, parent.flags & group
-        is_allowed = own in (0, narrowest, inherited) or inherited in (0, open_)
-        require(is_allowed, Status.INVALID_VALUE, "its flags allow what the buffer's forbid")
-        flags |= 0 if own else inherited
+    flags = inherited_flags(parent, flags)
     require(kind == _REGION, Status.INVALID_VALUE, "the type must be CL_BUFFER_CREATE_TYPE_REGION")
     start, size = driver.read_words(region, 2)
     require(size, Status.INVALID_BUFFER_SIZE, "the size is 0")
     parent.check_range(start, size)
     reason = f"its origin, {start:,}, is not a multiple of {ALIGNMENT}"
     require(start % ALIGNMENT == 0, Status.MISALIGNED_SUB_BUFFER_OFFSET, reason)
-    flags |= parent.flags & _HOST_POINTER
     host = parent.host_pointer and parent.host_pointer + start
     return Buffer(parent.context, flags, parent.memory, range(start, start + size), parent, host)
 
@@ -125,7 +135,7 @@ def set_destructor(driver: Driver, buffer: Buffer, function: int, data: int) -> 
 @entry("clGetMemObjectInfo")
 def buffer_info(driver: Driver, buffer: Buffer, query: Uint, room: int, value: int, size: int) -> None:
     answers = {
-        0x1100: uint(0x10F0),  # TYPE: a buffer
+        0x1100: uint(buffer.object_type),
         0x1101: words(buffer.flags),
         0x1102: words(buffer.size),
         0x1103: words(buffer.host_pointer),

@@ -1,5 +1,6 @@
 """The platform, its one device, and contexts. What the device says of itself comes from the GPU's model."""
 
+from explorer.engine.images import MAX_SIDE, MAX_SLICES
 from explorer.engine.setup.linking import PRINTF_BYTES
 from explorer.hardware import Gpu
 from explorer.hardware.processors import Target
@@ -18,6 +19,7 @@ _CONTEXT_PLATFORM, _CONTEXT_INTEROP_USER_SYNC = 0x1084, 0x1085
 _DENORMALS, _INFINITIES, _TO_NEAREST, _TO_ZERO, _TO_INFINITY, _FMA, _EXACT_DIVISION = 1, 2, 4, 8, 16, 32, 128
 _EXTENSIONS = (
     "cl_khr_byte_addressable_store",
+    "cl_khr_3d_image_writes",
     *(
         f"cl_khr_{space}_int32_{set_}_atomics"
         for space in ("global", "local")
@@ -97,8 +99,12 @@ def _device_answers(driver: Driver) -> Answers:
         **{0x1006 + index: uint(width) for index, width in enumerate(widths)},  # PREFERRED_VECTOR_WIDTH_*
         0x100C: uint(round(gpu.chip.clock_mhz)),  # MAX_CLOCK_FREQUENCY
         0x100D: uint(64 if is_amdgcn else 32),  # ADDRESS_BITS
-        **dict.fromkeys((0x100E, 0x100F, 0x1016, 0x1018), uint(0)),  # no images or samplers,
-        **dict.fromkeys((*range(0x1011, 0x1016), 0x1040, 0x1041), words(0)),  # and so no sizes for them
+        **dict.fromkeys((0x100E, 0x100F), uint(128)),  # MAX_READ_IMAGE_ARGS and MAX_WRITE_IMAGE_ARGS
+        **dict.fromkeys(range(0x1011, 0x1015), words(MAX_SIDE)),  # the width and height of 2D and 3D images
+        **dict.fromkeys((0x1015, 0x1041), words(MAX_SLICES)),  # IMAGE3D_MAX_DEPTH and IMAGE_MAX_ARRAY_SIZE
+        0x1016: uint(1),  # IMAGE_SUPPORT
+        0x1018: uint(16),  # MAX_SAMPLERS
+        0x1040: words(MAX_SIDE * MAX_SIDE),  # IMAGE_MAX_BUFFER_SIZE
         0x1010: words(memory_bytes(gpu)),  # MAX_MEM_ALLOC_SIZE
         0x1017: words(1024),  # MAX_PARAMETER_SIZE
         0x1019: uint(8 * ALIGNMENT),  # MEM_BASE_ADDR_ALIGN
@@ -190,13 +196,6 @@ def context_info(driver: Driver, context: Context, query: Uint, room: int, value
         0x1083: uint(1),  # NUM_DEVICES
     }
     driver.answer(answers, query, room, value, size)
-
-
-@entry("clGetSupportedImageFormats")
-def image_formats(
-    driver: Driver, context: Context, flags: int, kind: Uint, room: Uint, formats: int, count_out: int
-) -> None:
-    driver.put(count_out, uint(0))
 
 
 counted("Context", Context)

@@ -8,6 +8,7 @@ from typing import Any
 
 from explorer.compiler import Argument, Signature
 from explorer.compiler.ir import unescape
+from explorer.engine.images import Sampling
 from explorer.engine.workload import Dispatch, Local
 from explorer.errors import ExplorerError, KernelFaultError, did_you_mean
 from explorer.hardware import occupancy
@@ -15,6 +16,7 @@ from explorer.limits import MAX_GLOBAL_SIZE
 from explorer.programs.opencl.buffers import Buffer
 from explorer.programs.opencl.building import Program
 from explorer.programs.opencl.calls import Uint, counted, entry
+from explorer.programs.opencl.images import Image, image_or_sampler
 from explorer.programs.opencl.objects import WORD, Answers, DeviceId, Driver, Object, text, uint, words
 from explorer.programs.opencl.queues import Command, Queue
 from explorer.programs.opencl.status import Refusal, Status, require
@@ -22,6 +24,7 @@ from explorer.runtime.sizes import check_group, check_offsets, check_sizes, choo
 
 # By the number that clang's `kernel_arg_addr_space` gives: private, global, constant, local.
 _ADDRESS_QUALIFIERS = (0x119E, 0x119B, 0x119D, 0x119C)
+_ACCESS_QUALIFIERS = {"read_only": 0x11A0, "write_only": 0x11A1, "read_write": 0x11A2, "none": 0x11A3}
 _TYPE_QUALIFIERS = {"const": 1, "restrict": 2, "volatile": 4}
 
 
@@ -32,7 +35,7 @@ class Kernel(Object):
         super().__init__(program.driver, program)
         self.program, self.context, self.signature = program, program.context, signature
         self.executable = program.built
-        self.values: dict[int, Buffer | Local | bytes | None] = {}
+        self.values: dict[int, Buffer | Sampling | Local | bytes | None] = {}
         program.kernel_count += 1
 
     def destroy(self) -> None:
@@ -102,13 +105,17 @@ def set_argument(driver: Driver, kernel: Kernel, index: Uint, size: int, address
         require(size, Status.INVALID_ARG_SIZE, f"{title} is __local, and its size is 0")
         kernel.values[index] = Local(size)
         return
-    wanted = WORD if argument.kind == "buffer" else argument.element_size
+    wanted = argument.element_size if argument.kind == "value" else WORD
     require(address or argument.kind == "buffer", Status.INVALID_ARG_VALUE, f"{title} needs a value")
     require(size == wanted, Status.INVALID_ARG_SIZE, f"{title} has {wanted} bytes, not {size}")
     if argument.kind == "value":
         kernel.values[index] = bytes(driver.client.read(address, size))
+    elif argument.has_header:
+        kernel.values[index] = image_or_sampler(driver, argument, driver.read_words(address, 1)[0], title)
     else:
         handle = address and driver.read_words(address, 1)[0]
+        is_image = isinstance(driver.objects.get(handle), Image)
+        require(not is_image, Status.INVALID_MEM_OBJECT, f"{title} takes a buffer, not an image")
         kernel.values[index] = driver.find(Buffer, handle) if handle else None
 
 
@@ -134,12 +141,13 @@ def argument_info(
     driver: Driver, kernel: Kernel, index: Uint, query: Uint, room: int, value: int, size: int
 ) -> None:
     name = kernel.argument(index).name
-    space, type_name, qualifiers = (
-        kernel.metadata(f"kernel_arg_{what}")[index] for what in ("addr_space", "type", "type_qual")
+    space, access, type_name, qualifiers = (
+        kernel.metadata(f"kernel_arg_{what}")[index]
+        for what in ("addr_space", "access_qual", "type", "type_qual")
     )
     answers = {
         0x1196: uint(_ADDRESS_QUALIFIERS[int(space)]),
-        0x1197: uint(0x11A3),  # ACCESS_QUALIFIER: none, as it is no image
+        0x1197: uint(_ACCESS_QUALIFIERS[access]),
         0x1198: text(type_name),
         0x1199: words(sum(_TYPE_QUALIFIERS[each] for each in qualifiers.split())),
         0x119A: text(name),
@@ -236,6 +244,8 @@ def _value(kernel: Kernel, index: int) -> Any:
     if not isinstance(value, Buffer):
         return value
     require(value.handle in kernel.driver.objects, Status.INVALID_MEM_OBJECT, f"{title} has been released")
+    if isinstance(value, Image):
+        return value.view
     return value.memory.address + value.start if value.start else value.memory
 
 

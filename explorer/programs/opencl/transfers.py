@@ -206,7 +206,6 @@ def map_buffer(
 # fmt: on
 
 
-@entry("clEnqueueUnmapMemObject")
 def unmap(
     driver: Driver, queue: Queue, buffer: Buffer, address: int, count: Uint, events: int, event_out: int
 ) -> None:

@@ -338,8 +338,6 @@ def check_own_refusals():
         twice(queue, (2048,), (2048,), x)
     with refused("INVALID_BINARY"):
         cl.Program(context, [device], [b"\x7fELF"])
-    with refused("INVALID_OPERATION"):
-        cl.Sampler(context, False, cl.addressing_mode.CLAMP, cl.filter_mode.NEAREST)
     with refused("LINK_PROGRAM_FAILURE"):
         cl.link_program(context, [cl.Program(context, "void f(void); kernel void k() { f(); }").compile()])
     twice.set_args(x)

@@ -27,6 +27,9 @@ template <class T> const void *as_address(const T &value) {
     X(ErrorInvalidPitchValue, 12, "invalid pitch argument") X(ErrorInvalidSymbol, 13, "invalid device symbol") \
     X(ErrorInvalidDevicePointer, 17, "invalid device pointer")                                             \
     X(ErrorInvalidMemcpyDirection, 21, "invalid copy direction for memcpy")                                \
+    X(ErrorInvalidChannelDescriptor, 20, "invalid channel descriptor")                                     \
+    X(ErrorInvalidFilterSetting, 26, "linear filtering needs texels that are read as floats")              \
+    X(ErrorInvalidNormSetting, 27, "these texels cannot be read as normalized floats")                     \
     X(ErrorInsufficientDriver, 35, "the driver is too old for the runtime")                                \
     X(ErrorInvalidDeviceFunction, 98, "invalid device function") X(ErrorNoDevice, 100, "no device is detected") \
     X(ErrorInvalidDevice, 101, "invalid device ordinal") X(ErrorUnsupportedLimit, 215, "limit is not supported") \

@@ -166,6 +166,7 @@ inline __STATUS __API(Memset3D)(__API(PitchedPtr) to, int value, __API(Extent) s
     return status;
 }
 inline __STATUS __API(Memcpy3D)(const __API(Memcpy3DParms) *copy) {
+    if (copy->srcArray || copy->dstArray) return __SEND(Memcpy3DWithArray, copy);
     __STATUS status = {};
     for (size_t z = 0; z < copy->extent.depth && !status; z++) {
         auto start = [z](__API(PitchedPtr) in, __API(Pos) at) {
@@ -176,6 +177,8 @@ inline __STATUS __API(Memcpy3D)(const __API(Memcpy3DParms) *copy) {
     }
     return status;
 }
+
+#include "texture_calls.h"
 
 // Streams and events. Work is done before its call returns, so a callback's turn has always come.
 typedef void (*__API(StreamCallback_t))(__STREAM, __STATUS, void *);

@@ -12,17 +12,3 @@
 #pragma clang diagnostic ignored "-Wmissing-template-arg-list-after-template-kw"
 #pragma clang diagnostic ignored "-Wexplicit-specialization-storage-class"
 #pragma clang diagnostic ignored "-Wdeprecated-declarations"
-
-// Their iterators over textures must parse. A kernel that fetches through one is refused.
-typedef struct __texture *hipTextureObject_t;
-enum hipResourceType { hipResourceTypeLinear };
-enum hipTextureReadMode { hipReadModeElementType };
-struct hipChannelFormatDesc {};
-struct hipTextureDesc { hipTextureReadMode readMode; };
-struct hipResourceDesc {
-    hipResourceType resType;
-    struct { struct { void *devPtr; hipChannelFormatDesc desc; size_t sizeInBytes; } linear; } res;
-};
-template <class Texel> hipChannelFormatDesc hipCreateChannelDesc();
-hipError_t hipCreateTextureObject(hipTextureObject_t *, const hipResourceDesc *, const hipTextureDesc *, const void *);
-hipError_t hipDestroyTextureObject(hipTextureObject_t);
