@@ -172,7 +172,7 @@ def test_a_missing_library_stops_only_the_kernels_that_need_it(build, processor,
 
 def test_an_unsupported_call_stops_only_its_kernel_but_a_typo_stops_the_file(build):
     text = "__global__ void good(float* y) { *y = 1; }\n__global__ void bad(float* y) { *y = %s; }"
-    for call in ("__fadd_rz(*y, 1)", "tex2D<float>(0, 1, 2)", '0; asm volatile("bar.sync 0;")'):
+    for call in ("__fadd_rz(*y, 1)", "tex2Dgather<float4>(0, 1, 2).x", '0; asm volatile("bar.sync 0;")'):
         assert list(build(text % call).unbuilt) == ["bad"]
     with pytest.raises(CompileError, match="undeclared identifier 'z'"):
         build(text % "z")

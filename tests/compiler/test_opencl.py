@@ -90,7 +90,6 @@ def test_group_sizes(build, processor):
         ("int f(int);\nkernel void k(global int* p) {\n p[0] = f(1);\n}", 3, 9, "'f' is declared but never"),
         ('\n#include "absent.h"\nkernel void k() {}', 2, 10, "'absent.h' file not found"),
         ('kernel void k() {\n __asm("");\n __asm("mov.u32 r, 1;");\n}', 3, 2, "inline assembly"),
-        ("kernel void k(read_only image2d_t i) {\n read_imagef(i, (int2)0);\n}", 2, 2, "not simulated"),
     ],
 )
 def test_errors_have_the_users_place(build, processor, text, line, column, message):

@@ -43,6 +43,13 @@ PROMISES = {
     },
     "cl_khr_int64_base_atomics": atomics("global long", BASE) + atomics("local ulong", BASE),
     "cl_khr_int64_extended_atomics": atomics("global long", EXTENDED) + atomics("local ulong", EXTENDED),
+    "__IMAGE_SUPPORT__": "get_image_dim(plane); read_imagef(plane, sampler, (float2)0);",
+    "__opencl_c_images": "read_imageui(plane, (int2)0);",
+    "__opencl_c_read_write_images": "write_imagef(both, (int2)0, read_imagef(both, (int2)1));",
+    **dict.fromkeys(
+        ("cl_khr_3d_image_writes", "__opencl_c_3d_image_writes"), "write_imagei(volume, (int4)0, (int4)0);"
+    ),
+    "cl_khr_mipmap_image": "read_imagef(plane, sampler, (float2)0, (float)get_image_num_mip_levels(plane));",
     "cl_khr_fp16": exactly("half4", "sin((half4)M_PI_H)") + exactly("half", "M_SQRT1_2_H * HALF_MAX"),
     "cl_khr_fp64": exactly("double2", "tgamma((double2)DBL_MAX)"),
     "__opencl_c_fp64": exactly("double", "sqrt(M_PI)"),
@@ -87,7 +94,9 @@ def test_every_defined_macro_has_its_functions(build, processor, version):
         f"#pragma OPENCL EXTENSION {name} : enable\n" for name in defined if "cl_khr_fp" in name
     )
     uses = "\n".join(f"{{ {PROMISES[name]} }}" for name in defined)
-    text = f"{pragmas}void unused(global int *p) {{\n{uses}\n}}\nkernel void k() {{}}"
+    images = "read_only image2d_t plane, sampler_t sampler, write_only image3d_t volume"
+    images += ", read_write image2d_t both" * ("__opencl_c_read_write_images" in defined)
+    text = f"{pragmas}void unused(global int *p, {images}) {{\n{uses}\n}}\nkernel void k() {{}}"
     assert build(text, processor, [standard]).kernel("k")
 
 
@@ -153,21 +162,9 @@ def test_a_missing_feature_is_named(build, version, statement, message):
 
 @pytest.mark.parametrize("version", VERSIONS[2:])
 @pytest.mark.parametrize("processor", ["cypress", "gfx600", "gfx908"])
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        (
-            "kernel void k(read_only pipe int in, global int *p) { read_pipe(in, p); }",
-            "pipes are not supported",
-        ),
-        (
-            "kernel void k(write_only image3d_t i) { write_imagef(i, (int4)0, 1.0f); }",
-            "images .* not simulated",
-        ),
-    ],
-)
-def test_pipes_and_images_are_refused(build, processor, version, text, message):
-    with pytest.raises(CompileError, match=message) as caught:
+def test_pipes_are_refused(build, processor, version):
+    text = "kernel void k(read_only pipe int in, global int *p) { read_pipe(in, p); }"
+    with pytest.raises(CompileError, match="pipes are not supported") as caught:
         build(text, processor, [f"-cl-std=CL{version}"])
     assert type(caught.value) is CompileError
 

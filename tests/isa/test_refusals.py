@@ -15,7 +15,7 @@ from tests.isa.harness import FIRST_LINE, GFX908, GFX1030, GFX1100, listing_of
 @pytest.mark.parametrize(
     ("gpu", "code", "cause"),
     [
-        (GFX908, "image_load v0, v0, s[0:7] dmask:1", "image_load is not supported"),
+        (GFX908, "image_gather4 v[0:3], v0, s[0:7], s[8:11] dmask:1", "image_gather4 is not supported"),
         (GFX908, "buffer_load_format_x v0, off, s[0:3], 0", "buffer_load_format_x is not supported"),
         (GFX908, "s_store_dword s0, s[0:1], 0", "s_store_dword is not supported"),
         (GFX908, "s_cbranch_vccz 1", "put a label at its target"),

@@ -1,0 +1,190 @@
+"""Images in launches, on a device, in experiments and from PNG files; and what is refused."""
+
+import struct
+import zlib
+
+import numpy as np
+import PIL.Image
+import pytest
+from numpy.testing import assert_array_equal
+
+import explorer
+from explorer import Image, Sampler
+from explorer.cli import main
+from explorer.errors import ExplorerError, InputError
+from explorer.experiment import open_experiment, save_experiment
+from explorer.experiment.datafiles import read_array
+from tests.languages.devices import GPUS
+
+SHIFT = explorer.Source(
+    """kernel void shift(read_only image2d_t in, sampler_t sampler, write_only image2d_t out) {
+    int2 at = (int2)(get_global_id(0), get_global_id(1));
+    write_imagef(out, at, read_imagef(in, sampler, (convert_float2(at) + 1.5f) / (float2)(24, 16)));
+}""",
+    "opencl",
+)
+EXPERIMENT = """format = 1
+source = "shift.cl"
+
+[buffers]
+in = { file = "in.png", image = { mipmaps = true } }
+out = { type = "uchar4", shape = [16, 24], image = { tiled = false, order = "bgra" } }
+
+[[dispatch]]
+global_size = [24, 16]
+args = ["in", { normalized = true, addressing = "repeat" }, "out"]
+"""
+PICTURE = np.random.default_rng(1).integers(0, 256, (16, 24, 4), np.uint8)
+SHIFTED = np.roll(PICTURE, (-1, -1), (0, 1))
+REPEAT, GRID = Sampler(True, "repeat"), {"global_size": (24, 16), "local_size": (8, 8)}
+
+
+def shift(given, gpu="hd7970", sampler=REPEAT, out=None, **settings):
+    args = [given, sampler, Image(np.zeros_like(PICTURE) if out is None else out)]
+    return explorer.run(SHIFT, gpu, args=args, **GRID, **settings)
+
+
+@pytest.mark.parametrize("gpu", GPUS)
+@pytest.mark.parametrize("settings", [{}, {"mode": "functional"}, {"sanitize": True}])
+def test_a_written_image_is_an_output_in_every_mode(gpu, settings):
+    result = shift(Image(PICTURE), gpu, **settings)
+    assert_array_equal(result.outputs["out"], SHIFTED)
+    assert not (result.warnings or result.hazards)
+
+
+@pytest.mark.parametrize(("gpu", "sanitize"), [("hd5870", False), ("hd7970", True), ("rx7900xtx", True)])
+def test_images_last_on_a_device(gpu, sanitize):
+    with explorer.Device(gpu, sanitize=sanitize) as device:
+        first, second = (device.buffer(Image(np.zeros_like(PICTURE[..., :3]))) for _ in range(2))
+        program = device.compile(SHIFT)
+        first.write(PICTURE[..., :3])
+        earlier = device.launch(program, args=[first, REPEAT, second], **GRID)
+        device.launch(program, args=[second, REPEAT, first], **GRID)
+        assert_array_equal(first.read(), np.roll(PICTURE[..., :3], (-2, -2), (0, 1)))
+        assert_array_equal(earlier.outputs["out"], SHIFTED[..., :3])
+        with pytest.raises(InputError, match="not a plain buffer"):
+            device.launch(program, args=[device.buffer(PICTURE), REPEAT, first], **GRID)
+        first.free()
+        with pytest.raises(InputError, match="has been freed"):
+            device.launch(program, args=[second, REPEAT, first], **GRID)
+
+
+def test_a_write_outside_the_image_is_dropped_with_a_warning():
+    with pytest.warns(Warning, match="outside its image"):
+        result = shift(Image(PICTURE), out=np.zeros((16, 20, 4), np.uint8))
+    assert_array_equal(result.outputs["out"], SHIFTED[:, :20])
+
+
+@pytest.mark.parametrize(
+    ("given", "sampler", "message"),
+    [
+        (Image(np.zeros((4, 4))), REPEAT, "not float64"),
+        (Image(np.zeros((4, 4, 5), "f4")), REPEAT, "up to 4 channels"),
+        (Image(np.zeros((0, 4), "f4")), REPEAT, "rows x columns"),
+        (Image(np.zeros((1, 16385), "u1")), REPEAT, "at most 16,384 columns"),
+        (Image(PICTURE, "3d"), REPEAT, "takes a 2d image"),
+        (Image(PICTURE, order="rg"), REPEAT, "has 2 channels"),
+        (Image(PICTURE, order="rbga"), REPEAT, "rgba"),
+        (Image([[1]]), REPEAT, "an image takes"),
+        (Image(PICTURE), "repeat", "needs normalized"),
+        (Image(PICTURE), "lineer", "linear"),
+        (Image(PICTURE), 3, "a sampler takes"),
+    ],
+)
+def test_a_wrong_image_or_sampler_is_refused(given, sampler, message):
+    with pytest.raises(InputError, match=message):
+        shift(given, sampler=sampler)
+
+
+def test_terascale_cannot_choose_between_images():
+    text = """kernel void k(read_only image2d_t a, read_only image2d_t b, global float4 *out, int which) {
+        if (which) *out = read_imagef(a, (int2)0); else *out = read_imagef(b, (int2)0);
+    }"""
+    args = [Image(PICTURE), Image(SHIFTED), np.zeros(4, np.float32), 0]
+    result = explorer.run(explorer.Source(text, "opencl"), "hd5870", global_size=1, args=args)
+    assert_array_equal(np.rint(255 * result.outputs["out"]), SHIFTED[0, 0])
+    held = "struct S { hipTextureObject_t t; int n; };\n__global__ void k(float *p, S s) { *p = tex1D<float>(s.t, 0); }"
+    with pytest.raises(ExplorerError, match="not one of the kernel's own arguments"):
+        explorer.run(explorer.Source(held, "hip"), "hd5870")
+
+
+def test_an_experiment_with_images_saves_and_opens_again(tmp_path):
+    (tmp_path / "shift.cl").write_text(SHIFT.text)
+    (tmp_path / "first.toml").write_text(EXPERIMENT)
+    PIL.Image.fromarray(PICTURE).save(tmp_path / "in.png")
+    save_experiment(open_experiment(tmp_path / "first.toml"), tmp_path / "again.toml")
+    first, again = (explorer.run(tmp_path / name) for name in ("first.toml", "again.toml"))
+    assert_array_equal(again.outputs["out"], SHIFTED[..., [2, 1, 0, 3]])
+    assert again.cycles == first.cycles
+    assert again.prepared.workload.images["in"].levels == 5
+
+
+def test_a_run_from_python_saves_as_an_experiment(tmp_path):
+    first = shift(Image(PICTURE, order="bgra", tiled=False))
+    save_experiment(first.prepared.experiment, tmp_path / "saved.toml")
+    again = explorer.run(tmp_path / "saved.toml")
+    assert_array_equal(again.outputs[2], SHIFTED[..., [2, 1, 0, 3]])
+    assert again.cycles == first.cycles
+
+
+def test_the_command_guesses_a_launch_and_takes_a_picture(tmp_path):
+    (tmp_path / "shift.cl").write_text(SHIFT.text)
+    PIL.Image.fromarray(PICTURE).save(tmp_path / "in.png")
+    assert main(["run", str(tmp_path / "shift.cl"), "--mode", "functional"]) == 0
+    assert main(["run", str(tmp_path / "shift.cl"), "--set", f"in={tmp_path / 'in.png'}"]) == 0
+
+
+def png(width, height, depth, colour_type, rows, *chunks):
+    """Written from the format's specification, since Pillow cannot save all that it reads."""
+    head = b"IHDR" + struct.pack(">2I5B", width, height, depth, colour_type, 0, 0, 0)
+    parts = head, *chunks, b"IDAT" + zlib.compress(b"".join(b"\0" + bytes(row) for row in rows)), b"IEND"
+    framed = (struct.pack(">I", len(each) - 4) + each + struct.pack(">I", zlib.crc32(each)) for each in parts)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+
+
+PNGS = {
+    "grey": (png(2, 1, 8, 0, [[7, 200]]), np.uint8([[7, 200]])),
+    "black and white": (png(2, 1, 1, 0, [[0x40]]), np.uint8([[0, 255]])),
+    "16-bit grey": (png(2, 1, 16, 0, [[1, 2, 255, 0]]), np.uint16([[258, 65280]])),
+    "16-bit grey with a clear value": (
+        png(2, 1, 16, 0, [[1, 2, 255, 0]], b"tRNS\1\2"),
+        np.uint16([[[258, 258, 258, 0], [65280, 65280, 65280, 65535]]]),
+    ),
+    "grey with alpha": (png(1, 1, 8, 4, [[9, 50]]), np.uint8([[[9, 9, 9, 50]]])),
+    "colour": (png(1, 1, 8, 2, [[1, 2, 3]]), np.uint8([[[1, 2, 3, 255]]])),
+    "colour with alpha": (png(1, 1, 8, 6, [[1, 2, 3, 4]]), np.uint8([[[1, 2, 3, 4]]])),
+    "16-bit colour keeps its upper bytes": (
+        png(1, 1, 16, 2, [[1, 2, 3, 4, 5, 6]]),
+        np.uint8([[[1, 3, 5, 255]]]),
+    ),
+    "palette": (
+        png(2, 1, 4, 3, [[0x10]], b"PLTE\1\2\3\4\5\6", b"tRNS\7"),
+        np.uint8([[[4, 5, 6, 255], [1, 2, 3, 7]]]),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PNGS)
+def test_png_files_as_people_save_them(tmp_path, name):
+    (tmp_path / "A.PNG").write_bytes(PNGS[name][0])
+    assert_array_equal(read_array(tmp_path / "A.PNG"), PNGS[name][1], strict=True)
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (png(9000, 9000, 8, 0, []), "more than the limit of 67,108,864 pixels"),
+        (png(60_000, 60_000, 8, 0, []), "more than the limit"),
+        (
+            png(64, 64, 8, 0, np.random.default_rng(1).integers(0, 256, (64, 64), "u1"))[:900],
+            "not a whole PNG",
+        ),
+        (b"\xff\xd8\xff\xe0 a JPEG, renamed", "is not a PNG"),
+        (b"", "is not a PNG"),
+    ],
+    ids=range(5),
+)
+def test_a_file_that_is_too_large_or_no_png_is_refused(tmp_path, data, message):
+    (tmp_path / "a.png").write_bytes(data)
+    with pytest.raises(InputError, match=message):
+        read_array(tmp_path / "a.png")
