@@ -64,12 +64,13 @@ class VectorMemory(Section):
 
 
 class Texture(Section):
-    """A CU's filters."""
+    """A CU's texture unit."""
 
     samples_per_cycle: Rate = 4  # point or bilinear
     full_rate_bytes: Literal[4, 8, 16] = 4  # a wider texel takes longer, in proportion
     filter_latency: Cycles = 40  # what a sample adds to a load
     format_latency: Cycles = 8  # what converting a texel does
+    lines_per_cycle: Literal[1, 2, 4] = 1  # whose texels the first cache can gather in one line's time
 
 
 class Rays(Section):

@@ -35,7 +35,7 @@ _NEWER_MODEL_KEYS = re.compile(
     r", (?:(?:crossed_wide_reads|halves_take_turns|stale_reads)=False|rays=None|tlb_page=2097152"
     r"|(?:vector_to_memory_latency|barrier_cycles|return_queue|tlb_entries|tlb_miss_ns)=0(?![.\d])"
     r"|texture=Texture\(samples_per_cycle=4(?:\.0)?, full_rate_bytes=4, "
-    r"filter_latency=40, format_latency=8\))"
+    r"filter_latency=40, format_latency=8, lines_per_cycle=1\))"
 )
 
 

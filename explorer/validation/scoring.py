@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from explorer.hardware import load_gpu
-from explorer.validation import arithmetic, bandwidth, latency, real_kernels
+from explorer.validation import arithmetic, bandwidth, latency, real_kernels, textures
 from explorer.validation.measurements import Group, Measurement
 
 # For rows that are only bounds, the card's clock was not logged and may exceed the model's.
@@ -18,6 +18,7 @@ _MODULES = {
     "bandwidth": bandwidth,
     "latency": latency,
     "real_kernels": real_kernels,
+    "textures": textures,
 }
 _MAX_THREADS = 4  # some benchmarks hold a gigabyte of buffers
 

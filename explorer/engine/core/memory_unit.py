@@ -109,15 +109,15 @@ def start_vector_access(chip: Chip, wave: Wave, step: Step) -> None:
         step.conflict_cycles += chip.scratch.lds_conflict_cycles
     if lines:
         lane_ticks = chip.lane_ticks[2 * (step.request_kind != RequestKind.READ) + chip.scratch.is_coalesced]
-        data_ticks = (
-            max(lines << cache.line_shift, chip.scratch.moved_bytes) * cache.line_ticks >> cache.line_shift
-        )
+        line_bytes = lines << cache.line_shift >> chip.scratch.gather_shift
+        data_ticks = max(line_bytes, chip.scratch.moved_bytes) * cache.line_ticks >> cache.line_shift
         ticks = max(max(data_ticks, wave.launch.wave_size * lane_ticks), chip.scratch.unit_ticks)
         useful = 0
         for position in range(lines):
             request = _line_request(chip, wave, step, position, slot, cache)
             request.ticks = quotient(ticks * (position + 1), lines) - quotient(ticks * position, lines)
             request.ends_instruction = position == lines - 1
+            request.starts_turn = position & (1 << chip.scratch.gather_shift) - 1 == 0
             useful += min(chip.scratch.lines[position].size, 1 << cache.line_shift)
             if cu.queue:
                 cu.queue_end.next = request
@@ -135,7 +135,7 @@ def start_vector_access(chip: Chip, wave: Wave, step: Step) -> None:
     chip.scratch.line_count = chip.scratch.moved_bytes = chip.scratch.lds_cycles = (
         chip.scratch.lds_conflict_cycles
     ) = 0
-    chip.scratch.unit_ticks = chip.scratch.unit_latency = 0
+    chip.scratch.unit_ticks = chip.scratch.unit_latency = chip.scratch.gather_shift = 0
     complete(chip, wave, step.tally, slot, done)
 
 
@@ -175,7 +175,7 @@ def _enter_first_cache(chip: Chip, cu: Cu, request: Request) -> None:
     elif cache.writes != WritePolicy.BYPASS:
         counters.write_bytes += request.size
     if is_read or cache.writes != WritePolicy.BYPASS:
-        counters.busy_ticks += cache.line_ticks
+        counters.busy_ticks += cache.line_ticks * request.starts_turn
     if is_read and chip.return_queue:
         _join_returns(cu, request)
     if is_read and not request.skips_first_cache:
@@ -203,7 +203,7 @@ def _join_returns(cu: Cu, request: Request) -> None:
     else:
         cu.returns = request
     cu.returns_end = request
-    cu.returning_lines += 1
+    cu.returning_lines += request.starts_turn
 
 
 @routine
@@ -217,7 +217,7 @@ def _arrive(chip: Chip, request: Request, cycle: int) -> None:
     while cu.returns and cu.returns.return_state == Returning.READY:
         request = cu.returns
         cu.returns, request.return_state = request.behind, Returning.ALONE
-        cu.returning_lines -= 1
+        cu.returning_lines -= request.starts_turn
         cu.returned_at = max(cu.returned_at + request.ticks, request.due << TICK_BITS)
         _end_access(chip, request, cu.returned_at >> TICK_BITS)
 

@@ -52,6 +52,7 @@ def _book(chip: Chip, wave: Wave, code: MicroCode) -> None:
     scratch, surface, counters = chip.scratch, chip.scratch.surface, wave.simd.cu.counters
     scratch.moved_bytes += wave.launch.wave_size * code.size
     scratch.is_coalesced, scratch.unit_latency = 0, chip.format_latency
+    scratch.gather_shift = chip.texel_gather_shift
     if surface.filterings:
         turns = surface.filterings * max(surface.texel_bytes >> chip.full_rate_shift, 1)
         scratch.unit_ticks, scratch.unit_latency = turns * chip.filter_ticks, chip.filter_latency

@@ -221,6 +221,7 @@ class ChipTables:
             texel_formats=address(self.storage.keep(formats)),
             filter_ticks=ticks(1 / texture.samples_per_cycle),
             full_rate_shift=texture.full_rate_bytes.bit_length() - 1,
+            texel_gather_shift=texture.lines_per_cycle.bit_length() - 1,
             filter_latency=texture.filter_latency,
             format_latency=texture.format_latency,
         )

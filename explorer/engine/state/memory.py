@@ -132,6 +132,7 @@ class Request(Record):
     awaited: I8  # answers still to come
     waits_for: I8
     ends_instruction: I8
+    starts_turn: I8  # at the first cache, where several lines of texels may share one
     skips_first_cache: I8
     return_state: I8
     pc: I32

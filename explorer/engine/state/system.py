@@ -92,6 +92,7 @@ class Scratch(Record):
     is_coalesced: int
     unit_ticks: int  # of the filters or the ray accelerator
     unit_latency: int
+    gather_shift: int  # 2 to this power of lines take the time of one
     line_count: int
     lines: Annotated[Span[Line], Inline(MAX_LINES)]
     line_table: Annotated[Span[I32], Inline(LINE_TABLE)]
@@ -148,6 +149,7 @@ class Chip(Record):
     texel_formats: Span[I16]  # see `setup/descriptors.py`
     filter_ticks: int
     full_rate_shift: int
+    texel_gather_shift: int
     filter_latency: int
     format_latency: int
     box_ticks: int
