@@ -13,6 +13,8 @@ from explorer.errors import InputError, describe
 from explorer.isa.microcode import Place, Special
 from explorer.isa.program import Instruction, Program
 
+_BY_LANE = (Special.MEMORY, Special.LDS, Special.IMAGE)
+
 
 @dataclass(frozen=True)
 class OnLine:
@@ -39,13 +41,13 @@ Choice = OnLine | OfInstruction
 
 
 def is_access(instruction: Instruction) -> bool:
-    return _has(instruction, Special.MEMORY, Special.LDS, Special.SCALAR_LOAD)
+    return _has(instruction, *_BY_LANE, Special.SCALAR_LOAD)
 
 
 def accesses_on(program: Program, line: int) -> tuple[int, ...]:
     """Their indices. Scalar loads count only on a line with no other access: most fetch the arguments."""
     own = [(pc, each) for pc, each in enumerate(program.instructions) if each.source_line == line]
-    by_lane = tuple(pc for pc, each in own if _has(each, Special.MEMORY, Special.LDS))
+    by_lane = tuple(pc for pc, each in own if _has(each, *_BY_LANE))
     return by_lane or tuple(pc for pc, each in own if is_access(each))
 
 
@@ -135,7 +137,7 @@ def most_telling(run: Finished, findings: Iterable[Finding]) -> Choice:
         totals = run.profile(place[0])[place[1]]
         instruction = run.workload.dispatches[place[0]].program.instructions[place[1]]
         waste = totals["lines"] - totals["ideal_lines"] + totals["conflict_cycles"]
-        return _has(instruction, Special.MEMORY, Special.LDS), waste, totals["lines"]
+        return _has(instruction, *_BY_LANE), waste, totals["lines"]
 
     places = [
         (number, pc)

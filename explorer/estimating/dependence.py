@@ -74,6 +74,11 @@ def _follow(micro_op: MicroOp, data: set[Place], launch: set[Place], atomics_onl
             return True
         is_data = micro_op.access.is_atomic if atomics_only else launch.isdisjoint(address)
         is_launch = False
+    elif micro_op.operation == Special.IMAGE:
+        if not data.isdisjoint(_span(micro_op.operands[2], 4)):
+            data.update(written)
+            return True
+        is_data, is_launch = not atomics_only, False
     for marks, is_marked in ((data, is_data), (launch, is_launch)):
         if is_marked:
             marks.update(written)
@@ -95,7 +100,7 @@ def _places(micro_op: MicroOp) -> tuple[list[Place], list[Place]]:
         loaded = [] if micro_op.access == Access.STORE else _span(operands[0], dwords)
         stored = _span(operands[1], dwords) if not micro_op.access.is_load else []
         return loaded, [*stored, *operands[3:]]
-    width = {Special.SCALAR_LOAD: dwords, Special.MATRIX: micro_op.size}.get(operation, 1)
+    width = {Special.SCALAR_LOAD: dwords, Special.MATRIX: micro_op.size, Special.IMAGE: 4}.get(operation, 1)
     return _span(operands[0], width), list(operands[2 if operation == Special.GATHER else 1 :])
 
 

@@ -33,7 +33,7 @@ class Code:
     @cached_property
     def lane_bytes(self) -> NDArray[np.int64]:
         """What each instruction moves for one lane, to or from memory or the LDS."""
-        moves = (Special.MEMORY, Special.LDS)
+        moves = (Special.MEMORY, Special.LDS, Special.IMAGE)
         return np.array(
             [sum(op.size for op in each.micro_ops if op.operation in moves) for each in self.instructions]
         )
@@ -41,6 +41,12 @@ class Code:
     @cached_property
     def is_atomic(self) -> Mask:
         return np.array([any(op.access.is_atomic for op in each.micro_ops) for each in self.instructions])
+
+    @cached_property
+    def is_image(self) -> Mask:
+        return np.array(
+            [any(op.operation == Special.IMAGE for op in each.micro_ops) for each in self.instructions]
+        )
 
     @cached_property
     def is_swap(self) -> Mask:

@@ -54,11 +54,16 @@ def uncoalesced_access(run: Evidence) -> Iterator[Suspect]:
         )
         if touched - needed < 0.15 * all_lines:
             return None
+        advice = (
+            "Keep the image tiled, and let a wave cover a square of it, as groups of 8 × 8 do."
+            if run.code.is_image[where].all()
+            else "Let neighbouring work-items use neighbouring addresses, "
+            "or reorder the data through an LDS tile."
+        )
         return Suspect(
             "uncoalesced access",
             f"{run.on_lines(where)} a wave touches {touched / executions:.3g} cache lines of {line_bytes} "
-            f"bytes where {needed / executions:.2g} would do. Let neighbouring work-items use neighbouring "
-            "addresses, or reorder the data through an LDS tile.".removeprefix("here "),
+            f"bytes where {needed / executions:.2g} would do. {advice}",
             run.worst_line(excess * where),
             relieving(where, Relief.COALESCED),
             pressure * (touched - needed) / all_lines,

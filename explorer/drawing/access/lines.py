@@ -91,7 +91,7 @@ def draw_lines(sheet: Sheet, area: Rect, access: MemoryAccess, picked: int | Non
     for row, (index, request) in enumerate(zip(order, requests, strict=True)):
         y, tall = top + row * pitch, pitch - gap
         is_faded = picked not in (None, index)
-        for order_in_line, lane in enumerate(request.lanes):
+        for order_in_line, lane in enumerate(request.lanes[:count]):
             start = (lanes.right, first_lane + (lane + 0.5) * lane_pitch)
             end = (lines.x, y + tall * (0.15 + 0.7 * (order_in_line + 0.5) / len(request.lanes)))
             curve = s_curve(start, end, downwards=False)

@@ -10,7 +10,7 @@ from explorer.drawing.access.elements import image_of
 from explorer.drawing.access.parts import caption, disc, lane_colour, whole
 from explorer.drawing.bitmaps import bitmap, fitted
 from explorer.drawing.geometry import Rect
-from explorer.drawing.palette import Palette, Unit
+from explorer.drawing.palette import DARK, Palette, Unit
 from explorer.drawing.shapes import Box, Line
 from explorer.drawing.sheet import Sheet, Swatch
 from explorer.engine.access import MemoryAccess
@@ -51,7 +51,11 @@ def texels_of(access: MemoryAccess) -> Texels | None:
 
 
 def texel_legend(palette: Palette) -> list[Swatch]:
-    return [Swatch("cache line", stroke=palette.units[Unit.CACHE], tip="The texels that one line holds.")]
+    return [
+        Swatch(
+            "one line's texels", stroke=palette.units[Unit.CACHE], tip="A dot is a texel that a lane takes."
+        )
+    ]
 
 
 def draw_texels(sheet: Sheet, area: Rect, found: Texels) -> None:
@@ -61,7 +65,10 @@ def draw_texels(sheet: Sheet, area: Rect, found: Texels) -> None:
     size = f"{found.name}: {columns:,} × {rows:,}" + f", level {found.level}" * bool(found.level)
     area = caption(sheet, area, f"{size}, {lies}", size, found.name + "…", anchor=0.5)
     ys, xs = (_around(found.used[:, axis], limit) for axis, limit in enumerate((rows, columns)))
-    small, large = area.split([26, 74], sheet.px(12), area.w > area.h)
+    small, large = max(
+        (area.split([30, 70], sheet.px(12), side_by_side) for side_by_side in (True, False)),
+        key=lambda parts: min(parts[1].w / len(xs), parts[1].h / len(ys)),
+    )
     outline = fitted(small, columns, max(rows, columns // 8))
     step = -(-max(rows, columns) // _THUMBNAIL)
     sheet.add(bitmap(outline, _colours(found, np.arange(0, rows, step), np.arange(0, columns, step))))
@@ -99,7 +106,8 @@ def _close_up(sheet: Sheet, area: Rect, found: Texels, ys: NDArray[np.int64], xs
     side = grid.w / len(xs)
     lines = layout.places(found.level, found.slice, ys[:, None], xs) * layout.texel_bytes // found.line_bytes
     lines = np.where(np.isin(lines, found.lines // found.line_bytes), lines, -1)
-    sheet.add(bitmap(grid, _colours(found, ys, xs) // np.where(lines < 0, 3, 1).astype(np.uint8)[..., None]))
+    # Dimmed throughout, so that dots and outlines stand out from any picture, in either theme.
+    sheet.add(bitmap(grid, _colours(found, ys, xs) // np.where(lines < 0, 6, 2).astype(np.uint8)[..., None]))
     padded = np.pad(lines, 1, constant_values=-1)
     for changes, (right, down) in (
         (np.diff(padded[1:-1], axis=1), (0, 1)),
@@ -108,11 +116,11 @@ def _close_up(sheet: Sheet, area: Rect, found: Texels, ys: NDArray[np.int64], xs
         for y, x in np.argwhere(changes).tolist() if side >= 3 else ():
             start = grid.x + x * side, grid.y + y * side
             end = start[0] + right * side, start[1] + down * side
-            sheet.add(Line([start, end], palette.units[Unit.CACHE], 1.5 if side > 6 else 1))
+            sheet.add(Line([start, end], DARK.units[Unit.CACHE], 1.5 if side > 6 else 1))
     for y, x in (found.used - (ys[0], xs[0])).tolist():
         if 0 <= y < len(ys) and 0 <= x < len(xs):
-            centre, width = (grid.x + (x + 0.5) * side, grid.y + (y + 0.5) * side), max(round(side * 0.7), 2)
-            sheet.add(disc(centre, width, lane_colour(palette), "#000000" if width > 4 else ""))
+            centre, width = (grid.x + (x + 0.5) * side, grid.y + (y + 0.5) * side), max(round(side * 0.75), 2)
+            sheet.add(disc(centre, width, lane_colour(DARK), ""))
     where = f"x {xs[0]:,}–{xs[-1]:,}, y {ys[0]:,}–{ys[-1]:,}"
     sheet.write(where, Rect(area.x, grid.bottom + 2, area.w, foot - 2), palette.muted, 0.5, sheet.small)
     sheet.spot(

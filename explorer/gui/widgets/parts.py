@@ -153,7 +153,9 @@ def offer_items(widget: QComboBox, items: Sequence[str], current: str | None = N
 
 def typed_name(name: str, type_name: str, indented: bool = False) -> QFrame:
     """A name with its type in small print. The type is shortened; the tooltip has all of it."""
-    short = re.sub(r"\b(__)?(global|constant|const|restrict|volatile|struct)(__)?\b", "", type_name)
+    short = re.sub(
+        r"\b(__)?(global|constant|const|restrict|volatile|struct|(read|write)_only)(__)?\b", "", type_name
+    )
     short = re.sub(r"\s+(?=\*)", "", " ".join(short.split()))
     parts = [label(shortened(name, 18)), label(shortened(short, max(20 - len(name), 7)), "caption")]
     frame = holder(row(*parts, STRETCH, margins=(12 if indented else 0, 0, 0, 0), spacing=5))
