@@ -1,16 +1,18 @@
-// Turns a picture about its middle. A wave writes part of a
-// row, and so reads along a slanting line.
+// Turns a picture about its middle. A wave writes
+// part of a row, and so reads along a slanting line.
 
 float2 source(float angle)
 {
-    float2 at = (float2)(get_global_id(0), get_global_id(1)) + 0.5f - SIDE / 2;
-    float cosine = native_cos(angle), sine = native_sin(angle);
-    return (float2)(cosine * at.x - sine * at.y, sine * at.x + cosine * at.y) + SIDE / 2;
+    float x = get_global_id(0) + 0.5f - SIDE / 2;
+    float y = get_global_id(1) + 0.5f - SIDE / 2;
+    float c = native_cos(angle), s = native_sin(angle);
+    return (float2)(c * x - s * y, s * x + c * y) + SIDE / 2;
 }
 
 void put(__global uchar4 *turned, float4 colour)
 {
-    turned[get_global_id(1) * SIDE + get_global_id(0)] = convert_uchar4(colour + 0.5f);
+    int i = get_global_id(1) * SIDE + get_global_id(0);
+    turned[i] = convert_uchar4(colour + 0.5f);
 }
 
 float4 fetch(__global const uchar4 *picture, int2 at)
@@ -19,23 +21,32 @@ float4 fetch(__global const uchar4 *picture, int2 at)
     return convert_float4(picture[at.y * SIDE + at.x]);
 }
 
-__kernel void from_buffer(__global uchar4 *turned, __global const uchar4 *picture, float angle)
+__kernel void from_image(__global uchar4 *turned,
+    __read_only image2d_t picture, sampler_t sampler,
+    float angle)
 {
-    put(turned, fetch(picture, convert_int2(floor(source(angle)))));
+    float2 at = source(angle);
+    float4 c = read_imagef(picture, sampler, at);
+    put(turned, 255 * c);
 }
 
-__kernel void from_image(__global uchar4 *turned, __read_only image2d_t picture,
-                         sampler_t sampler, float angle)
+__kernel void from_buffer(__global uchar4 *turned,
+    __global const uchar4 *picture, float angle)
 {
-    put(turned, 255 * read_imagef(picture, sampler, source(angle)));
+    int2 at = convert_int2(floor(source(angle)));
+    put(turned, fetch(picture, at));
 }
 
 // What the texture unit does for a bilinear sample.
-__kernel void by_hand(__global uchar4 *turned, __global const uchar4 *picture, float angle)
+__kernel void by_hand(__global uchar4 *turned,
+    __global const uchar4 *picture, float angle)
 {
     float2 at = source(angle) - 0.5f, share = at - floor(at);
     int2 corner = convert_int2(floor(at));
-    float4 upper = mix(fetch(picture, corner), fetch(picture, corner + (int2)(1, 0)), share.x);
-    float4 lower = mix(fetch(picture, corner + (int2)(0, 1)), fetch(picture, corner + 1), share.x);
+    float4 a = fetch(picture, corner);
+    float4 b = fetch(picture, corner + (int2)(1, 0));
+    float4 c = fetch(picture, corner + (int2)(0, 1));
+    float4 d = fetch(picture, corner + 1);
+    float4 upper = mix(a, b, share.x), lower = mix(c, d, share.x);
     put(turned, mix(upper, lower, share.y));
 }
