@@ -63,7 +63,7 @@ def has_own_type(path: Path) -> bool:
 
 def _read_png(path: Path) -> NDArray[Any]:
     """Rows x columns of grey, or rows x columns x 4 of red, green, blue and alpha."""
-    from PIL import Image  # slow to import
+    from PIL import Image, UnidentifiedImageError  # slow to import
 
     check_file(path, MAX_PNG_BYTES)
     try:
@@ -77,7 +77,7 @@ def _read_png(path: Path) -> NDArray[Any]:
             if picture.mode not in ("1", "L", "I;16") or picture.has_transparency_data:
                 return np.array(picture.convert("RGBA"))
             return np.array(picture.convert("L") if picture.mode == "1" else picture)
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise InputError(f"{path} is not a PNG picture, whatever its name says.") from None
     except Image.DecompressionBombError:
         raise InputError(f"{path} has more than the limit of {MAX_PNG_PIXELS:,} pixels.") from None

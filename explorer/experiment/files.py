@@ -6,8 +6,8 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from os import PathLike
 from itertools import count
+from os import PathLike
 from pathlib import Path
 from typing import Any
 

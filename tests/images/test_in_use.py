@@ -96,14 +96,15 @@ def test_a_wrong_image_or_sampler_is_refused(given, sampler, message):
         shift(given, sampler=sampler)
 
 
-def test_terascale_cannot_choose_between_images():
+def test_terascale_chooses_between_its_arguments_but_takes_no_texture_from_a_struct():
     text = """kernel void k(read_only image2d_t a, read_only image2d_t b, global float4 *out, int which) {
         if (which) *out = read_imagef(a, (int2)0); else *out = read_imagef(b, (int2)0);
     }"""
     args = [Image(PICTURE), Image(SHIFTED), np.zeros(4, np.float32), 0]
     result = explorer.run(explorer.Source(text, "opencl"), "hd5870", global_size=1, args=args)
     assert_array_equal(np.rint(255 * result.outputs["out"]), SHIFTED[0, 0])
-    held = "struct S { hipTextureObject_t t; int n; };\n__global__ void k(float *p, S s) { *p = tex1D<float>(s.t, 0); }"
+    held = """struct Holder { hipTextureObject_t texture; int n; };
+        __global__ void k(float *p, Holder holder) { *p = tex1D<float>(holder.texture, 0); }"""
     with pytest.raises(ExplorerError, match="not one of the kernel's own arguments"):
         explorer.run(explorer.Source(held, "hip"), "hd5870")
 

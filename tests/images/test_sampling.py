@@ -10,7 +10,8 @@ from explorer.hardware import load_gpu
 from tests.languages.devices import GPUS
 
 each_gpu = pytest.mark.parametrize("gpu", GPUS)
-LEVELS = """kernel void k(read_only image2d_t image, sampler_t sampler, global float4 *at, global float *out) {
+LEVELS = """kernel void k(read_only image2d_t image, sampler_t sampler, global float4 *at,
+                         global float *out) {
     int i = get_global_id(0);
     float2 step = (float2)(at[i].w, 0);
     out[3 * i] = read_imagef(image, sampler, at[i].xy, at[i].z).x;

@@ -171,14 +171,16 @@ def check_own_refusals():
     image, buffer = image_of(array, MEMORY.COPY_HOST_PTR | MEMORY.READ_ONLY), cl.Buffer(context, 0, 64)
     floats, corner = cl.create_image(context, 0, FLOATS, (4, 4)), {"origin": (0, 0), "region": (5, 4)}
     copy = {"src_origin": (0, 0), "dest_origin": (1, 1), "region": (2, 2)}
+    wrong, packed = cl.ImageFormat(ORDER.BGRA, TYPE.FLOAT), cl.ImageFormat(ORDER.RGB, TYPE.UNORM_SHORT_565)
+    repeat = cl.addressing_mode.REPEAT
     for name, call in (
         ("INVALID_IMAGE_SIZE", lambda: cl.create_image(context, 0, BYTES, (device.image2d_max_width + 1, 1))),
         ("MEM_OBJECT_ALLOCATION_FAILURE", lambda: cl.create_image(context, 0, BYTES, (2048,) * 3)),
-        ("INVALID_IMAGE_FORMAT_DESCRIPTOR", lambda: image_of(array, format_=cl.ImageFormat(ORDER.BGRA, TYPE.FLOAT))),
-        ("IMAGE_FORMAT_NOT_SUPPORTED", lambda: cl.create_image(context, 0, cl.ImageFormat(ORDER.RGB, TYPE.UNORM_SHORT_565), (4, 4))),
+        ("INVALID_IMAGE_FORMAT_DESCRIPTOR", lambda: image_of(array, format_=wrong)),
+        ("IMAGE_FORMAT_NOT_SUPPORTED", lambda: cl.create_image(context, 0, packed, (4, 4))),
         ("INVALID_VALUE", lambda: cl.enqueue_copy(queue, array, image, origin=(1, 0), region=(10, 9))),
         ("INVALID_VALUE", lambda: cl.enqueue_copy(queue, buffer, image, offset=0, **corner)),
-        ("INVALID_VALUE", lambda: cl.Sampler(context, False, cl.addressing_mode.REPEAT, cl.filter_mode.LINEAR)),
+        ("INVALID_VALUE", lambda: cl.Sampler(context, False, repeat, cl.filter_mode.LINEAR)),
         ("IMAGE_FORMAT_MISMATCH", lambda: cl.enqueue_copy(queue, floats, image, **copy)),
         ("MEM_COPY_OVERLAP", lambda: cl.enqueue_copy(queue, image, image, **copy)),
         ("INVALID_MEM_OBJECT", lambda: cl._cl._enqueue_read_buffer(queue, image, array)),
@@ -187,7 +189,7 @@ def check_own_refusals():
         ("INVALID_SAMPLER", lambda: shift.set_arg(1, image)),
         ("INVALID_ARG_VALUE", lambda: shift.set_arg(2, image)),
         ("INVALID_ARG_VALUE", lambda: volume.set_arg(0, image)),
-    ):  # fmt: skip
+    ):
         with refused(name):
             call()
 
