@@ -40,7 +40,7 @@ _NEWER_MODEL_KEYS = re.compile(
     r"|power=Power\(powertune=False, (?:[^()]|\([^()]*\))*\)"  # switched off, it changes no time
     r"|dma=Dma\(start_ns=1500(?:\.0)?, bytes_per_cycle=64(?:\.0)?, bytes_in_flight=65536\)"
     r"|texture=Texture\(samples_per_cycle=4(?:\.0)?, full_rate_bytes=4, "
-    r"filter_latency=40, format_latency=8\))"
+    r"filter_latency=40, format_latency=8, lines_per_cycle=1\))"
 )
 
 
