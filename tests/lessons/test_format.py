@@ -16,6 +16,10 @@ def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
+def _references(experiment):
+    return [path for each in experiment.expect.values() if (path := getattr(each, "reference", None))]
+
+
 def test_the_bundled_lessons_are_ordered_worded_and_survive_saving(tmp_path):
     shelf = find_lessons()
     assert not shelf.errors
@@ -27,6 +31,8 @@ def test_the_bundled_lessons_are_ordered_worded_and_survive_saving(tmp_path):
         save_experiment(each, tmp_path / "copy.toml")
         saved = open_experiment(tmp_path / "copy.toml")
         assert saved.lesson == each.lesson
+        assert [path.resolve() for path in _references(saved)] == _references(each)
+        saved = replace(saved, expect=each.expect) if _references(each) else saved
         for one, other in zip(saved.variants, each.variants, strict=True):
             assert replace(with_variant(saved, one), source=None, path=None) == replace(
                 with_variant(each, other), source=None, path=None
