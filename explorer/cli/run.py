@@ -24,6 +24,9 @@ def run(
     csv: Annotated[
         Path | None, Option(metavar="FILE", help="Write the counters here, as rocprofv3 does.")
     ] = None,
+    trace: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the queues' timeline here, as JSON for Perfetto.")
+    ] = None,
     outputs: Annotated[
         Path | None, Option(metavar="FOLDER", help="Write each buffer into this folder, as .npy.")
     ] = None,
@@ -48,8 +51,8 @@ def run(
     mode = simulating.mode
     if outputs and mode == "estimate":
         raise InputError("An estimate has no outputs to write.")
-    if csv and mode != "timed":
-        raise InputError("--csv needs a timed run.")
+    if (csv or trace) and mode != "timed":
+        raise InputError(f"{'--csv' if csv else '--trace'} needs a timed run.")
     opened = open_experiment(file)
     adjust = partial(configure, gpu=gpu, changes=changes)
     if plot and not (opened.lesson and opened.lesson.plot):
@@ -57,7 +60,8 @@ def run(
     if opened.lesson:
         from explorer.cli.lesson_report import lesson_report, run_lesson
 
-        for_one = {"--csv": csv, "--outputs": outputs, "--save": save, "An estimate": mode == "estimate"}
+        files = {"--csv": csv, "--trace": trace, "--outputs": outputs, "--save": save}
+        for_one = {**files, "An estimate": mode == "estimate"}
         if asked := next((name for name, is_given in for_one.items() if is_given), None):
             raise InputError(f"{asked} is for one run. Name a variant, as in {file}:1.")
         with progress_bar() as on_progress:
@@ -84,6 +88,8 @@ def run(
         from explorer.analysis.counter_csv import counter_csv
 
         write_atomically(csv, counter_csv(result.simulation).encode())
+    if trace:
+        result.save_trace(trace)
     if outputs:
         for name, file_name in _file_names(result.outputs).items():
             write_atomically(outputs / f"{file_name}.npy", npy_bytes(result.outputs.glance(name)))

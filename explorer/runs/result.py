@@ -2,6 +2,8 @@
 
 from dataclasses import asdict, replace
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,6 +27,8 @@ from explorer.analysis.findings import (
 from explorer.analysis.lines import by_line, over_time
 from explorer.analysis.mix import flop_rates, instruction_mix
 from explorer.analysis.rays import RayStep, follow_ray, ray_tests
+from explorer.analysis.timeline import Timeline
+from explorer.analysis.trace_events import trace_json
 from explorer.compiler import decode_printf
 from explorer.engine import OnProgress, Simulation, run_to_end
 from explorer.engine.access import MemoryAccess, Watch
@@ -35,6 +39,7 @@ from explorer.errors import Diagnostic, InputError, KernelError
 from explorer.estimating import Estimate
 from explorer.experiment.prepare import Prepared
 from explorer.hardware import Gpu, Occupancy
+from explorer.paths import write_atomically
 from explorer.runs.expect import Check, check_expectations
 from explorer.runs.outputs import Outputs
 from explorer.runs.pages import result_page, timing
@@ -195,6 +200,16 @@ class Result:
         if (again.cycle, again.instructions) != (first.cycle, first.instructions):
             raise InputError("An array has changed since the run, so it cannot be repeated. Run it again.")
         return again.recording
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        """`.rows` has one for each queue and DMA engine, with its `.spans` and `.gaps` in cycles."""
+        self._timed("timeline")
+        return Timeline(self._whole("timeline"))
+
+    def save_trace(self, path: str | PathLike[str]) -> None:
+        """Writes the timeline in Chrome's JSON trace format, which Perfetto opens."""
+        write_atomically(Path(path), trace_json(self.timeline).encode())
 
     def access(self, line: int, wave: int = 0, nth: int = 0, dispatch: int | None = None) -> MemoryAccess:
         """That wave's nth memory or LDS instruction on a source line. The run is repeated up to there.
