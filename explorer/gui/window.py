@@ -94,7 +94,14 @@ class MainWindow(QMainWindow):
             self.files.open(DEFAULT_EXAMPLE)
 
     def _add_menus(self) -> None:
-        self.files.insertMenu(self.files.before_quit, ExportMenu(self, self.diagram, self._plots, self._film))
+        exports = ExportMenu(
+            self,
+            self.diagram,
+            self._plots,
+            self._film,
+            lambda: run.result if (run := self.session.run) else None,
+        )
+        self.files.insertMenu(self.files.before_quit, exports)
         editing, helping = (
             EditCommands(self.session, self.workspace),
             HelpCommands(self.session, self, self.tour.start),

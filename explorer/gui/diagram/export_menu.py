@@ -19,6 +19,7 @@ from explorer.gui.diagram.painting import to_image
 from explorer.gui.diagram.view import DiagramView
 from explorer.gui.view import View
 from explorer.gui.widgets.file_dialogs import ask_to_save, file_stem, named_by_suffix
+from explorer.runs.result import Result
 
 
 class _CancelledError(Exception):
@@ -43,13 +44,16 @@ class ExportMenu(QMenu):
         diagram: DiagramView,
         plots: Callable[[], Mapping[str, View]],
         film: Callable[[], Iterable[Moment]],
+        result: Callable[[], Result | None],
     ) -> None:
-        """`plots` gives the plots by title, and `film` the frames of the current run."""
+        """`plots` gives the plots by title; `film` and `result` are those of the current run."""
         super().__init__("&Export", window)
         self._window, self._diagram, self._plots, self._film = window, diagram, plots, film
+        self._result = result
         self.addAction("&Diagram…", "Ctrl+E", self.export_diagram)
         self._save_plot = self.addMenu("&Plot")
         self.addAction("&Window…", partial(self._export_widget, "GPU Explorer", window, (".png",)))
+        self.addAction("&Trace for Perfetto…", self._export_trace)
         self.addSeparator()
         self.addAction("&Copy the diagram", "Ctrl+Shift+C", self.copy_diagram)
         self._copy_plot = self.addMenu("Copy a p&lot")
@@ -74,6 +78,14 @@ class ExportMenu(QMenu):
 
     def _export_widget(self, title: str, widget: QWidget, suffixes: Sequence[str]) -> None:
         save_as(self._window, title, suffixes, partial(export.save_widget, widget, title=title))
+
+    def _export_trace(self) -> None:
+        if (result := self._result()) and result.mode == "timed":
+            save_as(self._window, f"{result.title} trace", (".json",), result.save_trace)
+        else:
+            QMessageBox.warning(
+                self._window, "Nothing was saved", "A trace needs a timed run that has ended."
+            )
 
     def export_diagram(self) -> None:
         canvas = self._diagram.canvas

@@ -1,0 +1,24 @@
+"""A colour for each kernel, for copies and for each cause of a gap."""
+
+from explorer.analysis.timeline import Reason, Span, Timeline
+from explorer.drawing.palette import Palette, Unit, Wait, mix
+
+
+class Colours:
+    def __init__(self, timeline: Timeline, palette: Palette) -> None:
+        self.copy = palette.units[Unit.MEMORY]
+        # Indigo is the copies', and violet and slate are too like a barrier and an overhead.
+        orange, sky, green, _, yellow, pink, _, sand, _, pine, olive, _ = palette.series
+        own = (orange, sky, green, yellow, pink, sand, pine, olive)
+        self.kernels = {name: own[number % len(own)] for number, name in enumerate(timeline.kernels)}
+        self.reasons = {
+            Reason.OVERHEAD: mix(palette.surface, palette.muted, 0.7),
+            Reason.BARRIER: palette.waits[Wait.BARRIER],
+            Reason.WAIT: mix(palette.surface, palette.muted, 0.3),
+            Reason.ENGINE: palette.waits[Wait.MEMORY],
+            Reason.ROOM: palette.waits[Wait.ALU],
+            Reason.PRIORITY: mix(palette.surface, palette.warning, 0.75),
+        }
+
+    def of(self, span: Span) -> str:
+        return self.kernels.get(span.kernel, self.copy)
