@@ -106,6 +106,11 @@ class Launch(Table):
     copy_before: Series[Transfer] = ()
     copy_after: Series[Transfer] = ()
 
+    def for_kernel(self, name: str) -> "Launch":
+        """Another kernel in this one's place among the commands, with no grid or arguments yet."""
+        places = ("repeat", "with_next", "name", "gpu", "queue", "barrier", "priority", "wait_for")
+        return Launch(name, **{key: getattr(self, key) for key in (*places, "copy_before", "copy_after")})
+
 
 @dataclass(frozen=True)
 class ExpectedOutput(Table):

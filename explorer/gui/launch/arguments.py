@@ -10,7 +10,7 @@ from explorer.compiler import Argument, Signature, Variable
 from explorer.compiler import Field as Member
 from explorer.errors import InputError
 from explorer.experiment import Buffer
-from explorer.experiment.memory import NULL
+from explorer.experiment.memory import NULL, buffer_at
 from explorer.gui.launch import texts
 from explorer.gui.launch.buffer_fields import SAMPLER_TIP, BufferFields, sampler_text
 from explorer.gui.launch.form import Form
@@ -21,7 +21,10 @@ from explorer.runtime.images import Sampler
 from explorer.textfiles import dotted
 
 VALUE_TIP = "A number or an expression of the parameters. A vector takes a list: 1, 2, 3, 4."
-BINDING_TIP = f"The buffer's name. Give two pointers one name to share it, or {NULL} for a null pointer."
+BINDING_TIP = (
+    f"The buffer's name. Give two pointers one name to share it, or {NULL} for a null pointer.\n"
+    "x + 64 bytes points into x."
+)
 
 
 def add_arguments(form: Form, signature: Signature) -> None:
@@ -115,7 +118,7 @@ def _add_pointer(
 ) -> None:
     def name() -> str | None:
         value = target()
-        return value if isinstance(value, str) and value != NULL else None
+        return buffer_at(value) if isinstance(value, str) and buffer_at(value) != NULL else None
 
     def read() -> tuple[Buffer, Buffer, bool]:
         if (own := name()) is None:
@@ -130,7 +133,7 @@ def _add_pointer(
         form.edit(f"buffers.{own}", buffer)
 
     def rebind(text: str) -> None:
-        if any(character.isspace() for character in text):
+        if any(character.isspace() for character in buffer_at(text)):
             raise InputError("A buffer's name has no spaces.")
         bind(text or None)
 

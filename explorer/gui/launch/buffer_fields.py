@@ -25,7 +25,7 @@ FILLS = {
     "1": "A constant",
     "i % 16": "An expression of the index i",
 }
-PLACES = {None: "This GPU", "host": "The host", "peer": "A peer GPU"}
+PLACES = {None: "This GPU", "host": "The host", "peer": "A peer GPU", "spread": "Spread over the hive"}
 SIZE_TIP = "Elements, such as n or 1024; or a shape, such as rows, columns."
 CONTENTS_TIP = (
     "zeros, random, iota, a number, an expression of i, row and col,\n"
@@ -88,6 +88,7 @@ class BufferFields:
         self._details += form.add(label("random", "detail"), row((ends, 3), (seed, 2), spacing=4))
         if binding:  # a variable has no placement
             self._details += form.add(label("lies in", "detail"), self._placing())
+            self._details += form.add(label("on GPU", "detail"), self._home())
         if taken_as != "buffer":
             self._details += form.add(label("image", "detail"), row(*map(self._switch, IMAGE_SWITCHES)))
         if taken_as == "texture":
@@ -118,6 +119,9 @@ class BufferFields:
         def change(**fields: Any) -> None:
             self._write(replace(self._editable(), **fields))
 
+        def choose(placement: str | None) -> None:
+            change(placement=placement, gpu=0 if placement else self._read()[0].gpu)
+
         def refresh() -> None:
             place.setCurrentIndex(max(place.findData(self._read()[0].placement), 0))
             surface.setChecked(self._read()[0].surface)
@@ -126,12 +130,20 @@ class BufferFields:
         place = configured(QComboBox(), objectName=f"{self._key}.placement", toolTip=tip)
         for placement, caption in PLACES.items():
             place.addItem(caption, placement)
-        place.activated.connect(lambda: change(placement=place.currentData()))
+        place.activated.connect(lambda: choose(place.currentData()))
         tip = "A picture of 4-byte pixels: stores are counted as whole or partial compression blocks."
         surface = configured(QCheckBox("Surface"), objectName=f"{self._key}.surface", toolTip=tip)
         surface.clicked.connect(lambda: change(surface=surface.isChecked()))
         self._form.refreshers.append(refresh)
         return row((place, 1), surface)
+
+    def _home(self) -> Field:
+        def write(text: str) -> None:
+            buffer, gpu = self._editable(), texts.quantity(text or "0")
+            self._write(replace(buffer, gpu=gpu, placement=None if gpu else buffer.placement))
+
+        tip = "Which GPU of a hive holds it, from 0."
+        return Field(f"{self._key}.gpu", lambda: texts.show(self._read()[0].gpu or None), write, tip, "0")
 
     def _fold(self) -> None:
         self._form.unfolded ^= {self._key}
@@ -162,7 +174,10 @@ class BufferFields:
         ), "guessed" if guessed else ""
 
     def _set_contents(self, text: str) -> None:
-        self._write(texts.with_contents(self._editable(), text, self._form.folder) if text else None)
+        buffer = self._editable()
+        if not text and (buffer.placement or buffer.gpu):  # a guess would move it
+            text = "zeros"
+        self._write(texts.with_contents(buffer, text, self._form.folder) if text else None)
 
     def _offer_contents(self, field: Field, menu: QMenu) -> None:
         for fill, caption in FILLS.items():

@@ -1,4 +1,4 @@
-"""The form's rows for when a dispatch runs: its repeats, its queue, its barrier and an indirect grid."""
+"""The form's rows for when and where a dispatch runs: its repeats, queue, waits, copies and indirect grid."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,6 +6,8 @@ from typing import Any
 
 from explorer.errors import InputError
 from explorer.experiment import Launch
+from explorer.experiment.memory import buffer_at
+from explorer.experiment.model import Transfer
 from explorer.gui.launch import texts
 from explorer.gui.launch.form import Form
 from explorer.gui.widgets.field import Field
@@ -14,6 +16,8 @@ from explorer.gui.widgets.parts import icon_button, label, row
 _KEY = "scheduling"
 _USUAL = Launch()
 _ITERATION = "\nAn expression may use iteration, which counts the repeats from 0."
+_PRIORITY_TIP = "0 to 15. While it has groups to start, dispatches of a lower priority start none."
+_WAIT_TIP = "Earlier dispatches that must have ended, in any queue: by name, or by how many back."
 
 
 def add_scheduling(form: Form) -> None:
@@ -35,13 +39,21 @@ def add_scheduling(form: Form) -> None:
         "once",
         "How often it runs. In its sizes and arguments, iteration counts from 0.",
     )
-    more = icon_button("dots-horizontal", "More: queue, barrier and indirect dispatch", fold)
+    more = icon_button(
+        "dots-horizontal", "More: name, GPU, queue, priority, waits and indirect dispatch", fold
+    )
     form.add("Repeat", row((repeat, 1), more, spacing=4))
     details = [
         *detail(
             "with next", "with_next", _count, "0", "How many of the following dispatches repeat with it."
         ),
+        *detail(
+            "name", "name", str, "the kernel's", "Its name under Queues. ${iteration} numbers the repeats."
+        ),
+        *detail("GPU", "gpu", texts.quantity, "0", f"Which GPU of a hive runs it, from 0.{_ITERATION}"),
         *detail("queue", "queue", texts.quantity, "0", f"Queues run side by side.{_ITERATION}"),
+        *detail("priority", "priority", texts.quantity, "0", _PRIORITY_TIP),
+        *detail("wait for", "wait_for", texts.quantities, "nothing", _WAIT_TIP),
         *detail(
             "barrier", "barrier", _condition, "true", f"Whether it waits for its queue to drain.{_ITERATION}"
         ),
@@ -61,6 +73,35 @@ def add_scheduling(form: Form) -> None:
         ),
     ]
     show_details()
+    _add_copies(form)
+
+
+def _add_copies(form: Form) -> None:
+    """They are only listed: the experiment's file is where they are edited."""
+
+    def refresh() -> None:
+        launch = form.session.document.setup.launch(form.dispatch)
+        lines = [
+            _copy_text(when, each)
+            for when, copies in (("Before", launch.copy_before), ("After", launch.copy_after))
+            for each in copies
+        ]
+        listed.setText("\n".join(lines))
+        for widget in widgets:
+            widget.setVisible(bool(lines))
+
+    listed = label(
+        role="caption", tip="Made by the DMA engines. Edit them in the experiment's file.", wrap=True
+    )
+    listed.setObjectName("copies")
+    widgets = form.add("Copies", listed)
+    form.refreshers.append(refresh)
+
+
+def _copy_text(when: str, copy: Transfer) -> str:
+    size = "" if copy.bytes is None else f", {copy.bytes} bytes"
+    queue = "" if copy.queue is None else f", in queue {copy.queue}"
+    return f"{when}: {buffer_at(copy.from_)} → {buffer_at(copy.to)}{size}{queue}"
 
 
 def _field(form: Form, key: str, parse: Callable[[str], Any], hint: str, tip: str) -> Field:

@@ -82,11 +82,25 @@ def add_run_settings(form: Form) -> None:
     form.section("Build and run")
     tip = "Compiler options: -D, -I, -O, -cl-*, -mwavefrontsize64, -mcumode. ${n} stands for a parameter."
     form.add("Options", Field("options", show_options, set_options, tip, "-DTILE=16"))
+    hive = _hive_field(form, "hive", 1, "How many of this GPU are joined in a hive, up to 4.")
+    shown = _hive_field(form, "shown_gpu", 0, "The GPU that the counters and the diagram show, from 0.")
+    form.add("Hive", row((hive, 1), label("GPUs, showing", "muted"), (shown, 1)), hive.toolTip())
     tip = "A kernel that has not ended after this many cycles is stopped. Raise it for a long run."
     budget = Field("max_cycles", show_budget, set_budget, tip, "default")
     form.add("Cycle budget", row((budget, 1), label("cycles", "muted")), tip)
     for name, (caption, tip) in SWITCHES.items():
         form.add("", _switch(form, name, caption, tip))
+
+
+def _hive_field(form: Form, key: str, usual: int, tip: str) -> Field:
+    def read() -> str:
+        value = getattr(form.experiment, key)
+        return "" if value == usual else texts.show(value)
+
+    def write(text: str) -> None:
+        form.change(**{key: texts.quantity(text) if text else usual})
+
+    return Field(key, read, write, tip, str(usual))
 
 
 def _switch(form: Form, name: str, caption: str, tip: str) -> QCheckBox:

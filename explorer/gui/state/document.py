@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from explorer.compiler import Signature, Source, detect_language
 from explorer.errors import ExplorerError
-from explorer.experiment import Bookmark, Experiment, Launch, save_experiment
+from explorer.experiment import Bookmark, Experiment, save_experiment
 from explorer.gui.state.building import Build, Draft, ListingEdit
 from explorer.gui.state.saving import with_lasting_data, write_text
 from explorer.gui.state.setup import Setup
@@ -129,7 +129,7 @@ class Document(QObject):
         if (launch.kernel or "").split("<")[0] == name.split("<")[0]:
             self.set_setup(self.setup.with_kernel(name, dispatch))
         elif len(self.experiment.dispatches) > 1:
-            self.set_setup(self.setup.with_launch(dispatch, Launch(name)))
+            self.set_setup(self.setup.with_launch(dispatch, launch.for_kernel(name)))
         else:
             self._shelve()
             self.setup = self.setup.for_kernel(name, self._shelf, same_file=True)
