@@ -92,6 +92,16 @@ def test_the_stacked_waves_add_up_to_the_counted_wave_cycles(tmp_path, repeat):
     assert stacked == pytest.approx({"append": counted[0], "count": sum(counted[1:])}, rel=0.03)
 
 
+@pytest.mark.parametrize(("groups", "repeat"), [(0, 1), (120, 1), (120, 600)])
+def test_an_indirect_dispatch_counts_the_groups_that_it_really_had(tmp_path, groups, repeat):
+    buffers = BUFFERS | {"grid": {"type": "uint", "values": [groups, 1, 1]}}
+    indirect = {"global_size": 1 << 14, "args": ["data", 1, 100], "indirect": "grid"}
+    others = {"kernel": "count", "args": ["other"], "repeat": repeat}
+    timeline = explorer.run(experiment(tmp_path, buffers, indirect, others)).timeline
+    stacked = timeline.residency[0]["append"].mean_waves([0, timeline.end])[0] * timeline.end
+    assert stacked == pytest.approx(timeline.run.activities[0].count("simd", "wave_cycles").sum(), rel=0.03)
+
+
 def mixed(folder, seed):
     """A random tangle of queues, waits, priorities and copies on two small GPUs."""
     random = np.random.default_rng(seed)
