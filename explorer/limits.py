@@ -14,6 +14,7 @@ MAX_EXPRESSION_DEPTH = 60
 MAX_INTEGER_BITS = 128
 MAX_QUEUES = 8  # of one GPU
 MAX_HIVE = 4
+MAX_TARGET_SIDE = 16384
 MAX_CAPTURE_MIB = 256  # by default; of a program's captured data
 MAX_CAPTURED_LAUNCHES = 200
 MAX_KEPT_OUTPUT_BYTES = 64 << 20  # of a device's buffers, copied for a result when they next change

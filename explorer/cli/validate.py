@@ -25,9 +25,7 @@ def validate(
     as_json: options.Json = False,
     ranking: Annotated[
         bool,
-        Option(
-            "--ranking", help="Rank the tunings of two real kernels instead. It takes half an hour."
-        ),
+        Option("--ranking", help="Rank the tunings of two real kernels instead. It takes half an hour."),
     ] = False,
 ) -> None:
     """Set the simulator against measurements of real cards. All of it takes a few minutes."""

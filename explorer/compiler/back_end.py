@@ -29,6 +29,7 @@ from explorer.compiler.r600.returning import with_atomic_stand_ins, with_gds_sta
 from explorer.compiler.r600.returning_clauses import with_returning_clauses
 from explorer.compiler.r600.sad import emit_with_sad, with_sad_stand_ins
 from explorer.compiler.rewrite import with_everything_inlined, with_widening_hidden, without_functions
+from explorer.compiler.shaders import as_shader, check_shader, with_exports_named
 from explorer.compiler.structurizer import pause_flags, paused_ir, resume_flags, with_hoisting_blocked
 from explorer.compiler.undefined import without_undefined_calls
 from explorer.errors import CompileError, Diagnostic
@@ -39,6 +40,7 @@ _NO_PASSES = ("-Xclang", "-disable-llvm-passes")
 _KEEP_LINES = ("-mllvm", "-pick-merged-source-locations")
 _INFER_ADDRESS_SPACES = ("-mllvm", "-assume-default-is-flat-addrspace")  # r600 does not, unless told
 _SHOW_MACHINE_CODE = ("-mllvm", "-print-after=r600cf")
+_FOR_SHADERS = ("-target", "amdgcn--")  # HSA has kernels only
 _FIXED_LDS = ("-mllvm", "-disable-promote-alloca-to-lds")
 _CRASHED = re.compile(r"Cannot select|command failed")
 _R600_LDS_DWORDS = re.compile(r"\.long\t166120\n\t\.long\t(\d+)\n.*?\.type\t([^,]+),@function", re.S)
@@ -48,6 +50,7 @@ _R600_LDS_DWORDS = re.compile(r"\.long\t166120\n\t\.long\t(\d+)\n.*?\.type\t([^,
 class Generated:
     assembly: str
     unbuilt: dict[str, list[Diagnostic]] = field(default_factory=dict)  # by symbol
+    optimised: str = ""  # the IR that it was made from
 
 
 class _Crash(Exception):
@@ -65,7 +68,7 @@ def generate(job: Job, ir: str, refuse_doubles: bool) -> Generated:
             except _Crash as crash:
                 culprits = crash.culprits
             else:
-                return Generated(generated.assembly, crashed | generated.unbuilt)
+                return replace(generated, unbuilt=crashed | generated.unbuilt)
         crashed |= culprits
 
 
@@ -80,6 +83,8 @@ def _attempt(
         text = with_sad_stand_ins(with_gds_stand_ins(with_resource_numbers(module.text)))
         module = Module(text, job.source.name)
     kernels = module.kernels
+    if job.shader and kernels:
+        check_shader(module, job.shader.stage)
     unbuilt = {}
     if not target.has_flat_addresses:
         limits = {kernel.symbol: kernel_limits(module, kernel, target, refuse_doubles) for kernel in kernels}
@@ -87,7 +92,7 @@ def _attempt(
     if len(unbuilt) == len(kernels):
         return Generated("", unbuilt)
     module = Module(without_functions(module.text, unbuilt), job.source.name)
-    module, incomplete = without_undefined_calls(module)
+    module, incomplete = without_undefined_calls(module, bool(job.shader))
     unbuilt |= incomplete
     lacks_flat = job.has_generic_pointers and not target.has_flat_addresses
     ir = _with_divisions_mended(job, with_global_pointers(module.text) if lacks_flat else module.text)
@@ -104,9 +109,9 @@ def _attempt(
     elif lacks_flat and target.is_r600:
         ir = with_r600_symbols(ir)
     if not target.is_r600:
-        return Generated(_emit(job, module, ir, flags), unbuilt)
+        return Generated(_emit(job, module, ir, flags), unbuilt, module.text)
     assembly = emit_with_sad(ir, partial(_emit, job, module, flags=flags))
-    return Generated(with_returning_clauses(assembly), unbuilt)
+    return Generated(with_returning_clauses(assembly), unbuilt, module.text)
 
 
 def _optimise(job: Job, ir: str, flags: tuple[str, ...]) -> Module:
@@ -149,14 +154,17 @@ def _emit(job: Job, module: Module, ir: str, flags: tuple[str, ...]) -> str:
     def is_unfinished(outcome: Outcome) -> bool:
         return job.target.is_r600 and outcome.output.count("\tCF_END") < len(module.kernels)
 
-    flags += _SHOW_MACHINE_CODE * (job.target.is_vliw4 or (job.target.is_r600 and has_tables(ir)))
+    flags += _SHOW_MACHINE_CODE * (
+        job.target.is_vliw4 or (job.target.is_r600 and (has_tables(ir) or bool(job.shader)))
+    )
     outcome = _select_instructions(job, ir, flags)
     if outcome.succeeded and is_unfinished(outcome):
         # LLVM does not finish an r600 kernel that ends in a barrier, unless something follows it.
         ir = re.sub(r"(?m)^(?=  ret void)", '  call void asm sideeffect "", ""()\n', ir)
         outcome = _select_instructions(job, ir, flags)
     if outcome.succeeded and not is_unfinished(outcome):
-        return with_fetches_named(_with_store_widths(outcome))
+        assembly = _with_store_widths(outcome)
+        return with_fetches_named(with_exports_named(assembly, outcome.messages) if job.shader else assembly)
     if job.target.is_r600 or _CRASHED.search(outcome.messages):
         culprits = _culprits(module, ir, partial(_select_instructions, job, flags=flags), outcome)
         raise _Crash(
@@ -168,6 +176,8 @@ def _emit(job: Job, module: Module, ir: str, flags: tuple[str, ...]) -> str:
 def _select_instructions(job: Job, ir: str, flags: tuple[str, ...]) -> Outcome:
     """Runs the back end. Where it would go wrong, it is paused half way and its IR is mended."""
     target, flags = job.target, (*_NO_PASSES, *flags)
+    if job.shader and " amdgpu_kernel " in ir:
+        ir, flags = as_shader(ir, job.shader, target), flags + _FOR_SHADERS * (not target.is_r600)
     if " label %" in ir or target.is_r600:
         paused = _clang(job, target, ir, (*flags, *pause_flags(target)))
         if not paused.succeeded:

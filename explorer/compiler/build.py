@@ -21,8 +21,16 @@ from explorer.compiler.options import parse_options
 from explorer.compiler.printf import lower_printf
 from explorer.compiler.r600.limits import DOUBLES
 from explorer.compiler.r600.signatures import with_signatures
-from explorer.compiler.rewrite import DEFAULT_GROUP_SIZE, LARGEST_GROUP_SIZE, with_group_size, with_lines_only
-from explorer.compiler.signatures import kernel_names, read_signatures
+from explorer.compiler.rewrite import (
+    DEFAULT_GROUP_SIZE,
+    LARGEST_GROUP_SIZE,
+    with_everything_inlined,
+    with_group_size,
+    with_lines_only,
+    without_functions,
+)
+from explorer.compiler.shaders import check_arguments, finished_signature
+from explorer.compiler.signatures import kernel_names, read_signatures, shader_signatures
 from explorer.compiler.source import Source, binary_format, text_format
 from explorer.compiler.templates import template_instance
 from explorer.compiler.tidy import tidy
@@ -41,12 +49,14 @@ def compile_source(
     kernel: str | None = None,
     global_offset: bool = False,
     checked: bool = False,
+    stage: str = "",
 ) -> Listing:
     """Compiles every kernel in the source for one of LLVM's processors, such as cypress or gfx908.
 
     `group_size` is the launch's work-items a group. `kernel` matters only if it instantiates a template.
     With `global_offset`, OpenCL's ids add the `hidden_global_offset_*` arguments; HIP has no offsets.
     A `checked` listing is the sanitiser's, for a processor with flat addresses.
+    With a `stage`, "vertex" or "pixel", only `kernel` is built, as that kind of shader.
     """
     target = Target(processor)
     parsed = parse_options(options, source.language, target)
@@ -54,7 +64,11 @@ def compile_source(
     instance = template_instance(kernel) if source.language == "hip" else None
     most_threads = _most_threads(source, target, group_size)
     global_offset = global_offset and source.language == "opencl"
-    key = cache_key(source, target, parsed, instance, most_threads, global_offset, checked)
+    if stage and source.language != "opencl":
+        raise CompileError(Diagnostic("shaders are written in OpenCL C", source.name))
+    key = cache_key(
+        source, target, parsed, instance, most_threads, global_offset, checked, stage and (stage, kernel)
+    )
     if listing := load_listing(key):
         return listing
     if what := binary_format(source.text):
@@ -66,7 +80,7 @@ def compile_source(
         else:
             with tempfile.TemporaryDirectory(prefix="gpu-explorer-", ignore_cleanup_errors=True) as scratch:
                 job = Job(source, target, parsed, Path(scratch), most_threads, global_offset, checked)
-                listing, included = _compile(job, instance)
+                listing, included = _shader(job, stage, kernel) if stage else _compile(job, instance)
     except OSError as error:
         raise scratch_error(error.strerror) from error
     except CompileError as error:
@@ -106,6 +120,27 @@ def _compile(job: Job, instance: str | None) -> tuple[Listing, tuple[Path, ...]]
         listing = _noted(
             listing, f"LLVM cannot build this for {job.target.processor} with -O0, so -O1 was used"
         )
+    return listing, translation.includes.watched
+
+
+def _shader(job: Job, stage: str, kernel: str | None) -> tuple[Listing, tuple[Path, ...]]:
+    if job.options.level == "-O0":  # a varying's number must become a constant
+        job = replace(job, options=replace(job.options, level="-O1"))
+    translation, name = translate_opencl(job), job.source.name
+    assert translation.module
+    module, processor = translation.module, job.target.processor
+    signature = Listing("", processor, name, shader_signatures(module, job.target.is_r600)).kernel(kernel)
+    signature = replace(signature, stage=stage, required_group_size=(job.wave_size, 1, 1))
+    check_arguments(signature, name)
+    others = {each.symbol for each in module.kernels} - {signature.symbol}
+    module = replace(module, text=with_halves_rounded(module.text, job.target))
+    ir = with_everything_inlined(without_functions(with_lines_only(module), others))
+    generated = generate(replace(job, shader=signature), ir, refuse_doubles=False)
+    for errors in generated.unbuilt.values():
+        raise CompilerLimitError(*errors)
+    signature = finished_signature(signature, generated.optimised, generated.assembly, name)
+    warnings = (*warnings_in(translation.diagnostics), *translation.notes)
+    listing = Listing(tidy(generated.assembly, name), processor, name, (signature,), warnings=warnings)
     return listing, translation.includes.watched
 
 

@@ -10,6 +10,7 @@ from explorer.compiler.clang import run_clang
 from explorer.compiler.diagnostics import HEADERS, parse_messages
 from explorer.compiler.includes import Includes, find_headers, read_includes, with_forward_slashes
 from explorer.compiler.ir import Module
+from explorer.compiler.listing import Signature
 from explorer.compiler.options import Options
 from explorer.compiler.source import Source
 from explorer.errors import Diagnostic
@@ -31,6 +32,7 @@ class Job:
     most_threads: int  # in a group
     global_offset: bool = False  # whether OpenCL's ids add the launch's offsets
     checked: bool = False  # whether the listing is the sanitiser's
+    shader: Signature | None = None  # the one kernel that is built, if it is built as a shader
 
     @property
     def folder(self) -> Path:

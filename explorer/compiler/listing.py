@@ -69,6 +69,16 @@ class Signature:
     required_group_size: tuple[int, int, int] | None = None
     max_group_size: int = 1024
     line: int = 0
+    stage: str = ""  # "vertex" or "pixel" for a shader, whose `required_group_size` is its wave
+    varyings: int = 0  # that it sets or gets
+    discards: bool = False
+
+    @property
+    def vertex_buffer(self) -> Argument | None:
+        """A vertex shader's first pointer."""
+        return next(
+            (each for each in self.arguments if each.kind == "buffer" and self.stage == "vertex"), None
+        )
 
 
 @dataclass(frozen=True)

@@ -54,10 +54,23 @@ def read_signatures(
             signature = _r600_signature(module, kernel, arguments)
         else:
             continue
-        node = module.debug_node(kernel.header)
-        line = int(node.get("line", 0)) if module.file_of(node) == module.file_name else 0
-        signatures.append(replace(signature, name=names[kernel.symbol], line=line))
+        signatures.append(replace(signature, name=names[kernel.symbol], line=_line(module, kernel)))
     return tuple(sorted(signatures, key=lambda signature: signature.line))
+
+
+def shader_signatures(module: Module, is_r600: bool) -> tuple[Signature, ...]:
+    """A shader has no metadata on any chip, so its arguments lie as a kernel's do on r600."""
+    pointer_bytes = _R600_POINTER_BYTES if is_r600 else 8
+    placed = (
+        (each, _r600_signature(module, each, _arguments(module, each), pointer_bytes))
+        for each in module.kernels
+    )
+    return tuple(replace(signature, hidden={}, line=_line(module, each)) for each, signature in placed)
+
+
+def _line(module: Module, kernel: Function) -> int:
+    node = module.debug_node(kernel.header)
+    return int(node.get("line", 0)) if module.file_of(node) == module.file_name else 0
 
 
 def _arguments(module: Module, kernel: Function) -> list[Argument]:
@@ -93,12 +106,14 @@ def _argument(name: str, data_type: DataType, parameter: str) -> Argument:
     return Argument(name, kind, data_type.name, 0, data_type.size, pointee.element, size, read_only=read_only)
 
 
-def _r600_signature(module: Module, kernel: Function, arguments: list[Argument]) -> Signature:
+def _r600_signature(
+    module: Module, kernel: Function, arguments: list[Argument], pointer_bytes: int = _R600_POINTER_BYTES
+) -> Signature:
     """r600 listings have no metadata. LLVM aligns each argument relative to the first."""
     placed, end = [], 0
     for argument, parameter in zip(arguments, kernel.parameters, strict=True):
         by_reference = re.search(r"byref\(.*\) align (\d+)", parameter)
-        size = _R600_POINTER_BYTES if parameter.startswith("ptr") and not by_reference else argument.size
+        size = pointer_bytes if parameter.startswith("ptr") and not by_reference else argument.size
         start = _aligned(end, int(by_reference[1]) if by_reference else max(size, 1))
         end = start + size
         offset = _R600_FIRST_ARGUMENT + start

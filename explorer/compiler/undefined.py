@@ -7,9 +7,15 @@ from explorer.compiler.rewrite import without_functions
 from explorer.errors import CompileError, Diagnostic
 
 
-def without_undefined_calls(module: Module) -> tuple[Module, dict[str, list[Diagnostic]]]:
+def without_undefined_calls(
+    module: Module, is_shader: bool = False
+) -> tuple[Module, dict[str, list[Diagnostic]]]:
     """The module without the kernels that need such a function, and the errors of each, by symbol."""
-    errors = {each.symbol: found for each in module.functions if (found := _undefined_calls(module, each))}
+    errors = {
+        each.symbol: found
+        for each in module.functions
+        if (found := _undefined_calls(module, each, is_shader))
+    }
     if not errors:
         return module, {}
     uses = {function.symbol: _symbols_in(function.body) for function in module.functions}
@@ -33,12 +39,16 @@ def _symbols_in(text: str) -> set[str]:
     return {unescape(symbol) for symbol in re.findall(SYMBOL, text)}
 
 
-def _undefined_calls(module: Module, function: Function) -> dict[str, Diagnostic]:
+def _undefined_calls(module: Module, function: Function, is_shader: bool) -> dict[str, Diagnostic]:
     defined = {each.symbol for each in module.functions}
     errors: dict[str, Diagnostic] = {}
     for call in CALL.finditer(function.body):
         symbol = unescape(call[1])
-        if symbol not in defined and not symbol.startswith("llvm.") and " asm " not in call[0]:
+        if symbol.startswith("__shader_"):
+            if not is_shader:
+                message = "this is a shader, so it needs an experiment with a [[draw]] that names it"
+                errors.setdefault("shader", module.diagnostic(message, function, call[0]))
+        elif symbol not in defined and not symbol.startswith("llvm.") and " asm " not in call[0]:
             declaration = re.search(rf"(?m)^declare .*@{re.escape(call[1])}\(", module.text)
             name = module.debug_node(declaration[0] if declaration else "").get("name", symbol)
             message = f"'{name}' is declared but never defined"

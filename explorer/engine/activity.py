@@ -10,12 +10,16 @@ from explorer.engine.causes import Cause
 from explorer.engine.native.records import fields_of
 from explorer.engine.state.counters import (
     TICKS_PER_CYCLE,
+    BackEndCounters,
     CacheCounters,
     ChannelCounters,
+    CompressionCounters,
     CuCounters,
     EngineCounters,
+    GeometryCounters,
     LdsCounters,
     PortCounters,
+    RasterCounters,
     SimdCounters,
     TlbCounters,
 )
@@ -48,6 +52,14 @@ class CounterLayout:
             "kind": (len(Kind), ("instructions",)),
             "work": (1, WORK),
         }
+        blocks["compression"] = (1, tuple(fields_of(CompressionCounters)))
+        if gpu.draws:
+            behind = {"raster": RasterCounters, "back_end": BackEndCounters}
+            blocks["geometry"] = (1, tuple(fields_of(GeometryCounters)))
+            for block, record in (
+                behind | dict.fromkeys(("colour_cache", "depth_cache"), CacheCounters)
+            ).items():
+                blocks[block] = (gpu.product.rasterisers, tuple(fields_of(record)))
         if hive > 1:
             blocks |= {"peer_link": (hive - 1, ports)} if gpu.peer_link else {}
             blocks["wire"] = (len(wires_of(gpu, hive)), ("bytes", "busy_ticks"))
@@ -66,7 +78,8 @@ class Activity:
     """Counts over one span, or over a series of spans: then every answer has a leading time axis.
 
     Blocks are `simd` (numbered `cu * simds + simd`), `cu`, `lds`, `lds_bank` (`cu * banks + bank`), each
-    of `Gpu.caches`, `memory` (channels), `tlb`, `gds`, each of `Gpu.links`, `ace`, `dma`,
+    of `Gpu.caches`, `memory` (channels), `tlb`, `gds`, each of `Gpu.links`, `ace`, `dma`, `compression`, `geometry`,
+    by rasteriser `raster`, `back_end`, `colour_cache` and `depth_cache`,
     `cause` (by `Cause`) and `kind` (by `Kind`). `metering.py` adds `work`, in picojoules, and under
     PowerTune `clock` (by level) and `saved`. The counters are one GPU's, but in a hive it also adds
     `wire` (as `wires_of` lists them) and `card` (by GPU).

@@ -165,6 +165,8 @@ class SimulatedDevice:
             commands=address(batch.commands),
             command_count=len(batch.commands),
             ended_commands=0,
+            compressed=address(batch.compressed),
+            compressed_count=len(workload.compressed),
         )
         assign(self.tables.wires, carried=0, busy_ticks=0)
         for number, chip in enumerate(self.chips):
@@ -178,6 +180,7 @@ class SimulatedDevice:
             self.records[number],
             queues=address(batch.queues[number]),
             queue_count=len(batch.queues[number]),
+            pipeline=address(batch.graphics[number].record) if number in batch.graphics else 0,
             waves=address(batch.pool.waves),
             free_group=address(batch.pool.groups, number * batch.pool.groups_per_gpu),
             **dict.fromkeys(("next_queue", "next_simd", "started_waves", "ended_waves"), 0),

@@ -106,6 +106,12 @@ def fault_error(system: Any, batch: Batch) -> KernelFaultError:
         return KernelFaultError(Diagnostic("more memory requests are in flight than the simulator can hold"))
     if fault == Fault.GRID_TOO_LARGE:
         return _grid_error(batch, int(system["fault_pc"]))
+    if fault == Fault.OUTSIDE_INDICES:
+        vertex = batch.workload.dispatches[system["fault_pc"]]
+        assert vertex.draw and vertex.draw.indices
+        size = batch.workload.buffers[vertex.draw.indices].size
+        message = f"this shader's draw reads index {address:,} of '{vertex.draw.indices}', which has {size:,}"
+        return KernelFaultError(vertex.program.locate(0, message))
     wave = batch.pool.waves[index_of(batch.pool.waves, system["fault_wave"])]
     dispatch = batch.workload.dispatches[index_of(batch.table, wave["launch"])]
     lane = int(system["fault_lane"])
@@ -130,6 +136,7 @@ def fault_error(system: Any, batch: Batch) -> KernelFaultError:
         + _MISSED_BARRIER_ADVICE,
         Fault.BAD_IMAGE: f"{who} {does} an image whose descriptor is null or damaged, or has a type or a "
         "format that is not simulated",
+        Fault.NOT_A_SHADER: f"{who} exports or interpolates what only another kind of shader has",
         Fault.BAD_JUMP: f"{who} jumps to {address % (1 << 64):#x}, where no instruction starts",
         Fault.TRAP: f"{who} hit a trap: a failed assertion, unreachable code, or a missing s_endpgm",
     }

@@ -103,6 +103,8 @@ class Simulation:
     def progress(self) -> float:
         """The share of the waves that have ended."""
         table = self.batch.table
+        if self.batch.graphics:  # how many waves there will be is not known
+            return int(self._device.system["ended_commands"]) / len(self.batch.commands)
         waves = int((table["groups"] * table["waves_per_group"]).sum())
         return self._total("ended_waves") / waves if waves else float(self.finished)
 
@@ -232,6 +234,16 @@ class Simulation:
         """The nodes that the dispatch's `followed_item` has tested; see `state.rays.Visit`."""
         return self.batch.visits[dispatch][: self.batch.table["visit_count"][dispatch]].copy()
 
+    @property
+    def pixel_logs(self) -> dict[str, NDArray[np.void]]:
+        """By target, a `state.graphics.PixelRecord` for each row and column. They change as the run goes on."""
+        return {name: log for each in self.batch.graphics.values() for name, log in each.logs.items()}
+
+    def fates(self, gpu: int = 0) -> NDArray[np.void]:
+        """Of the draws' `followed` pixel so far; see `state.graphics.Fate`."""
+        graphics = self.batch.graphics[gpu]
+        return graphics.fates[: graphics.record["fate_count"][0]].copy()
+
     def worst_accesses(self, dispatch: int = 0) -> NDArray[np.int64]:
         """For each instruction, its costliest execution: the cost (0 if none), the cycle and the wave."""
         steps = self.batch.steps[dispatch]
@@ -313,6 +325,8 @@ class Simulation:
             self.symbols,
             self.batch.space.contents(printf).tobytes() if printf else b"",
             [self.ray_tests(number).copy() for number in numbers],
+            self.pixel_logs,
+            {name: keys.copy() for name, keys in self.batch.keys.items()},
         )
 
     def checkpoint(self) -> Checkpoint:

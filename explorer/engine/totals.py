@@ -66,6 +66,8 @@ class Finished:
     symbols: dict[str, bytes]  # by `Variable.symbol`
     printf_buffer: bytes
     ray_counts: list[NDArray[np.void]]
+    pixel_logs: dict[str, NDArray[np.void]]
+    compression_keys: dict[str, NDArray[np.uint8]]  # by surface: the 32-byte sectors of each block
 
     @property
     def cycle(self) -> int:

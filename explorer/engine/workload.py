@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from numpy.typing import NDArray
 
+from explorer.engine.draws import Draw
 from explorer.engine.images import ImageLayout, Sampling
 from explorer.engine.relief import Relief
 from explorer.hardware import Demand, Gpu
@@ -83,6 +84,11 @@ class Dispatch(Queued):
     global_offset: tuple[int, ...] = ()  # by dimension; the program's listing must be one that adds it
     reliefs: tuple[Relief, ...] = ()  # if given, one for each instruction
     followed_item: int | None = None  # whose ray tests are noted one by one; counted by wave and lane
+    draw: Draw | None = None  # it is this draw's vertex shader. A shader's `global_size` is only a guess
+
+    @property
+    def stage(self) -> str:
+        return self.program.signature.stage
 
     @property
     def group_size(self) -> int:
@@ -139,6 +145,7 @@ class Workload:
     hive: int = 1  # so many of `gpu`
     homes: Mapping[str, int] = field(default_factory=dict)  # the GPUs of buffers that are not on the first
     shown: int = 0
+    compressed: tuple[str, ...] = ()  # among the surfaces
 
     @property
     def shown_gpu(self) -> int:
@@ -155,7 +162,8 @@ class Workload:
         """The numbers of the commands in each GPU's each queue, in order."""
         members: dict[tuple[int, int], list[int]] = {}
         for number, command in sorted(enumerate(self.commands), key=lambda pair: pair[1].order):
-            members.setdefault((command.gpu, command.queue), []).append(number)
+            if not (isinstance(command, Dispatch) and command.stage == "pixel"):
+                members.setdefault((command.gpu, command.queue), []).append(number)
         return members
 
     @cached_property
@@ -166,6 +174,27 @@ class Workload:
             [numbers[order] for order in each.after if order in numbers and order < each.order]
             for each in self.commands
         ]
+
+    @property
+    def has_draws(self) -> bool:
+        return any(each.draw for each in self.dispatches)
+
+    def pixel_shader(self, draw: int) -> Dispatch | None:
+        return next((each for each in self.dispatches[draw + 1 : draw + 2] if each.stage == "pixel"), None)
+
+    @cached_property
+    def contexts(self) -> dict[int, int]:
+        """For each draw, how often its GPU's state has changed. New arguments are no new state."""
+        found: dict[int, int] = {}
+        latest: dict[int, tuple[object, int]] = {}
+        for number, each in enumerate(self.dispatches):
+            if each.draw:
+                shaders = (each, self.pixel_shader(number))
+                state = each.draw.state, [shader and shader.program.signature.symbol for shader in shaders]
+                before, count = latest.get(each.gpu, (state, 0))
+                found[number] = count + (state != before)
+                latest[each.gpu] = state, found[number]
+        return found
 
     def before(self, dispatch: int) -> "Workload":
         """What was submitted earlier than this dispatch."""

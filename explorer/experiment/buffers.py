@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from explorer.errors import InputError, describe, did_you_mean, located
 from explorer.experiment.datafiles import has_own_type, read_array
 from explorer.experiment.expressions import Names, evaluate, evaluate_integer, evaluate_number
 from explorer.experiment.lazy import Lazy, slabs
+from explorer.experiment.meshes import mesh_part
 from explorer.experiment.model import Buffer
 from explorer.runtime.elements import (
     ElementType,
@@ -103,8 +105,12 @@ def _check_count(count: int, shape: tuple[int, ...]) -> None:
 
 
 def _given(buffer: Buffer, element: ElementType | None, shape: tuple[int, ...] | None) -> NDArray[Any]:
-    values = buffer.values if buffer.file is None else read_array(buffer.file)
-    typed = isinstance(values, np.ndarray) and (buffer.file is None or has_own_type(buffer.file))
+    is_mesh = buffer.file is not None and buffer.file.suffix.lower() == ".obj"
+    if buffer.part and not is_mesh:
+        raise InputError("part goes with an OBJ file.")
+    read = partial(mesh_part, part=buffer.part or "vertices") if is_mesh else read_array
+    values = buffer.values if buffer.file is None else read(buffer.file)
+    typed = isinstance(values, np.ndarray) and (buffer.file is None or is_mesh or has_own_type(buffer.file))
     if buffer.type or not typed:
         if element is None:
             raise InputError("give a type.")

@@ -104,7 +104,7 @@ def _with_args(experiment: Experiment, earlier: dict[Any, Any], args: Any) -> Ex
 
 def _in_place_of(old: Buffer, new: Buffer) -> Buffer:
     """New contents keep the buffer's placement and surface. Flat ones take a surface's shape too."""
-    kept = ("placement", "gpu", "surface", "address", "image")
+    kept = ("placement", "gpu", "surface", "compressed", "address", "image")
     new = replace(new, **{key: getattr(old, key) for key in kept})
     if not old.surface:
         return new

@@ -16,6 +16,7 @@ import numpy as np
 from explorer.compiler import Source
 from explorer.engine.workload import Local
 from explorer.errors import ExplorerError, InputError, describe, did_you_mean, located
+from explorer.experiment.draws import with_draws_as_dispatches
 from explorer.experiment.model import Buffer, Experiment, ImageSettings, Lesson, Step, Variant
 from explorer.experiment.schema import FORMAT, Table
 from explorer.experiment.variants import find_variant, with_variant
@@ -53,6 +54,8 @@ def read_experiment(path: Path) -> Experiment:
             raise InputError("this is a model of a GPU, not an experiment. Give it as the GPU.")
         if looks_like_a_lecture(table):
             raise InputError("this is a lecture, not an experiment. Give it to `gpu-explorer lecture`.")
+        if re.search(r"\bdraw\b", text := read_text(path)):
+            table = with_draws_as_dispatches(table, text)
         return replace(Experiment.read(table, path.parent), path=path)
 
 

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.errors import InputError
+from explorer.errors import InputError, require_known
 from explorer.limits import MAX_OBJ_BYTES, MAX_TRIANGLES
 from explorer.textfiles import read_text
 
@@ -49,6 +50,17 @@ def read_obj(path: Path) -> Mesh:
         return Mesh(
             *(np.array(lists[key], np.float32)[numbers[..., part]] for part, key in enumerate(_LISTS))
         )
+
+
+def mesh_part(path: Path, part: str) -> NDArray[Any]:
+    """Vertices are rows of a position, a normal and a texture coordinate, in the order of their first use."""
+    require_known([part], ("vertices", "indices"), "part")
+    mesh = read_obj(path)
+    corners = np.concatenate([mesh.positions, mesh.normals, mesh.texture_coordinates], axis=2).reshape(-1, 8)
+    _, firsts, numbers = np.unique(corners, axis=0, return_index=True, return_inverse=True)
+    if part == "vertices":
+        return corners[np.sort(firsts)]
+    return firsts.argsort().argsort()[numbers].astype(np.uint32).reshape(-1, 3)
 
 
 def _point(key: str, words: list[str]) -> list[float]:

@@ -71,6 +71,8 @@ class Buffer(Table):
     image: ImageSettings | None = None
     instances: Series[Placed] = ()  # it holds their acceleration structure
     gpu: Quantity = 0  # of a hive, if it is local
+    compressed: schema.Condition = False  # a surface with delta colour compression
+    part: str | None = None  # of an OBJ file: "vertices" (the default) or "indices"
 
     @classmethod
     def expand(cls, written: Any) -> Any:
@@ -86,6 +88,39 @@ class Transfer(Table):
     to: str
     bytes: Quantity | None = None  # by default, the rest of the source
     queue: Quantity | None = None  # by default, its dispatch's
+
+
+@dataclass(frozen=True)
+class Drawing(Table):
+    """A draw's triangles and state."""
+
+    vertices: Quantity | None = None  # by default, all of the indices
+    indices: str | None = None
+    first: Quantity = 0
+    base_vertex: Quantity = 0
+    instances: Quantity = 1
+    indirect: str | None = None  # a buffer with a row of those five numbers for each part
+    count: str | None = None  # a buffer that holds how many parts are drawn
+    rebinds: StrictBool = False  # a sixth number moves the vertex shader's first pointer, in bytes
+    colour: str | None = None
+    depth: str | None = None
+    cull: str = "none"
+    depth_test: str = "less"
+    depth_write: schema.Condition = True
+    blend: str = "none"
+    clear_colour: schema.Sizes | None = None
+    clear_depth: Quantity | None = None
+    clears: schema.Condition = "iteration == 0"
+
+    def check(self) -> None:
+        if not (self.colour or self.depth):
+            raise InputError("give a colour or a depth target: the name of a buffer.")
+        needs = {"count": "indirect", "rebinds": "indirect", "clear_colour": "colour", "clear_depth": "depth"}
+        for key, needed in needs.items():
+            if key in self.written() and not getattr(self, needed):
+                raise InputError(f"{key} goes with {needed}, which names a buffer.")
+        if self.indirect and self.written().keys() & {"vertices", "first", "base_vertex", "instances"}:
+            raise InputError("an indirect draw takes its vertices and instances from its buffer.")
 
 
 @dataclass(frozen=True)
@@ -111,6 +146,12 @@ class Launch(Table):
     wait_for: schema.Sizes = ()  # earlier dispatches: by name, or by how many back
     copy_before: Series[Transfer] = ()
     copy_after: Series[Transfer] = ()
+    draw: Drawing | None = None  # its kernel is this draw's vertex shader
+    is_pixel_shader: StrictBool = False  # of the draw before it
+
+    @property
+    def stage(self) -> str:
+        return "vertex" if self.draw else "pixel" * self.is_pixel_shader
 
     def for_kernel(self, name: str) -> "Launch":
         """Another kernel in this one's place among the commands, with no grid or arguments yet."""

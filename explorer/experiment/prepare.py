@@ -15,9 +15,11 @@ from explorer.compiler.listing import Listing, Signature, Variable
 from explorer.engine.setup.checks import check_gpu_number, check_hive
 from explorer.engine.workload import MAX_DISPATCHES, Dispatch, Placement, Workload
 from explorer.errors import Diagnostic, InputError, located
+from explorer.experiment.draws import check_compressed, check_draws
 from explorer.experiment.expressions import (
     Parameters,
     evaluate_integer,
+    evaluate_number,
     evaluate_size,
     resolve_parameters,
     substitute,
@@ -25,12 +27,14 @@ from explorer.experiment.expressions import (
 )
 from explorer.experiment.memory import Memory, make_symbols
 from explorer.experiment.model import DEFAULT_GPU, Experiment, Launch
-from explorer.experiment.scheduling import Schedule
+from explorer.experiment.scheduling import Schedule, add_shader
 from explorer.hardware import Gpu, bundled_gpus, load_gpu
 from explorer.runtime.arguments import Binder
 from explorer.runtime.buffers import placement_named, surface_width
 from explorer.runtime.elements import ElementType
 from explorer.runtime.kernels import Kernels
+
+NO_LAUNCH = -1
 
 GpuChoice = str | PathLike[str] | Gpu | None
 
@@ -75,7 +79,10 @@ def compile_experiment(experiment: Experiment, gpu: GpuChoice = None, dispatch: 
     with suppress(InputError):
         local_size = evaluate_size("local_size", launch.local_size, with_iteration(parameters))
     return kernels_of(experiment, chip, parameters).listing(
-        _kernel_name(launch, parameters), local_size, launch.global_offset is not None
+        _kernel_name(launch, with_iteration(parameters)),
+        local_size,
+        launch.global_offset is not None,
+        launch.stage,
     )
 
 
@@ -106,18 +113,24 @@ def prepare(
             check_hive(chip, hive := memory.integer(experiment.hive))
         with located("shown_gpu"):
             check_gpu_number(shown := memory.integer(experiment.shown_gpu), hive)
-        schedule = Schedule(memory, hive)
+        schedule, made_by = Schedule(memory, hive), list[int]()
         kernels = kernels_of(experiment, chip, values, listing)
         for index, iteration in steps:
             launch, memory.parameters = launches[index], with_iteration(values, iteration)
             with located(_place(launches, index, iteration)):
                 sizes = (launch.global_size, launch.local_size, launch.global_offset)
-                dispatch = kernels.dispatch(
-                    memory, _kernel_name(launch, values), *sizes, launch.args, launch.dynamic_lds
-                )
-                schedule.add(dispatch, launch)
+                name = _kernel_name(launch, memory.parameters if launch.stage else values)
+                if launch.stage:
+                    add_shader(schedule, kernels, name, launch, memory)
+                else:
+                    schedule.add(
+                        kernels.dispatch(memory, name, *sizes, launch.args, launch.dynamic_lds), launch
+                    )
+            # A kernel of our own may come before a draw.
+            made_by += [NO_LAUNCH] * (len(schedule.dispatches) - len(made_by) - 1) + [index]
+        check_draws(schedule.dispatches, memory)
         placements: dict[str, Placement] = {}
-        surfaces, homes = {}, {}
+        surfaces, homes, compressed = {}, {}, []
         for name, buffer in experiment.buffers.items():
             memory.buffer_for(name, name, ElementType(np.dtype(np.float32)))  # in case no argument has
             with located(f"buffers.{name}"):
@@ -129,7 +142,11 @@ def prepare(
                         homes[name] = home
                     if home and placement:
                         raise InputError(f"a buffer that is on one GPU has no placement '{placement}'.")
-                if buffer.surface:
+                with located("compressed"):
+                    if evaluate_number(buffer.compressed, values):
+                        check_compressed(name, chip, memory)
+                        compressed.append(name)
+                if buffer.surface or name in compressed:
                     surfaces[name] = surface_width(memory.arrays[name])
         addresses = {name: each.address for name, each in experiment.buffers.items() if each.address}
         workload = Workload(
@@ -144,9 +161,10 @@ def prepare(
             hive=hive,
             homes=homes,
             shown=shown,
+            compressed=tuple(compressed),
         )
         prepared = with_symbols(experiment, values, workload, memory)
-    return replace(prepared, launches=tuple(index for index, _ in steps))
+    return replace(prepared, launches=tuple(made_by))
 
 
 def kernels_of(
@@ -193,7 +211,9 @@ def _kernel_name(launch: Launch, parameters: Parameters) -> str | None:
 
 def _place(launches: Sequence[Launch], index: int, iteration: int = 0) -> str:
     """What a message about a launch starts with."""
-    place = f"dispatch {index + 1}" if len(launches) > 1 or iteration else ""
+    stage, earlier = launches[index].stage, launches[: index + 1]
+    place = f"dispatch {sum(not each.stage for each in earlier)}" if len(launches) > 1 or iteration else ""
+    place = f"draw {sum(bool(each.draw) for each in earlier)}" if stage else place
     return place + f", iteration {iteration}" * bool(iteration)
 
 

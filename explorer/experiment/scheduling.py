@@ -8,11 +8,13 @@ import numpy as np
 from explorer.engine.setup.checks import check_copy, check_gpu_number
 from explorer.engine.workload import MAX_DISPATCHES, Copy, Dispatch, Pointer
 from explorer.errors import InputError, located
+from explorer.experiment.draws import declare_targets, read_draw, with_generator
 from explorer.experiment.expressions import substitute
 from explorer.experiment.memory import Memory
 from explorer.experiment.model import Launch, Transfer
 from explorer.limits import MAX_QUEUES
 from explorer.runtime.elements import ElementType
+from explorer.runtime.kernels import Kernels
 
 _COUNT, _FLOAT = ElementType(np.dtype(np.uint32)), ElementType(np.dtype(np.float32))
 _MOST_PRIORITY = 15
@@ -51,6 +53,10 @@ class Schedule:
         self._add_copies(launch, "copy_after", gpu, queue, (order,))
         self._named[name] = len(self._orders)
         self._orders.append(range(order, self._next_order))
+
+    def add_pixel_shader(self, shader: Dispatch) -> None:
+        vertex = self.dispatches[-1]
+        self.dispatches.append(replace(shader, gpu=vertex.gpu, order=self._next_order, barrier=False))
 
     @property
     def _next_order(self) -> int:
@@ -118,3 +124,27 @@ class Schedule:
                     f"{name} has {array.nbytes} bytes, too few for three group counts at byte {offset}."
                 )
         return Pointer(name, offset)
+
+
+def add_shader(
+    schedule: Schedule, kernels: Kernels, name: str | None, launch: Launch, memory: Memory
+) -> None:
+    if not launch.draw:
+        if not (schedule.dispatches and (draw := schedule.dispatches[-1].draw)):
+            raise InputError("a pixel shader follows its draw's vertex shader.")
+        rows, columns = memory.arrays[draw.state.colour or draw.state.depth or ""].shape[:2]
+        with located("pixel"):
+            schedule.add_pixel_shader(kernels.shader(memory, "pixel", name, launch.args, rows * columns))
+        return
+    if memory.integer(launch.queue) or launch.copy_after:
+        raise InputError("a draw goes in queue 0, the graphics queue, and takes no copy_after.")
+    declare_targets(launch.draw, memory)
+    draw = read_draw(launch.draw, memory)
+    with located("vertex"):
+        vertices = min(draw.vertices * draw.instances, 1 << 30) or 1 << 16
+        vertex = replace(kernels.shader(memory, "vertex", name, launch.args, vertices), draw=draw)
+    if launch.draw.rebinds:
+        generator, vertex = with_generator(vertex, kernels.gpu, memory)
+        schedule.add(generator, replace(launch, name="", barrier=True))
+        launch = replace(launch, copy_before=(), wait_for=())
+    schedule.add(vertex, launch)

@@ -16,6 +16,7 @@ from explorer.hardware.compute import (
     Matrix,
     Registers,
 )
+from explorer.hardware.graphics import Graphics
 from explorer.hardware.memory import Cache, Dma, Link, Memory, Rays, Texture, VectorMemory
 from explorer.hardware.power import Level, Power
 from explorer.hardware.product import Product
@@ -66,6 +67,7 @@ class Gpu(Section):
     memory: Memory
     host_link: Link
     peer_link: Link | None = None
+    graphics: Graphics = Field(default_factory=Graphics)
     dma: Dma = Field(default_factory=Dma)
     dispatch: DispatchCosts
     power: Power = Field(default_factory=Power)
@@ -94,6 +96,18 @@ class Gpu(Section):
             largest = max(sizes, key=sizes.__getitem__)
             raise ValueError(f"the caches come to {total}, most of it in {largest}, and the limit is {most}")
         return self
+
+    @property
+    def draws(self) -> bool:
+        """Whether it has a graphics pipeline."""
+        rates = (
+            "rasterisers",
+            "primitives_per_cycle",
+            "render_back_ends",
+            "rops_per_back_end",
+            "z_stencil_per_back_end",
+        )
+        return all(getattr(self.product, key) for key in rates)
 
     @property
     def is_vliw(self) -> bool:

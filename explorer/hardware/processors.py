@@ -44,6 +44,7 @@ class Target:
     dlc_skips_l1 = _generations(10, 10)  # later, glc alone does
     tiles_in_blocks = _generations(9)  # of 256 bytes; before, an image's tiles are 8 x 8 texels
     has_packed_local_ids = _generations(11)
+    has_attribute_ring = _generations(11)  # varyings go through memory, and are interpolated from registers
     has_ray_stack = _generations(11)  # and ray flags and sort orders
     has_true16 = _generations(11)
 

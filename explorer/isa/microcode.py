@@ -63,6 +63,20 @@ class Special(IntEnum):
     # they count texels, whatever the sampler says
     IMAGE = auto()
     RAY = auto()  # four rows of the result; twelve of the node pointer and the ray, and the descriptor
+    EXPORT = auto()  # four rows. `limit` is a varying's number, or an `Export`
+    PARAMETER = (
+        auto()
+    )  # row. `offset` is 4 x the varying + its channel; `limit` chooses P0, P10, P20 or `BY_LANE`
+
+
+class Export(IntEnum):
+    POSITION = 8
+    COLOUR = 9
+    KILL = 10  # it only takes its lanes out
+
+
+BY_LANE = 3  # the three parameters go to a quad's first three lanes
+VERTEX_BUFFER, RING = S0 + 2, S0 + 4  # where a vertex shader finds its first pointer, and its varyings' place
 
 
 class ImageMode(IntEnum):

@@ -29,7 +29,7 @@ class Kernels:
         self, source: Source, gpu: Gpu, options: Sequence[str], edited: Listing | None = None
     ) -> None:
         self.source, self.gpu, self.options, self._edited = source, gpu, options, edited
-        self._listings: dict[tuple[str | None, int | None, bool], Listing] = {}
+        self._listings: dict[tuple[str | None, int | None, bool, str], Listing] = {}
         self._programs: dict[tuple[str, str], Program] = {}
 
     @cached_property
@@ -37,19 +37,35 @@ class Kernels:
         return Sanitizer(self.source, self.gpu, self.options)
 
     def listing(
-        self, kernel: str | None = None, local_size: tuple[int, ...] | None = None, has_offset: bool = False
+        self,
+        kernel: str | None = None,
+        local_size: tuple[int, ...] | None = None,
+        has_offset: bool = False,
+        stage: str = "",
     ) -> Listing:
         size = math.prod(local_size) if local_size else None
-        if (kernel, size, has_offset) not in self._listings:
-            self._listings[kernel, size, has_offset] = self._edited or compile_source(
+        if (key := (kernel, size, has_offset, stage)) not in self._listings:
+            self._listings[key] = self._edited or compile_source(
                 self.source,
                 self.gpu.chip.processor,
                 options=self.options,
                 kernel=kernel,
                 group_size=size,
                 global_offset=has_offset,
+                stage=stage,
             )
-        return self._listings[kernel, size, has_offset]
+        return self._listings[key]
+
+    def shader(self, binder: Binder, stage: str, name: str | None, args: Any, items: int) -> Dispatch:
+        """`items` is a guess at its vertices or pixels."""
+        if not self.gpu.draws:
+            raise InputError(f"The {self.gpu.short_name} has no graphics pipeline, so it cannot draw.")
+        listing = self.listing(name, stage=stage)
+        signature = listing.kernel(name)
+        program = self.program(listing, signature.name)
+        wave = program.resources.wave_size
+        arguments = pack_arguments(signature, args, binder, listing.target)
+        return Dispatch(program, (-(-max(items, 1) // wave) * wave, 1, 1), (wave, 1, 1), arguments)
 
     def program(self, listing: Listing, kernel: str) -> Program:
         if (key := (listing.text, kernel)) not in self._programs:

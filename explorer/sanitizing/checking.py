@@ -76,6 +76,8 @@ class Sanitizer:
             except MemoryError:
                 raise InputError("This computer has too little memory to sanitise these buffers.") from None
 
+        if workload.has_draws:
+            return Verdict(notes=[_note("does not check a run that draws")], is_whole=False)
         notes = []
         if not workload.dispatches[0].program.listing.from_assembly:
             try:

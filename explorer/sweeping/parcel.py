@@ -38,6 +38,9 @@ _NEWER_MODEL_KEYS = re.compile(
     r"|(?:vector_to_memory_latency|barrier_cycles|return_queue|tlb_entries|tlb_miss_ns|return_share)=0(?![.\d])"
     r"|ecc_share=0\.0625(?!\d)|(?<=ecc=False, )ecc_share=[\d.]+"
     r"|power=Power\(powertune=False, (?:[^()]|\([^()]*\))*\)"  # switched off, it changes no time
+    r"|graphics=Graphics\(contexts=7, draw_ns=20(?:\.0)?, indirect_ns=60(?:\.0)?, vertex_waves_per_cu=4, "
+    r"culled_per_drawn=1, screen_tile=32, colour_cache=16384, depth_cache=4096, back_ends_use_l2=False, "
+    r"compresses=False\)"
     r"|dma=Dma\(start_ns=1500(?:\.0)?, bytes_per_cycle=64(?:\.0)?, bytes_in_flight=65536\)"
     r"|texture=Texture\(samples_per_cycle=4(?:\.0)?, full_rate_bytes=4, "
     r"filter_latency=40, format_latency=8, lines_per_cycle=1\))"

@@ -10,6 +10,7 @@ from explorer.compiler.ir import FUNCTION, LOCAL, split_list
 
 LITERAL_SAMPLERS = 256
 _LOAD = 512  # LLVM selects only TEX_SAMPLE, so this sampler stands for TEX_LD until the text is mended
+_BY_QUAD = 1024  # added to a sampler whose level follows from the pixel's quad
 _CALL = re.compile(
     r"^  (?:(\S+) = )?(?:tail )?call [^@\n]*@__r600_(sample|load|store)\((.*?(, !dbg !\d+)?)$", re.M
 )
@@ -49,8 +50,10 @@ def _in_kernel(text: str, header: str) -> str:
         sampler = number(rest[0]) if call[2] == "sample" else _LOAD
         if resource is None or resource >= LITERAL_SAMPLERS or sampler is None:
             return call[0]
+        by_quad, is_integer = divmod(int(view.split()[-1]), 2)
+        sampler += _BY_QUAD * by_quad
         resource, values = (
-            2 * resource + int(view.split()[-1]),
+            2 * resource + is_integer,
             [each.replace(" noundef", "") for each in rest],
         )
         if call[2] == "store":
@@ -67,7 +70,12 @@ def _in_kernel(text: str, header: str) -> str:
 
 
 def with_fetches_named(assembly: str) -> str:
-    """Every sample here gives its level, in w."""
+    """Outside pixel shaders, every sample gives its level, in w."""
     assembly = re.sub(rf"TEX_SAMPLE( .*) SID:{_LOAD}\b", r"TEX_LD\1 SID:0", assembly)
-    assembly = re.sub(r"TEX_SAMPLE(?= \S+ T\d+\.\w{3}0 )", "TEX_SAMPLE_LZ", assembly)
-    return assembly.replace("TEX_SAMPLE ", "TEX_SAMPLE_L ")
+
+    def named(fetch: re.Match[str]) -> str:
+        by_quad, sampler = divmod(int(fetch[2]), _BY_QUAD)
+        suffix = "" if by_quad else "_LZ" if re.match(r" \S+ T\d+\.\w{3}0 ", fetch[1]) else "_L"
+        return f"TEX_SAMPLE{suffix}{fetch[1]} SID:{sampler}"
+
+    return re.sub(r"TEX_SAMPLE( .*) SID:(\d+)", named, assembly)

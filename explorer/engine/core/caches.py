@@ -3,6 +3,7 @@
 A request takes a port when it reaches it. Each level's latency is added on the way back.
 """
 
+from explorer.engine.core.compression import shrink
 from explorer.engine.core.dram import send_to_memory
 from explorer.engine.core.links import is_remote, link_of, send_over_link
 from explorer.engine.core.probe import arrive_at_cache, latest_hop, note_lookup
@@ -211,6 +212,9 @@ def pass_through(chip: Chip, cache: Cache, request: Request) -> None:
 
 @routine
 def send_below(chip: Chip, cache: Cache, request: Request) -> None:
+    if cache.does_atomics and chip.system.compressed_count and not shrink(chip, request):
+        answer(chip, request, 0)
+        return
     if request.kind != RequestKind.READ:
         cache.counters.writes_below += 1
         cache.counters.whole_writes_below += request.size > 32

@@ -17,8 +17,9 @@ def count_work(chip: Chip, engine: Engine, change: int) -> None:
 @routine
 def end_command(chip: Chip, command: Command) -> None:
     system = chip.system
-    command.queue.running -= 1
-    count_work(chip, command.queue.engine, -1)
+    if command.queue:
+        command.queue.running -= 1
+        count_work(chip, command.queue.engine, -1)
     system.ended_commands += 1
     command.end, command.end_order = system.cycle + 1, system.ended_commands
     system.is_finished = system.ended_commands == system.command_count

@@ -57,6 +57,23 @@ def start_next_group(chip: Chip, launch: DispatchRecord) -> bool:
 
 
 @routine
+def start_shader(chip: Chip, launch: DispatchRecord, engine: int) -> Group:
+    """One wave, in that shader engine or in any. Null if there is no room."""
+    group, number = chip.free_group, chip.next_host if chip.next_host < launch.host_count else 0
+    for _ in range(launch.host_count if group else 0):
+        host = launch.hosts[number]
+        number = number + 1 if number + 1 < launch.host_count else 0
+        if host.full_for == launch.number + 1 or (engine >= 0 and host.engine != engine):
+            continue
+        if _has_room(chip, launch, host):
+            _start_group(chip, launch, host)
+            chip.next_host = number
+            return group
+        host.full_for = launch.number + 1
+    return null_like(group)
+
+
+@routine
 def _has_room(chip: Chip, launch: DispatchRecord, host: Host) -> bool:
     """Leaves the waves that each SIMD could take in `chip.scratch.rooms`."""
     if host.free_lds < launch.allocated_lds or host.free_groups < launch.takes_group_slot:
@@ -99,7 +116,8 @@ def _start_group(chip: Chip, launch: DispatchRecord, host: Host) -> None:
     group.first_epoch = group.epoch = chip.epochs
     host.free_lds -= launch.allocated_lds
     host.free_groups -= launch.takes_group_slot
-    chip.dispatcher_free_at = max(chip.dispatcher_free_at, now) + chip.group_ticks
+    if not launch.stage:  # shaders come at the pipeline's own rates
+        chip.dispatcher_free_at = max(chip.dispatcher_free_at, now) + chip.group_ticks
     for number in range(launch.waves_per_group):
         wave, simd = group.waves[number], _roomiest_simd(chip, host)
         if number == 0:
@@ -111,7 +129,9 @@ def _start_group(chip: Chip, launch: DispatchRecord, host: Host) -> None:
         _seat(chip, wave, simd)
         if launch.takes_turns:
             join_line(wave)
-        if chip.system.is_timed:
+        if chip.system.is_timed and launch.stage:
+            resume(chip, wave, chip.system.cycle + 1 + chip.wave_start_cycles)
+        elif chip.system.is_timed:
             chip.engines_free_at[host.engine] = max(chip.engines_free_at[host.engine], now) + chip.wave_ticks
             start = max(chip.engines_free_at[host.engine] >> TICK_BITS, chip.system.cycle + 1)
             resume(chip, wave, start + chip.wave_start_cycles)
@@ -122,7 +142,8 @@ def _start_group(chip: Chip, launch: DispatchRecord, host: Host) -> None:
 def _log_start(chip: Chip, launch: DispatchRecord, group: Group, cu: Cu) -> None:
     number = quotient(launch.started_groups, launch.stay_stride)
     stay = launch.stays[number]
-    group.stay = stay if number * launch.stay_stride == launch.started_groups else null_like(stay)
+    is_logged = number * launch.stay_stride == launch.started_groups and number < launch.stay_count
+    group.stay = stay if is_logged else null_like(stay)
     if group.stay:
         stay.start, stay.cu = chip.system.cycle, cu.actor - chip.first_cu_actor
         stay.x, stay.y, stay.z = group.position[0], group.position[1], group.position[2]
@@ -206,6 +227,8 @@ def _end_group(chip: Chip, group: Group) -> None:
     group.next_free, chip.free_group = chip.free_group, group
     if group.stay:
         group.stay.end = chip.system.cycle + 1
+    if launch.stage:
+        group.is_shaded[0] = 1
     launch.ended_groups += 1
     if launch.ended_groups == launch.groups:
         end_launch(chip, launch)

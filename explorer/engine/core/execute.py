@@ -2,6 +2,7 @@
 
 from explorer.engine.core.cross_lane import gather, move_indexed, multiply_matrices, read_lane, scatter
 from explorer.engine.core.global_memory import execute_memory, execute_scalar_load
+from explorer.engine.core.graphics.shading import execute_export, execute_parameter
 from explorer.engine.core.lds import execute_lds
 from explorer.engine.core.operands import locate, long_scalar, raise_fault, row
 from explorer.engine.core.rays import execute_ray
@@ -74,6 +75,10 @@ def _execute_special(chip: Chip, wave: Wave, code: MicroCode) -> None:
         execute_image(chip, wave, code)
     elif special == Special.RAY:
         execute_ray(chip, wave, code)
+    elif special == Special.EXPORT:
+        execute_export(chip, wave, code)
+    elif special == Special.PARAMETER:
+        execute_parameter(chip, wave, code)
     else:
         long_scalar(chip, code, 0)[0] = chip.system.cycle
 

@@ -9,7 +9,7 @@ from explorer.engine.core.probe import note_part
 from explorer.engine.core.relief import touch_relieved
 from explorer.engine.core.sanitizer import watch_access
 from explorer.engine.core.stale import apply_copies
-from explorer.engine.core.surfaces import count_blocks
+from explorer.engine.core.surfaces import count_blocks, move_into_blocks
 from explorer.engine.core.transfer import clear_results, copy_row, transfer
 from explorer.engine.native.bindings import routine
 from explorer.engine.native.primitives import as_dwords, is_below, lowest_bit, quotient
@@ -154,6 +154,8 @@ def _access_global(chip: Chip, wave: Wave, code: MicroCode, lanes: int) -> None:
     if chip.system.is_timed:
         if region.surface_width and code.access == Access.STORE:
             count_blocks(chip, wave, region, lanes, code.size)
+        if region.surface_width and chip.system.compressed_count and move_into_blocks(chip, region, lanes):
+            is_contiguous = False
         if wave.step.relief:
             touch_relieved(chip, wave, code, lanes, region)
         elif code.is_atomic:

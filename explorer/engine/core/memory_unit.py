@@ -255,6 +255,9 @@ def _leave_flight(chip: Chip, cu: Cu, request: Request) -> None:
 def _deliver_off_chip(chip: Chip, request: Request) -> None:
     if request.waits_for == Waiting.LINK or request.waits_for == Waiting.FAR_LINK:
         cross_link(chip, request)
+    elif request.role == Role.PIPELINE:
+        request.home_tags[0] -= 1
+        release(chip, request)
     elif request.role == Role.COPY:
         go_on_copying(chip, request)
     elif request.waits_for == Waiting.ANSWER:

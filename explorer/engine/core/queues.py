@@ -4,17 +4,21 @@ from explorer.engine.core.caches import acquire
 from explorer.engine.core.commands import count_work
 from explorer.engine.core.dispatcher import end_launch, start_next_group
 from explorer.engine.core.dma import start_copy
+from explorer.engine.core.graphics.pipeline import run_pipeline
 from explorer.engine.core.schedule import wake
 from explorer.engine.native.bindings import routine
 from explorer.engine.native.primitives import as_dwords
 from explorer.engine.state.commands import Command, Queue
 from explorer.engine.state.counters import TICK_BITS
+from explorer.engine.state.graphics import Pipeline
 from explorer.engine.state.system import Chip, Fault
 from explorer.engine.state.waves import DispatchRecord
 
 
 @routine
 def dispatch(chip: Chip) -> None:
+    if chip.pipeline and chip.pipeline.retired < chip.pipeline.opened:
+        run_pipeline(chip, chip.pipeline)
     idle_queues, number = 0, chip.next_queue
     while idle_queues < chip.queue_count and not chip.system.fault:
         if chip.system.is_timed and chip.dispatcher_free_at >> TICK_BITS > chip.system.cycle:
@@ -37,11 +41,15 @@ def _serve(chip: Chip, queue: Queue) -> bool:
     if not command.is_open:
         if (command.has_barrier and queue.running) or _waits(chip, command):
             return False
+        if command.draw and not _takes_context(chip, chip.pipeline, command):
+            return False
         _open(chip, queue, command)
     if not _is_ready(chip, queue):
         wake(chip, chip.dispatcher_actor, queue.ready_at)
         return False
     command.ready = queue.ready_at
+    if command.draw:
+        return _serve_draw(chip, chip.pipeline, command)
     if command.size:
         has_started = start_copy(chip, command)
         queue.current = command.following if has_started else command
@@ -58,6 +66,40 @@ def _serve(chip: Chip, queue: Queue) -> bool:
         if not launch.groups:
             end_launch(chip, launch)
     return True
+
+
+@routine
+def _takes_context(chip: Chip, pipeline: Pipeline, command: Command) -> bool:
+    """A draw with new state needs a context that no unfinished draw has."""
+    draw = pipeline.draws[command.draw - 1]
+    if draw.context - pipeline.draws[pipeline.retired].context >= pipeline.contexts:
+        pipeline.stalled_since = pipeline.stalled_since or chip.system.cycle
+        return False
+    pipeline.counters.context_stalls += (
+        chip.system.cycle - pipeline.stalled_since if pipeline.stalled_since else 0
+    )
+    pipeline.counters.context_rolls += (
+        command.draw > 1 and pipeline.draws[command.draw - 2].context != draw.context
+    )
+    pipeline.counters.draws += draw.records < 0
+    pipeline.stalled_since = 0
+    return True
+
+
+@routine
+def _serve_draw(chip: Chip, pipeline: Pipeline, command: Command) -> bool:
+    """The queue goes on once the geometry engine has taken the draw's last triangle."""
+    draw = pipeline.draws[command.draw - 1]
+    if pipeline.opened < command.draw:
+        pipeline.opened, command.began = command.draw, chip.system.cycle
+        wake(chip, chip.dispatcher_actor, chip.system.cycle + 1)
+        if draw.pixel:
+            shader = command + 1
+            shader.is_open, shader.start, shader.ready = 1, command.start, command.ready
+            shader.began = shader.issued = command.began
+    if draw.is_fetched:
+        command.queue.current, command.issued = command.following, chip.system.cycle
+    return draw.is_fetched != 0
 
 
 @routine
@@ -88,8 +130,9 @@ def _is_outranked(chip: Chip, command: Command) -> bool:
 def _open(chip: Chip, queue: Queue, command: Command) -> None:
     """Behind a running command the launch overhead is hidden, but for reading the packet."""
     command.is_open, command.start = 1, chip.system.cycle
+    packet_cycles = chip.pipeline.draw_cycles if command.draw else chip.packet_cycles
     queue.ready_at = (
-        max(queue.ready_at + chip.packet_cycles, chip.system.cycle)
+        max(queue.ready_at + packet_cycles, chip.system.cycle)
         if queue.running
         else chip.system.cycle + (chip.copy_cycles if command.size else chip.launch_cycles)
     )

@@ -23,6 +23,7 @@ _SOURCES = {
         "engine/native",
         "engine/state",
         "engine/core",
+        "engine/core/graphics",
         "engine/causes.py",
         "engine/relief.py",
         "isa/microcode.py",

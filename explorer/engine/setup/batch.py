@@ -12,6 +12,7 @@ from explorer.engine.setup.address_space import AddressSpace, Allocation
 from explorer.engine.setup.chip import ChipTables
 from explorer.engine.setup.commands import build_commands, build_queues
 from explorer.engine.setup.encoding import copy_steps, encode_constants
+from explorer.engine.setup.graphics import Graphics, compressed_surfaces
 from explorer.engine.setup.linking import PRINTF_ARGUMENTS, PRINTF_BYTES, ArgumentSegment, Module
 from explorer.engine.setup.pool import Pool, scratch_bytes, shadow_shift
 from explorer.engine.setup.relief import relieve
@@ -54,6 +55,8 @@ class Batch:
         for symbol, data in workload.symbols.items():
             if variable := module.variable(symbol):
                 space.write(variable, data[: variable.size])
+        drawing = sorted({each.gpu for each in dispatches if each.draw})
+        self.graphics = {gpu: Graphics(workload, chips[gpu], space, storage) for gpu in drawing}
         self.table = storage.allocate(DispatchRecord, len(dispatches))
         self.pool = Pool(workload, space.size, storage, self._checks)
         self.steps = [copy_steps(storage, segment.loaded.steps) for segment in self._segments]
@@ -69,11 +72,15 @@ class Batch:
                 self._make_indirect(number, dispatch, dispatch.indirect)
         self.commands = build_commands(workload, buffers, storage)
         self.queues = build_queues(workload, self.commands, chips, storage)
+        self.compressed, self.keys = compressed_surfaces(workload, buffers, storage)
+        for each in self.graphics.values():
+            each.describe(buffers, self.table, self.commands, self.keys)
 
     @property
     def allocations(self) -> list[Allocation]:
         """What it has in memory, apart from its buffers and its module."""
         own = [each for segment in self._segments for each in segment.allocations]
+        own += [each.ring for each in self.graphics.values()]
         return [*own, self.printf] if self.printf else own
 
     def _make_indirect(self, number: int, dispatch: Dispatch, counts: Pointer) -> None:
@@ -126,6 +133,7 @@ class Batch:
         assign(
             self.table[number],
             stays=address(self.stays[number]),
+            stay_count=len(self.stays[number]),
             stay_stride=stride,
             steps=address(steps),
             step_count=len(steps),

@@ -317,6 +317,7 @@ class ChipTables:
             gds_latency=gpu.lds.gds_latency,
             gds_ordered_cycles=max(gpu.lds.gds_ordered_cycles, 1),
             gds_counters=self.counters_of("gds")[0],
+            compression=self.counters_of("compression")[0],
             cause_cycles=self.counters_of("cause")[0],
             kind_counts=self.counters_of("kind")[0],
             cus=address(self.cus),

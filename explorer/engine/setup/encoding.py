@@ -38,6 +38,7 @@ _COST_FIELDS = (
     *("vector_busy", "matrix_busy", "scalar_busy"),
 )
 _TIMED_SPECIALS = (
+    Special.EXPORT,
     Special.SCALAR_LOAD,
     Special.LDS,
     Special.MEMORY,

@@ -27,6 +27,8 @@ def _most_groups_alive(workload: Workload) -> int:
     resident = max(
         int(occupancy(gpu, each).waves_per_cu * gpu.chip.compute_units) // each.waves for each in demands
     )
+    if workload.has_draws:
+        return 2 * resident
     overlap = len({each.queue for each in dispatches}) > 1 or not all(each.barrier for each in dispatches)
     return min(
         2 * resident, (sum if overlap else max)(len(each.sample) or each.groups for each in dispatches)

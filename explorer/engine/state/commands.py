@@ -27,10 +27,11 @@ class Command(Record):
     """A dispatch, whose record has the same number, or a copy."""
 
     number: int
-    queue: Queue
+    queue: Queue  # null for a pixel shader, which goes with its draw
     following: "Command"
     has_barrier: int
     priority: int
+    draw: int  # 1 + its number in its chip's pipeline; 0: it is none
     awaited: Span[int]  # the numbers of commands that must have ended
     awaited_count: int
 

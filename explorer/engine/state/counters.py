@@ -76,3 +76,47 @@ class ChannelCounters(Record):
     busy_ticks: int
     row_hits: int
     row_misses: int
+
+
+class GeometryCounters(Record):
+    draws: int
+    context_rolls: int
+    context_stalls: int  # cycles
+    vertices: int  # shaded
+    triangles: int
+    clipped: int
+    culled: int
+    drawn: int  # a clipped triangle may count several times
+    busy_ticks: int
+
+
+class RasterCounters(Record):
+    """From `covered` to `shaded`, in pixels."""
+
+    triangles: int
+    tiles: int
+    covered: int
+    hidden: int  # by hierarchical depth
+    failed_early: int
+    shaded: int
+    quads: int
+    waves: int
+    busy_ticks: int
+
+
+class BackEndCounters(Record):
+    """In pixels."""
+
+    depth_tests: int
+    discarded: int
+    failed_late: int
+    written: int
+    blended: int
+    busy_ticks: int
+    depth_ticks: int
+
+
+class CompressionCounters(Record):
+    whole_bytes: int  # of compressed surfaces, that L2 read from below or wrote there
+    stored_bytes: int  # those of them that had to move
+    partial_reads: int  # blocks that were read because a store wrote only a part

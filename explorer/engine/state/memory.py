@@ -8,6 +8,7 @@ from explorer.engine.state.probe import Journey
 
 REGIONS = 4096
 PAGE_SHIFT = 12
+BLOCK_BYTES = 256  # of a surface: 8 x 8 pixels
 # A cache's tag is 1 + the line's number, then the number of the request that is filling it, then two flags.
 TAG_LINE_SHIFT, TAG_FILL_SHIFT = 27, 2
 TAG_LINE_BITS = (1 << 64 - TAG_LINE_SHIFT) - 1
@@ -22,6 +23,15 @@ class Region(Record):
     end: int
     to_physical: int  # added to a guest address, it gives the offset in `System.memory`
     surface_width: int  # in pixels; 0: it is no surface
+
+
+class Compressed(Record):
+    """A surface of 4-byte pixels, whose sides are multiples of 8."""
+
+    start: int  # a physical address
+    width: int
+    height: int
+    keys: Span[U8]  # for each block, the 32-byte sectors that it takes; 0: it is clear
 
 
 class RequestKind(IntEnum):
@@ -40,6 +50,7 @@ class Role(IntEnum):
     PREFETCH = 4
     PROXY = 5  # another GPU's request
     COPY = 6  # a DMA engine
+    PIPELINE = 7  # a stage of the graphics pipeline
 
 
 class Waiting(IntEnum):
@@ -129,7 +140,7 @@ class Request(Record):
     home: Cache  # the cache that a fill is for
     address: int
     local_address: int  # within the slice that it is at
-    home_tags: Span[int]  # the set that a fill is for
+    home_tags: Span[int]  # the set that a fill is for; or the count that a stage waits on
     due: int
     sent_at: int
     number: I32

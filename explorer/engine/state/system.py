@@ -5,8 +5,9 @@ from typing import Annotated
 
 from explorer.engine.native.records import I16, I32, U8, U32, Embedded, Inline, Record, Span
 from explorer.engine.state.commands import Command, Engine, Queue
-from explorer.engine.state.counters import PortCounters
-from explorer.engine.state.memory import Cache, Dram, Link, Region, Request
+from explorer.engine.state.counters import CompressionCounters, PortCounters
+from explorer.engine.state.graphics import Pipeline
+from explorer.engine.state.memory import Cache, Compressed, Dram, Link, Region, Request
 from explorer.engine.state.probe import Probe
 from explorer.engine.state.sanitizer import Sanitizer
 from explorer.engine.state.surface import Surface
@@ -35,7 +36,9 @@ class Fault(IntEnum):
     BAD_IMAGE = 9
     TURN_NEVER_COMES = 10
     TURN_AFTER_LAST = 11
-    GRID_TOO_LARGE = 12  # `fault_pc` is the dispatch
+    GRID_TOO_LARGE = 12  # `fault_pc` is the dispatch, here and in the next
+    OUTSIDE_INDICES = 13
+    NOT_A_SHADER = 14
 
 
 class Line(Record):
@@ -74,6 +77,9 @@ class System(Record):
     region_shift: int
     page_homes: Span[U8]  # a `Home` for each physical page
     mapped_pages: int  # no page from here on is remote
+
+    compressed: Span[Compressed]
+    compressed_count: int
 
     chips: Span["Chip"]
     chip_count: int
@@ -179,6 +185,10 @@ class Chip(Record):
     gds_latency: int
     gds_ordered_cycles: int
     gds_counters: PortCounters
+
+    pipeline: Pipeline  # null, unless the batch draws
+    compression: CompressionCounters
+    unawaited: Annotated[Span[int], Inline(1)]  # counts requests that nothing waits for
 
     running_launches: int
     queue_engines: Span[Engine]

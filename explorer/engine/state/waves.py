@@ -1,5 +1,6 @@
 """Waves, their groups and dispatches, and the SIMDs and CUs that hold them."""
 
+from enum import IntEnum
 from typing import Annotated
 
 from explorer.engine.native.records import I8, I16, I32, U8, U32, Inline, Record, Span
@@ -105,6 +106,12 @@ class Host(Record):
     engine: int
 
 
+class Stage(IntEnum):
+    COMPUTE = 0
+    VERTEX = 1
+    PIXEL = 2
+
+
 class DispatchRecord(Record):
     """One dispatch: its program, its grid, what a group needs, and how far it has got."""
 
@@ -121,6 +128,7 @@ class DispatchRecord(Record):
     takes_turns: int  # its waves stand in a line: see `core/turns.py`
     last_in_line: "Wave"
 
+    stage: int
     patches: Span[Patch]  # null, unless it is indirect
     patch_count: int
     physical_counts: int
@@ -157,6 +165,7 @@ class DispatchRecord(Record):
     visits: Span[Visit]
     visit_count: int
     stays: Span[GroupStay]
+    stay_count: int
     stay_stride: int  # one group in so many is logged
 
 
@@ -174,6 +183,8 @@ class Group(Record):
     waiting_waves: int
     barrier: Step
     position: Annotated[Span[int], Inline(3)]
+    work: int  # a shader's batch or packet
+    is_shaded: Span[int]  # which is told when it ends
 
 
 class Counter(Record):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from explorer.compiler.listing import Signature
 from explorer.hardware.processors import Target
 from explorer.isa.amdgcn.hardware_registers import check_mode
 from explorer.isa.lowering import UnreadableError
@@ -23,6 +24,22 @@ _SYSTEM_SGPRS = (
     *("workgroup_info", "private_segment_wavefront_offset"),
 )
 DYNAMIC_STACK_BYTES = 1024  # a work-item, as HIP's default stack limit
+
+
+def shader_fields(signature: Signature, target: Target) -> dict[str, str]:
+    """A shader has no descriptor. It starts with its arguments' address, and with its inputs in VGPRs."""
+    fields = {
+        "user_sgpr_kernarg_segment_ptr": 1,
+        "system_sgpr_workgroup_id_x": 0,
+        "next_free_sgpr": 6,
+        "next_free_vgpr": 3 if signature.stage == "vertex" else 7,
+        "private_segment_fixed_size": 0,
+        "reserve_flat_scratch": 0,
+        "ieee_mode": 0,
+        "float_denorm_mode_32": 3 * target.has_wave32,
+        "wavefront_size32": int(signature.required_group_size == (32, 1, 1)),
+    }
+    return {name: str(value) for name, value in fields.items()}
 
 
 class Descriptor:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cache
 from re import Match
 
+from explorer.isa import shaders
 from explorer.isa.amdgcn import (
     checks,
     control,
@@ -49,6 +50,10 @@ _BY_NAME: dict[str, Lower] = {
     "s_mem(real)?time|s_sendmsg_rtn_b(32|64)": hardware_registers.lower_clock,
     "image_bvh(64)?_intersect_ray": rays.lower_intersection,
     "ds_bvh_stack_rtn_b32": rays.lower_stack,
+    "exp": shaders.lower_export,
+    "v_interp_p[12]_f32": lambda context, line: _interpolation(context)(context, line),
+    "v_interp_p10_f32": shaders.lower_quad_interpolation,
+    "lds_param_load": shaders.lower_parameter_load,
     "ds_append|ds_consume": lds.lower_counter,
     "ds_ordered_count": lds.lower_ordered_count,
     "ds_(swizzle|b?permute)_b32": cross_lane.lower_lds_crossbar,
@@ -73,6 +78,12 @@ _BY_PARTS: dict[str, Callable[[Context, Line, Match[str]], None]] = {
     matrix.MFMA: matrix.lower_mfma,
     matrix.WMMA: matrix.lower_wmma,
 }
+
+
+def _interpolation(context: Context) -> Lower:
+    return (
+        shaders.lower_quad_interpolation if context.target.has_attribute_ring else shaders.lower_interpolation
+    )
 
 
 @cache

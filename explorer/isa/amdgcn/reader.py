@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from explorer.compiler.listing import Signature
-from explorer.isa.amdgcn.descriptor import Descriptor
+from explorer.isa.amdgcn.descriptor import Descriptor, shader_fields
 from explorer.isa.amdgcn.families import lower
 from explorer.isa.amdgcn.hazards import missing_waits
 from explorer.isa.amdgcn.operands import REGISTER, Context
@@ -26,7 +26,10 @@ _NAME = re.compile(r"[\w.$]+")
 def read_amdgcn(assembly: Assembly, signature: Signature) -> Program:
     target = assembly.listing.target
     heading = Statement(signature.symbol, 1, signature.line)
-    if signature.symbol not in assembly.descriptors or signature.symbol not in assembly.labels:
+    fields = (
+        shader_fields(signature, target) if signature.stage else assembly.descriptors.get(signature.symbol)
+    )
+    if fields is None or signature.symbol not in assembly.labels:
         raise assembly.refusal([(heading, "the kernel needs both a label and an .amdhsa_kernel descriptor")])
     kept = _reachable(assembly, signature.symbol)
     statements = [assembly.statements[index] for index in kept]
@@ -36,7 +39,7 @@ def read_amdgcn(assembly: Assembly, signature: Signature) -> Program:
     addresses = [0, *accumulate(lines[0].size(target) if lines else 0 for lines in parsed)]
 
     try:
-        descriptor = Descriptor(assembly.descriptors[signature.symbol], assembly.assigned, target)
+        descriptor = Descriptor(fields, assembly.assigned, target)
         resources = descriptor.resources(_highest_registers(statements))
         entry = descriptor.entry(label_pcs[signature.symbol])
     except UnreadableError as error:

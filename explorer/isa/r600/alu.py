@@ -8,7 +8,7 @@ from functools import partial
 
 from explorer.isa.kinds import Kind
 from explorer.isa.lowering import Lowering, UnreadableError
-from explorer.isa.microcode import EXEC, MODE, Access, Place, Space, Special
+from explorer.isa.microcode import EXEC, MODE, Access, Export, Place, Space, Special
 from explorer.isa.program import Action, Links
 from explorer.isa.r600.joined import JoinedSlots, plain_sources
 from explorer.isa.r600.registers import (
@@ -78,6 +78,8 @@ class AluClause:
                 elif slot.name.startswith("LDS_"):
                     instruction.kind = Kind.LDS
                     self._lower_lds(slot)
+                elif slot.name == "KILLGT":
+                    self._lower_kill(slot)
                 elif slot.name == "SET_MODE":
                     modes = self._rounding_modes(slot)
                 elif slot.name not in ALU and unit not in joined:
@@ -94,6 +96,14 @@ class AluClause:
         self._previous = {
             unit: step.result for unit, step in steps.items() if step.result.space == Space.VECTOR
         }
+
+    def _lower_kill(self, slot: Slot) -> None:
+        lowering = self._lowering
+        holds = lowering.compute(
+            "v_cmp_gt_f32", *plain_sources(lowering, "SETGT", slot.operands[1:], self._source)
+        )
+        lanes = lowering.compute("s_and_b64", holds, self._lanes(slot))
+        lowering.special(Special.EXPORT, lowering.temporary(4), mask=lanes, limit=Export.KILL)
 
     def _rounding_modes(self, slot: Slot) -> list[Place]:
         """For floats and for doubles, from the next bundle on."""

@@ -49,7 +49,7 @@ def _sampler(lowering: Lowering, signature: Signature, number: int) -> Place:
     return lowering.table((first, 0xFFF000, is_linear * 0x50_0000 | 1 << 26, 0))
 
 
-def _select(lowering: Lowering, rows: Place, letter: str) -> Place:
+def select(lowering: Lowering, rows: Place, letter: str) -> Place:
     return (
         rows + CHANNELS.index(letter)
         if letter in CHANNELS
@@ -64,7 +64,7 @@ def lower_texture_fetch(lowering: Lowering, text: str, signature: Signature) -> 
     name, result, source = match[1], gpr(match[2])[0], gpr(match[4])[0]
     coordinates, texel = lowering.temporary(4), lowering.temporary(4)
     for axis, letter in enumerate(match[5][:3] + "0" if name == "SAMPLE_LZ" else match[5]):
-        lowering.copy(coordinates + axis, _select(lowering, source, letter))
+        lowering.copy(coordinates + axis, select(lowering, source, letter))
     image = _image(lowering, signature, int(match[6]))
     sampler = image if name == "LD" else _sampler(lowering, signature, int(match[7]))
     mode = _MODES.get(name, ImageMode.SAMPLE)
@@ -73,7 +73,7 @@ def lower_texture_fetch(lowering: Lowering, text: str, signature: Signature) -> 
     instruction = lowering.instruction
     for channel, letter in enumerate(match[3]):
         if letter != "_":
-            lowering.copy(result + channel, _select(lowering, texel, letter))
+            lowering.copy(result + channel, select(lowering, texel, letter))
             instruction.writes.add(result + channel)
     instruction.reads.update(source + CHANNELS.index(letter) for letter in match[5] if letter in CHANNELS)
     instruction.kind, instruction.tally = Kind.LOAD, Tally.VECTOR_MEMORY

@@ -16,6 +16,7 @@ from explorer.isa.r600.images import lower_texture_fetch, lower_typed_write
 from explorer.isa.r600.memory import lower_fetch, lower_write
 from explorer.isa.r600.registers import ARGUMENTS, MAX_GPRS, NEXT_EXEC, VectorFile
 from explorer.isa.r600.syntax import Bundle, Slot, SlotError, is_literals, split_clauses
+from explorer.isa.shaders import lower_r600_export, lower_r600_gradient
 
 _WAVE_SIZE = 64
 _PROGRAM_RESOURCES, _LDS_ALLOCATION = 166100, 166120  # registers that `.AMDGPU.config` sets
@@ -33,7 +34,14 @@ def read_r600(assembly: Assembly, signature: Signature) -> Program:
     writes = assembly.configs.get(signature.symbol, [])
     config = dict(zip(writes[::2], writes[1::2], strict=False))
     named = [int(number) + 1 for each in statements for number in _GPR_NUMBER.findall(each.text)]
-    gprs = min(max(config.get(_PROGRAM_RESOURCES, 0) & 0xFF, 2, *named), MAX_GPRS)
+    gprs = min(
+        max(
+            config.get(_PROGRAM_RESOURCES, 0) & 0xFF,
+            2 + signature.varyings * (signature.stage == "pixel"),
+            *named,
+        ),
+        MAX_GPRS,
+    )
 
     reader = _Reader(assembly, signature, VectorFile(gprs))
     reader.read(statements)
@@ -45,7 +53,10 @@ def read_r600(assembly: Assembly, signature: Signature) -> Program:
             vgprs=gprs, lds_bytes=4 * config.get(_LDS_ALLOCATION, 0), scratch_bytes=4 * reader.has_returns
         ),
         entry=Entry(
-            0, mode=KEEP_F16_F64_DENORMALS, scalars={"kernarg_segment_ptr": ARGUMENTS}, group_id_row=4
+            0,
+            mode=KEEP_F16_F64_DENORMALS,
+            scalars={"kernarg_segment_ptr": ARGUMENTS},
+            group_id_row=None if signature.stage else 4,
         ),
         vector_rows=reader.file.rows,
         constants=tuple(reader.lowering.constants),
@@ -116,6 +127,10 @@ class _Reader:
         if name in FLOW:
             pops = re.search(r"POP:(\d+)", text)
             self._stack.lower(name, int(pops[1]) if pops else 0)
+        elif name == "EXPORT":
+            lower_r600_export(self.lowering, text)
+        elif name == "CALL_FS":  # a vertex shader fetches for itself, so there is no fetch shader to call
+            instruction.starts_clause = False
         elif "STORE_TYPED" in text:
             lower_typed_write(self.lowering, text, self._signature)
         elif name.startswith("MEM_RAT"):
@@ -138,6 +153,8 @@ class _Reader:
                 with self._noting_problems(statement):
                     if name == "GDS":
                         lower_gds(self.lowering, statement.text)
+                    elif statement.text.startswith("TEX_GET_GRADIENTS"):
+                        lower_r600_gradient(self.lowering, statement.text)
                     elif statement.text.startswith("TEX_"):
                         lower_texture_fetch(self.lowering, statement.text, self._signature)
                     else:

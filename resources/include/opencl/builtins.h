@@ -35,6 +35,9 @@
 #include "media.h"
 #include "gds.h"
 #include "images.h"
+#if defined __USES___vertex || defined __USES___pixel  // other sources may have these names for their own
+#include "shaders.h"
+#endif
 
 #if __OPENCL_C_VERSION__ >= 200
 #include "ordered_atomics.h"
