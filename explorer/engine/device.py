@@ -190,6 +190,11 @@ class SimulatedDevice:
             self._library.forget(address(chip.record), pages.start << PAGE_SHIFT, pages.stop << PAGE_SHIFT)
         chip.wake_dispatcher(self.cycle)
 
+    def forget(self, physical: int, size: int) -> None:
+        """The host has written these bytes in mid-batch, so the caches drop them."""
+        for chip in self.chips:
+            self._library.forget(address(chip.record), physical, physical + size)
+
     def advance(self, until: int) -> None:
         """Run for some milliseconds without the GIL, and not past the cycle `until` or a command's end."""
         self._library.advance(self._address, min(until, 1 << 50), _WORK_PER_CALL)

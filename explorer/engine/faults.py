@@ -77,10 +77,12 @@ def _first_active_lane(wave: Any) -> int:
 
 
 def stray_access(batch: Batch, address: int) -> str:
-    if batch.space.nearest(address) is None:
+    if (nearest := batch.space.nearest(address)) is None:
         through = "through a null pointer" if 0 <= address < _NULL_REACH else "which is in no buffer"
         return f"address {address % (1 << 64):#x}, {through}"
     title, index, count = buffer_element(batch, address)
+    if not batch.space.regions["end"][nearest.regions.start]:  # it is hidden from this launch
+        return f"index {index} of {title}, which is on a GPU to which this one has no peer access"
     return f"index {index} of {title}, which is out of bounds: it has {count} elements"
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from copy import copy
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -14,7 +14,8 @@ from numpy.typing import DTypeLike, NDArray
 from explorer.engine import OnProgress, Simulation, ensure_built
 from explorer.engine.device import SimulatedDevice
 from explorer.engine.images import ImageLayout, Sampling
-from explorer.engine.setup.address_space import Allocation
+from explorer.engine.setup.address_space import AddressSpace, Allocation
+from explorer.engine.setup.linking import Loaded as LoadedProgram
 from explorer.engine.setup.linking import Module
 from explorer.engine.simulation import Loaded
 from explorer.engine.totals import Finished
@@ -22,12 +23,21 @@ from explorer.engine.workload import Workload
 from explorer.errors import Diagnostic, InputError, KernelFaultError, describe
 from explorer.hardware import Gpu
 from explorer.hardware.processors import Target
+from explorer.isa import Program
 from explorer.limits import MAX_KEPT_OUTPUT_BYTES
 from explorer.runtime.buffers import DeviceBinder, DeviceBuffer, DeviceImage, placement_named, surface_width
 from explorer.runtime.elements import check_bytes, device_layout
 from explorer.runtime.images import Image, Sampler
 from explorer.runtime.kernels import Kernels
 from explorer.sanitizing import Verdict
+
+
+class Listener(Protocol):
+    """It hears of the host's changes to a device's memory."""
+
+    def before_write(self, allocation: Allocation, offset: int, values: NDArray[np.uint8]) -> None: ...
+
+    def before_free(self, allocation: Allocation) -> None: ...
 
 
 @dataclass
@@ -39,6 +49,7 @@ class _Shared:
     buffers: set[DeviceBuffer] = field(default_factory=set)
     written: dict[Allocation, NDArray[np.uint8]] = field(default_factory=dict)  # by byte; absent: all are
     latest: weakref.ref[Finished] | None = None  # its buffers are still views of the device's memory
+    listener: Listener | None = None
 
 
 class Runtime:
@@ -180,6 +191,32 @@ class Runtime:
             self._shared.buffers.add(found := found or DeviceBuffer(self, place, like, 0))
             return found
 
+    def load(self, kernels: Kernels, program: Program) -> LoadedProgram:
+        """Puts its code and variables in memory, as its first launch would."""
+        with self._using() as device:
+            self._keep_outputs()
+            return self._module(device, kernels).load(program)
+
+    @property
+    def space(self) -> AddressSpace:
+        with self._using() as device:
+            return device.space
+
+    def tell(self, listener: Listener) -> None:
+        self._shared.listener = listener
+
+    @contextmanager
+    def hiding(self, buffers: Sequence[DeviceBuffer]) -> Iterator[None]:
+        """Meanwhile, a kernel that touches one of these faults."""
+        with self._using() as device:
+            numbers = [number for each in buffers for number in each.allocation.regions]
+            regions = device.space.regions[numbers]
+            device.space.regions[numbers] = 0
+            try:
+                yield
+            finally:
+                device.space.regions[numbers] = regions
+
     @property
     def timed(self) -> bool:
         """Whether the next launch is. A change empties the caches."""
@@ -201,6 +238,8 @@ class Runtime:
         with self._using() as device:
             part = self._part(buffer, offset, array.nbytes)
             self._keep_outputs()
+            if listener := self._shared.listener:
+                listener.before_write(buffer.allocation, offset, array.reshape(-1).view(np.uint8))
             device.space.write(buffer.allocation, array, offset)
             if array.nbytes == buffer.nbytes:
                 self._shared.written.pop(buffer.allocation, None)
@@ -217,6 +256,8 @@ class Runtime:
         with self._using() as device:
             self.require(buffer)
             self._keep_outputs()
+            if listener := self._shared.listener:
+                listener.before_free(buffer.allocation)
             self._shared.buffers.remove(buffer)
             self._shared.written.pop(buffer.allocation, None)
             device.free(buffer.allocation)
