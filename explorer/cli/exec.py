@@ -13,7 +13,7 @@ from explorer.cli import options
 from explorer.cli.terminal import console, figure_table, plain, progress_bar
 from explorer.errors import InputError
 from explorer.escaping import printable
-from explorer.limits import MAX_CAPTURE_MIB
+from explorer.limits import MAX_CAPTURE_MIB, MAX_HIVE
 
 if TYPE_CHECKING:
     from explorer.programs.session import Session
@@ -30,6 +30,9 @@ def exec(
         ),
     ],
     gpu: options.GpuName = None,
+    hive: Annotated[
+        int, Option(metavar="N", min=1, max=MAX_HIVE, help="Give a HIP or CUDA program this many GPUs.")
+    ] = 1,
     mode: Annotated[
         str, Option(metavar="NAME", help="timed, or functional for the results alone.")
     ] = "timed",
@@ -84,6 +87,8 @@ def exec(
     flags += compiler_options or ()
     if flags and not files:
         raise InputError("-D, -I and --option are for source files. A command compiles its own kernels.")
+    if hive > 1 and not files:
+        raise InputError("--hive is for HIP and CUDA source files. OpenCL and Triton have one GPU.")
     overrides, choice = dict(map(parse_setting, settings or ())), Choice(only or ())
     with progress_bar() as on_progress:
         device = Device(
@@ -94,7 +99,7 @@ def exec(
             sanitize=sanitize,
             on_progress=on_progress,
         )
-    session = Session(device, _say, choice, cycle_budget(max_cycles))
+    session = Session(device, _say, choice, cycle_budget(max_cycles), hive)
     if capture:
         chip = {"gpu": gpu or DEFAULT_GPU, "overrides": overrides}
         session.capture = Capture(capture, capture_limit << 20, chip, session.warn)
@@ -106,6 +111,8 @@ def exec(
     finally:
         if not no_table:
             _report(session)
+    if not no_table:
+        _report_overlap(session)
     if not (session.count or status):
         _say("the program launched no kernel.")
     raise Exit(status or int(strict and bool(session.hazards or session.faults)))
@@ -151,6 +158,16 @@ def _say(message: str) -> None:
     print(f"gpu-explorer: {printable(message)}", file=sys.stderr, flush=True)
 
 
+def _report_overlap(session: "Session") -> None:
+    from explorer.analysis.findings import format_seconds
+
+    with session.lock:
+        together, apart = session.timeline.seconds, session.timeline.serial_seconds
+    if abs(together - apart) > 0.01 * apart:
+        line = f"Launches and copies overlap: {format_seconds(together)} in all"
+        console(stderr=True).print(plain(f"{line}, against {format_seconds(apart)} one after another"))
+
+
 def _report(session: "Session") -> None:
     from explorer.analysis.findings import format_seconds
     from explorer.programs.launches import COLUMNS
@@ -161,14 +178,17 @@ def _report(session: "Session") -> None:
     for word in session.choice.unused:
         _say(f"--only {word} fitted no launch.")
     total = sum(row.seconds or 0.0 for row in rows)
-    launches = f"{session.count:,} launch{'es' * (session.count > 1)} on the {session.gpu.short_name}"
+    is_hive = len(session.devices) > 1
+    where = f"{len(session.devices)} × " if is_hive else "the "
+    launches = f"{session.count:,} launch{'es' * (session.count > 1)} on {where}{session.gpu.short_name}"
     screen.print(plain(f"\n{launches}" + (f", {format_seconds(total)} timed" if total else ""), "bold"))
-    table = figure_table(COLUMNS, ())
+    table = figure_table((COLUMNS[0], *["GPU"] * is_hive, *COLUMNS[1:]), ())
     for column in table.columns:
         column.justify = "right" if str(column.header) in ("Count", "Time") else "left"
     ranked = sorted(rows, key=lambda row: (not row.fault, -(row.seconds or 0.0)))
     for row in sorted(ranked[:_MOST_ROWS], key=lambda row: row.number):
-        table.add_row(*map(plain, row.cells))
+        number, *cells = row.cells
+        table.add_row(*map(plain, (number, *[str(row.gpu)] * is_hive, *cells)))
     with screen.capture() as drawn:
         screen.print(table)
     print(*(line.rstrip() for line in drawn.get().splitlines()), sep="\n", file=sys.stderr)

@@ -64,6 +64,7 @@ class Row:
     fault: str = ""
     experiment: str = ""  # the file that it was captured in
     described: float = -1.0  # the time of the launch that `bound` and `finding` are about
+    gpu: int = 0  # of a hive
 
     @property
     def cells(self) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""One command's time on the simulated GPU: the device, its clock, and the launches so far."""
+"""One command's time on the simulated GPU: the devices, their timeline, and the launches so far."""
 
 import math
 import re
@@ -6,19 +6,24 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
 from explorer.compiler import Argument, Source
 from explorer.engine import OnProgress
 from explorer.engine.setup.checks import check_fit
+from explorer.engine.wires import HOST, wires_of
 from explorer.engine.workload import Dispatch, Pointer
 from explorer.errors import Diagnostic, InputError, KernelFaultError
 from explorer.programs.capture import Capture
+from explorer.programs.commands import Transfer
 from explorer.programs.launches import Choice, Row
+from explorer.programs.timeline import Timeline
 from explorer.programs.transport import Client, Gone
 from explorer.runs.device import Compiled, Device
-from explorer.runtime.buffers import DeviceBinder
+from explorer.runs.result import Result
+from explorer.runtime.buffers import DeviceBinder, DeviceBuffer
 
 _PATIENCE_SECONDS = 10.0  # after which a launch's pace is judged
 _LONG_SECONDS = 90.0
@@ -32,14 +37,17 @@ class Session:
         say: Callable[[str], None],
         choice: Choice | None = None,
         max_cycles: int | None = None,
+        hive: int = 1,
     ) -> None:
-        self.device, self.gpu, self.choice = device, device.gpu, choice or Choice()
+        self.devices = device.into_hive(hive) if hive > 1 else [device]
+        self.device = self.devices[0]  # any of them reads and writes the buffers of all
+        self.gpu, self.choice = self.device.gpu, choice or Choice()
         self.capture: Capture | None = None
         self.lock = threading.RLock()
-        self.now = 0.0  # simulated seconds
+        self.timeline = Timeline(self.devices, self.warn)
         self.count = self.hazards = self.faults = 0
         self.rows: dict[object, Row] = {}
-        self._say, self._max_cycles, self._is_timed = say, max_cycles, device.timed
+        self._say, self._max_cycles, self._is_timed = say, max_cycles, self.device.timed
         self._said: set[object] = set()
 
     def warn(self, message: str | Diagnostic) -> None:
@@ -54,12 +62,11 @@ class Session:
     def compile(self, source: Source, options: Sequence[str] = ()) -> Compiled:
         return self.device.compile(source, options=list(options))
 
-    def spend_on_copy(self, nbytes: int, over_link: bool) -> None:
-        """An estimate: the link's latency and peak rate, or a read and a write at the memory's peak rate."""
-        if self._is_timed and over_link:
-            self.now += self.gpu.host_link.latency_ns * 1e-9 + nbytes / self.gpu.host_link.bytes_per_second
-        elif self._is_timed:
-            self.now += 2 * nbytes / self.gpu.memory.bytes_per_second
+    def spend_on_copy(self, nbytes: int, over_link: bool, to_host: bool = False) -> None:
+        """After a copy within the current stream's GPU, or between it and the host."""
+        gpu = self.timeline.turn.stream.gpu
+        other = HOST if over_link else gpu
+        self.timeline.add_transfer(Transfer(gpu, other, nbytes) if to_host else Transfer(other, gpu, nbytes))
 
     def launch(
         self,
@@ -72,14 +79,20 @@ class Session:
         args: Sequence[Any],
         dynamic_lds: int = 0,
         global_offset: Sequence[int] | None = None,
+        out_of_reach: Sequence[DeviceBuffer] = (),
     ) -> float:
-        """Returns its simulated seconds, or 0 if it is not timed. A fault is reported, and raised."""
+        """On the current stream's GPU. Returns the simulated seconds that it takes alone, or 0 if untimed.
+
+        A fault is reported, and raised.
+        """
+        device = self.devices[self.timeline.turn.stream.gpu]
+        binder = DeviceBinder(device)
         listing = program.kernels.listing(kernel, tuple(local_size or ()), global_offset is not None)
         signature, number = listing.kernel(kernel), self.count + 1
         if len(args) == len(signature.arguments):
             args = [self._bound(*pair) for pair in zip(signature.arguments, args, strict=True)]
         planned = program.kernels.dispatch(
-            DeviceBinder(self.device), kernel, global_size, local_size, global_offset, args, dynamic_lds
+            binder, kernel, global_size, local_size, global_offset, args, dynamic_lds
         )
         check_fit(self.gpu, planned)
         self.count, is_chosen = number, self.choice.takes(number, signature.name)
@@ -88,17 +101,20 @@ class Session:
         alone = Row(
             number, re.sub(r"\(lambda at .*?:(\d+):\d+\)", r"lambda on line \1", signature.name), *shape
         )
-        row = self.rows.setdefault((signature.name, shape, self.device.timed), replace(alone))
+        alone.gpu = device.number
+        row = self.rows.setdefault((signature.name, shape, device.timed, device.number), replace(alone))
         row.count += 1
         captured = (
-            self.capture.begin(alone, self.device, program.kernels, planned, args)
+            self.capture.begin(alone, device, program.kernels, planned, args)
             if self.capture and is_chosen
             else None
         )
         program.set_variables.update(each.name for each in listing.variables)  # zeros are as C++ says
+        repeatable = self.timeline.before_launch(program.kernels, planned, binder)
         try:
-            with warnings.catch_warnings(action="ignore"):  # they are in the result too
-                result = self.device.launch(
+            hidden = device.hiding(out_of_reach) if out_of_reach else nullcontext()
+            with hidden, warnings.catch_warnings(action="ignore"):  # they are in the result too
+                result = device.launch(
                     program,
                     kernel,
                     global_size=global_size,
@@ -111,6 +127,7 @@ class Session:
                 )
         except KernelFaultError as fault:
             self._report(fault, planned, alone)
+            self.timeline.settle()  # what it has left in memory cannot be repeated
             row.fault = alone.fault
             if captured:
                 captured.finish(None)
@@ -123,9 +140,18 @@ class Session:
         row.add(result)
         if captured:
             captured.finish(result)
-        seconds = result.seconds if result.timed else 0.0
-        self.now += seconds
+        if not result.timed:
+            return 0.0
+        seconds = result.seconds
+        self.timeline.add_launch(repeatable, seconds, self._gpus_reached(result))
         return seconds
+
+    def _gpus_reached(self, result: Result) -> set[int]:
+        if len(self.devices) == 1:
+            return set()
+        carried = result.simulation.activity().count("wire", "bytes")
+        wires = zip(wires_of(self.gpu, len(self.devices)), carried, strict=True)
+        return {end for ends, nbytes in wires if nbytes for end in ends} - {HOST}
 
     def _bound(self, argument: Argument, value: Any) -> Any:
         """As on a real card, an address that leads nowhere is harmless until the kernel uses it."""

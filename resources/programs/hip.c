@@ -1,5 +1,8 @@
 // What clang's code for a HIP program calls, and the little of the runtime that must live in its process.
 #define _GNU_SOURCE
+#include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,14 +20,52 @@ static __thread int last_error, nested; // a launch's argument may itself come f
 static __thread Configuration configurations[MOST_NESTED];
 extern char __start_managed[] __attribute__((weak)), __stop_managed[] __attribute__((weak));
 
+// The first word says which thread calls.
+static int call_as_thread(const char *name, unsigned count, const uint64_t *words) {
+    uint64_t all[1 + count];
+    all[0] = (uint64_t)pthread_self();
+    for (unsigned i = 0; i < count; i++) all[1 + i] = words[i];
+    return explorer_call("hip", name, 1 + count, all);
+}
+
+// A thread starts at its parent's simulated time, and whoever joins it goes on from the time of its end.
+typedef struct { void *(*function)(void *), *argument; sem_t is_announced; } Start;
+int __real_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*function)(void *), void *argument);
+int __real_pthread_join(pthread_t thread, void **result);
+
+static void *run_thread(void *given) {
+    while (sem_wait(&((Start *)given)->is_announced)) {}
+    Start start = *(Start *)given;
+    free(given);
+    return start.function(start.argument);
+}
+
+int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*function)(void *), void *argument) {
+    Start *start = malloc(sizeof *start);
+    if (!start) return EAGAIN;
+    start->function = function, start->argument = argument;
+    sem_init(&start->is_announced, 0, 0);
+    int status = __real_pthread_create(thread, attributes, run_thread, start);
+    if (status) return free(start), status;
+    call_as_thread("hipStartThread", 1, (uint64_t[]){(uint64_t)*thread});
+    sem_post(&start->is_announced);
+    return 0;
+}
+
+int __wrap_pthread_join(pthread_t thread, void **result) {
+    int status = __real_pthread_join(thread, result);
+    if (!status) call_as_thread("hipJoinThread", 1, (uint64_t[]){(uint64_t)thread});
+    return status;
+}
+
 int __hipCall(const char *name, unsigned count, const uint64_t *words) {
-    int status = explorer_call("hip", name, count, words);
+    int status = call_as_thread(name, count, words);
     if (status && status != NOT_READY) last_error = status;
     return status;
 }
 
 int __hipLastError(int clears) {
-    if (!last_error) __hipCall("hipDeviceSynchronize", 0, NULL); // a kernel's fault lasts
+    if (!last_error) __hipCall("hipCheckFault", 0, NULL); // a kernel's fault lasts
     int status = last_error;
     if (clears) last_error = 0;
     return status;
@@ -68,7 +109,7 @@ static void explain_crash(int number, siginfo_t *info, void *context) {
 __attribute__((constructor(101))) static void start(void) {
     setvbuf(stdout, NULL, _IOLBF, BUFSIZ); // so that its lines and ours keep their order in a pipe
     sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = explain_crash, .sa_flags = SA_SIGINFO | SA_RESETHAND}, NULL);
-    __hipCall("hipDeviceSynchronize", 0, NULL); // from here on, this process ends with the simulator
+    __hipCall("hipCheckFault", 0, NULL); // from here on, this process ends with the simulator
 }
 
 // The sequence of glibc's rand(), an additive generator with lags of 31 and 3. Homework fills its arrays with

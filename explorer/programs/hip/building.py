@@ -84,6 +84,7 @@ def build_program(
     ]
     # Without the stack's size, musl gives a thread 128 KiB.
     words = ["ld.lld", "-static", "--eh-frame-hdr", "--gc-sections", "-s", "-z", f"stack-size={8 << 20}"]
+    words += ["--wrap=pthread_create", "--wrap=pthread_join"]
     succeeded, messages = run_zig([*words, "-o", executable, *objects, *libraries], scratch)
     if not succeeded:
         raise CompileError(*_link_errors(messages, jobs))

@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer.engine.wires import HOST
 from explorer.errors import InputError
 from explorer.limits import MAX_BUFFER_BYTES
+from explorer.programs.commands import Transfer
 from explorer.programs.hip.statuses import Refusal, Status
+from explorer.programs.hip.streams import Streams
 from explorer.programs.session import Session
 from explorer.programs.transport import Client
 from explorer.runtime.buffers import DeviceBuffer
@@ -43,26 +46,42 @@ class Block:
     def size(self) -> int:
         return int(self.buffer.nbytes)
 
+    @property
+    def gpu(self) -> int:
+        """The one that was current when it was allocated."""
+        return self.buffer.runtime.number
+
 
 class Memory:
-    def __init__(self, session: Session, client: Client) -> None:
+    def __init__(self, session: Session, client: Client, streams: Streams) -> None:
         self._session, self._device, self._client = session, session.device, client
+        self._streams = streams
         self.blocks: list[Block] = []
 
     @property
     def unused_bytes(self) -> int:
-        most = min(self._device.gpu.memory.size, MAX_BUFFER_BYTES)
-        return max(most - sum(each.nbytes for each in self._device.buffers), 0)
+        """Of the current GPU, within the simulator's own limit on all buffers."""
+        buffers, gpu = self._device.buffers, self._streams.gpu
+        own = sum(each.nbytes for each in buffers if each.runtime.number == gpu and not each.placement)
+        left = MAX_BUFFER_BYTES - sum(each.nbytes for each in buffers)
+        return max(min(self._device.gpu.memory.usable_size - own, left), 0)
+
+    @property
+    def out_of_reach(self) -> list[DeviceBuffer]:
+        """Other GPUs' own memory, unless the current one has peer access to it."""
+        gpus = self._streams.reachable_gpus
+        return [each.buffer for each in self.blocks if each.kind == Kind.DEVICE and each.gpu not in gpus]
 
     def allocate(self, kind: Kind, size: int, registered: int = 0) -> Block:
+        device = self._session.devices[self._streams.gpu]
         try:
             placement = "host" if kind == Kind.PINNED else "local"
             if size > MAX_BUFFER_BYTES:
                 raise InputError(f"{size:,} bytes is more than the limit of {MAX_BUFFER_BYTES >> 30} GiB.")
             buffer = (
-                self._device.empty(size)
+                device.empty(size)
                 if kind == Kind.DEVICE
-                else self._device.buffer(np.zeros(size, np.uint8), placement=placement)
+                else device.buffer(np.zeros(size, np.uint8), placement=placement)
             )
         except (InputError, MemoryError) as error:
             raise Refusal(
@@ -110,7 +129,7 @@ class Memory:
         if not (width and rows):
             return
         ends = (("destination", to, to_pitch), ("source", source, pitch))
-        on_device = [
+        to_home, source_home = [
             self._check(role, address, each, width, rows, _DEVICE_SIDES.get(kind, (None, None))[side])
             for side, (role, address, each) in enumerate(ends)
         ]
@@ -120,20 +139,28 @@ class Memory:
             data = self._read(source, pitch * (rows - 1) + width)
             for row in range(rows):
                 self._write(to + row * to_pitch, data[row * pitch :][:width])
-        if any(on_device):
-            self._session.spend_on_copy(width * rows, over_link=not all(on_device))
+        if not to_home == source_home == HOST:
+            self._session.timeline.add_transfer(Transfer(source_home, to_home, width * rows))
+        blocks = [self.find(each)[0] for each in (to, source)]
+        if None in blocks or to_home == source_home == HOST:  # the host's own processor copies these
+            self._streams.block_host()
+        elif to_home != source_home or any(each and each.host for each in blocks):
+            self._streams.block_host(unless_async=True)
 
     def fill(self, to: int, pitch: int, value: int, width: int, rows: int) -> None:
         if width and rows:
-            on_device = self._check("destination", to, pitch, width, rows, True)
+            home = self._check("destination", to, pitch, width, rows, True)
             width, rows = (width * rows, 1) if pitch == width else (width, rows)
             for row in range(rows):
                 self._write(to + row * pitch, np.full(width, value & 255, np.uint8))
             # In the GPU's memory it is the writing half of a copy.
-            self._session.spend_on_copy(width * rows // (1 + on_device), over_link=not on_device)
+            source, size = (self._streams.gpu, width * rows) if home == HOST else (home, width * rows // 2)
+            self._session.timeline.add_transfer(Transfer(source, home, size))
+            if (block := self.find(to)[0]) and block.host:
+                self._streams.block_host(unless_async=True)
 
-    def _check(self, role: str, address: int, pitch: int, width: int, rows: int, said: bool | None) -> bool:
-        """Whether it is the GPU's own memory. `said` is whether the call says so."""
+    def _check(self, role: str, address: int, pitch: int, width: int, rows: int, said: bool | None) -> int:
+        """The GPU whose memory it is, or `HOST`. `said` is whether the call says that it is a GPU's."""
         block, offset = self.find(address)
         size = pitch * (rows - 1) + width
         if pitch < width:
@@ -150,7 +177,7 @@ class Memory:
             raise Refusal(f"{size:,} bytes{start} do not fit the {role}, which has {block.size:,}.")
         if block and block.kind == Kind.DEVICE and said is False:
             self._session.warn(f"a copy's {role} is the GPU's memory, though its direction says otherwise.")
-        return block is not None and block.kind != Kind.PINNED
+        return block.gpu if block and block.kind != Kind.PINNED else HOST
 
     def _read(self, address: int, size: int) -> NDArray[np.uint8]:
         block, offset = self.find(address)
@@ -165,6 +192,8 @@ class Memory:
             self._device.write(block.buffer, data, offset)
         else:
             self._client.write(block.host + offset if block else address, data)
+            if block and block.is_known_to_kernels and self._session.timeline.turn.may_overlap:
+                self._device.write(block.buffer, data, offset)  # so that it counts as this copy's doing
 
     def notice_pointers(self, data: Any) -> None:
         """Kernels can see these bytes, and so any pinned memory whose address is among them."""

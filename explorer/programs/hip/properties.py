@@ -25,7 +25,8 @@ def properties(gpu: Gpu, is_cuda: bool) -> dict[str, int]:
         else 100 * target.generation + 10 * minor + int(target.processor[-1], 16),
         "warpSize": 32 if is_cuda else cu.wave_size,
         "multiProcessorCount": max(gpu.chip.compute_units // cus, 1),
-        "totalGlobalMem": gpu.memory.size,
+        "totalGlobalMem": gpu.memory.usable_size,
+        "ECCEnabled": int(gpu.memory.ecc),
         "l2CacheSize": gpu.capacity("l2"),
         "memoryBusWidth": gpu.memory.bus_bits,
         # CUDA's programs work out the bandwidth from two transfers a clock.

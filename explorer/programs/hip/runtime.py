@@ -1,13 +1,13 @@
 """The HIP and CUDA runtime. `hipMemcpy` and `cudaMemcpy` are both the method `Memcpy`, and so on.
 
-Work is done before its call returns, on one timeline, which is one of the orders that streams allow.
+A call has its effect before it returns, which is one of the orders that streams allow. `streams.py` has the
+calls that decide when, in simulated time, the work is done.
 """
 
 import math
 import struct
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import count
+from contextlib import nullcontext
 from typing import Any
 
 from explorer.compiler import Argument
@@ -24,47 +24,44 @@ from explorer.programs.hip.properties import (
     properties,
 )
 from explorer.programs.hip.statuses import Refusal, Status
+from explorer.programs.hip.streams import Streams, put
 from explorer.programs.session import Session
 from explorer.programs.transport import Client
 from explorer.runs.device import Compiled
 from explorer.runtime.sizes import format_dimensions
 
-_BUILT_IN_STREAMS = (0, 1, 2)
-_DISABLE_TIMING = 2
+_DEVICE_TO_DEVICE = 3
 _VERSIONS = {False: 60400000, True: 12000}  # of HIP and of CUDA, as the headers give them
-_DESPITE_A_FAULT = ("DeviceReset", "ExplainCrash", "GetDevice", "GetDeviceProperties", "DeviceGetAttribute")
+_DESPITE_A_FAULT = (
+    *("DeviceReset", "ExplainCrash", "StartThread", "JoinThread"),
+    *("GetDevice", "SetDevice", "GetDeviceProperties", "DeviceGetAttribute"),
+)
 _FAULTS = {BUDGET_USED_UP: Status.TIMEOUT, TRAP: Status.ASSERT}
-
-
-@dataclass
-class _Event:
-    is_timed: bool
-    seconds: float | None = None
 
 
 class Runtime:
     def __init__(self, units: Sequence[Unit], session: Session, client: Client) -> None:
         self._units, self._session, self._client, self._gpu = units, session, client, session.gpu
-        self._memory = Memory(session, client)
+        self._streams = Streams(session, client)
+        self._memory = Memory(session, client, self._streams)
         self._kernels: dict[int, tuple[Unit, str]] = {}  # by the address that stands for each
         self._variables: dict[int, tuple[Unit, str]] = {}
-        self._placed: dict[int, Block] = {}
-        self._handles = count(0x1000, 0x10)
-        self._streams = set(_BUILT_IN_STREAMS)
-        self._events: dict[int, _Event] = {}
+        self._placed: dict[tuple[int, int], Block] = {}  # by variable and GPU
         self._fault = Status.SUCCESS  # as on a real card, it lasts until a reset
         self._is_cuda = False  # whether the call under way has CUDA's name
 
     def call(self, name: str, words: tuple[int, ...], data: bytes) -> int:
         self._is_cuda = name.startswith("cuda")
         method = name.removeprefix("cuda").removeprefix("hip")
+        self._streams.begin_call(words[0], name)
         if self._fault and method not in _DESPITE_A_FAULT:
             return self._fault
+        words, stream = words[1:], 0 if method.startswith(("Memcpy", "Memset")) else None
+        if method.endswith("Async") or method == "LaunchKernel":
+            method, words, stream = method.removesuffix("Async"), words[:-1], words[-1]
         try:
-            if method.endswith("Async"):
-                self.StreamSynchronize(words[-1])
-                method, words = method.removesuffix("Async"), words[:-1]
-            getattr(self, method)(*words)
+            with nullcontext() if stream is None else self._streams.on(stream):
+                getattr(self._streams if hasattr(Streams, method) else self, method)(*words)
         except Refusal as refusal:
             self._session.warn(f"{'a launch' if method == 'LaunchKernel' else name} failed: {refusal}")
             return refusal.status
@@ -76,9 +73,7 @@ class Runtime:
                 block.buffer.free()
 
     def _put(self, address: int, layout: str, *values: Any) -> None:
-        if not address:
-            raise Refusal("the pointer for its result is null.")
-        self._client.write(address, struct.pack(layout, *values))
+        put(self._client, address, layout, *values)
 
     # What the compiler's own code calls.
 
@@ -87,9 +82,13 @@ class Runtime:
 
     def RegisterVariable(self, unit: int, shadow: int, symbol: int, is_managed: int) -> None:
         self._variables[shadow] = self._units[unit], self._client.string(symbol).decode()
-        if is_managed and (block := self._place(shadow)):
-            block.kind, block.host = Kind.MANAGED, shadow
-            self._client.write(shadow, block.buffer.read())
+        for gpu in range(len(self._session.devices)) if is_managed else ():
+            if block := self._place(shadow, gpu):
+                block.kind, block.host = Kind.MANAGED, shadow
+                self._client.write(shadow, block.buffer.read())
+
+    def CheckFault(self) -> None:
+        """Like any call, it returns an earlier kernel's fault."""
 
     def ExplainCrash(self, address: int) -> None:
         block, offset = self._memory.find(address)
@@ -101,50 +100,33 @@ class Runtime:
 
     # The device.
 
-    def GetDeviceCount(self, to: int) -> None:
-        self._put(to, "i", 1)
-
-    def GetDevice(self, to: int) -> None:
-        self._put(to, "i", 0)
-
-    def SetDevice(self, device: int) -> None:
-        if device:
-            raise Refusal("there is one GPU, and its number is 0.", Status.INVALID_DEVICE)
-
-    def DeviceCanAccessPeer(self, to: int, device: int, peer: int) -> None:
-        self.SetDevice(device | peer)
-        self._put(to, "i", 0)
-
-    def DeviceEnablePeerAccess(self, peer: int) -> None:
-        self.SetDevice(1)
-
-    def DeviceSynchronize(self) -> None:
-        pass
-
     def DeviceReset(self) -> None:
+        self._streams.reset()
         for block in [each for each in self._memory.blocks if each not in self._placed.values()]:
-            self._memory.release(block)
-        self._fault, self._streams, self._events = Status.SUCCESS, set(_BUILT_IN_STREAMS), {}
+            if block.gpu == self._streams.gpu:
+                self._memory.release(block)
+        self._fault = Status.SUCCESS
 
     def RuntimeGetVersion(self, to: int) -> None:
         self._put(to, "i", _VERSIONS[self._is_cuda])
 
     def GetDeviceProperties(self, to: int, device: int) -> None:
-        self.SetDevice(device)
+        self._streams.check_gpus(device)
         self._put(to, "255sx255sx", self._gpu.name.encode(), self._gpu.chip.processor.encode())
 
     def DeviceGetAttribute(self, to: int, size: int, field: int, device: int) -> None:
-        self.SetDevice(device)
+        self._streams.check_gpus(device)
         if not field:
             raise Refusal("there is no such attribute.")
-        value = properties(self._gpu, self._is_cuda).get(self._client.string(field).decode(), 0)
+        known = properties(self._gpu, self._is_cuda) | {"pciBusID": device}
+        value = known.get(self._client.string(field).decode(), 0)
         self._put(to, *(("Q", value) if size == 8 else ("i", min(value, LARGEST_INT))))
 
     # Memory.
 
     def MemGetInfo(self, unused: int, total: int) -> None:
         self._put(unused, "Q", self._memory.unused_bytes)
-        self._put(total, "Q", self._gpu.memory.size)
+        self._put(total, "Q", self._gpu.memory.usable_size)
 
     def Malloc(self, to: int, size: int, kind: Kind = Kind.DEVICE) -> None:
         self._put(to, "Q", 0)
@@ -167,6 +149,8 @@ class Runtime:
     def Free(self, address: int, kinds: Sequence[Kind] = tuple(Kind)) -> None:
         block, offset = self._memory.find(address)
         if block and not offset and block.is_ours and block.kind in kinds:
+            if not self._streams.is_async:
+                self._streams.wait_for_gpu(block.gpu)
             self._memory.release(block)
         elif address:
             raise Refusal("that is not a pointer that the matching call allocated, or it is freed already.")
@@ -200,12 +184,20 @@ class Runtime:
     def PointerGetAttributes(self, to: int, address: int) -> None:
         block, offset = self._memory.find(address)
         if block:
-            self._put(to, "iiQQ", block.kind, 0, block.address + offset, block.host and block.host + offset)
+            self._put(
+                to, "iiQQ", block.kind, block.gpu, block.address + offset, block.host and block.host + offset
+            )
         else:
             self._put(to, "iiQQ", 0, -2, 0, address)
 
     def Memcpy(self, to: int, source: int, size: int, kind: int) -> None:
         self._memory.copy(to, size, source, size, size, 1, kind)
+
+    def MemcpyPeer(self, to: int, to_gpu: int, source: int, source_gpu: int, size: int) -> None:
+        self._streams.check_gpus(to_gpu, source_gpu)
+        if not self._streams.is_async:
+            self._streams.follow_gpus(to_gpu, source_gpu)
+        self.Memcpy(to, source, size, _DEVICE_TO_DEVICE)
 
     def Memcpy2D(self, *words: int) -> None:
         self._memory.copy(*words)
@@ -229,71 +221,22 @@ class Runtime:
         self.Memcpy(to, self._symbol(place, value).address + offset, size, kind)
 
     def _symbol(self, *readings: int) -> Block:
-        if block := next((self._place(each) for each in readings if each in self._variables), None):
+        shadow = next((each for each in readings if each in self._variables), None)
+        if shadow and (block := self._place(shadow, self._streams.gpu)):
             return block
         raise Refusal("that is not a __device__ or __constant__ variable.", Status.INVALID_SYMBOL)
 
-    def _place(self, shadow: int) -> Block | None:
-        if shadow not in self._placed:
+    def _place(self, shadow: int, gpu: int) -> Block | None:
+        if (shadow, gpu) not in self._placed:
             unit, symbol = self._variables[shadow]
             try:
-                buffer = unit.compiled and self._session.device.variable(unit.compiled.kernels, symbol)
+                buffer = unit.compiled and self._session.devices[gpu].variable(unit.compiled.kernels, symbol)
             except ExplorerError as error:
                 raise Refusal(str(error), Status.INVALID_SYMBOL) from None
             if not buffer:
                 return None
-            self._placed[shadow] = self._memory.adopt(Kind.DEVICE, buffer)
-        return self._placed[shadow]
-
-    # Streams and events.
-
-    def StreamCreate(self, to: int) -> None:
-        self._put(to, "Q", handle := next(self._handles))
-        self._streams.add(handle)
-
-    def DeviceGetStreamPriorityRange(self, *ends: int) -> None:
-        for to in filter(None, ends):
-            self._put(to, "i", 0)
-
-    def StreamSynchronize(self, stream: int) -> None:
-        if stream not in self._streams:
-            raise Refusal("its stream was never created, or has been destroyed.", Status.INVALID_HANDLE)
-
-    StreamQuery = StreamSynchronize
-
-    def StreamDestroy(self, stream: int) -> None:
-        self.StreamSynchronize(-1 if stream in _BUILT_IN_STREAMS else stream)
-        self._streams.remove(stream)
-
-    def StreamWaitEvent(self, stream: int, event: int) -> None:
-        self.StreamSynchronize(stream)
-        self.EventSynchronize(event)
-
-    def EventCreate(self, to: int, flags: int) -> None:
-        self._put(to, "Q", handle := next(self._handles))
-        self._events[handle] = _Event(not flags & _DISABLE_TIMING)
-
-    def EventSynchronize(self, event: int) -> None:
-        if event not in self._events:
-            raise Refusal("its event was never created, or has been destroyed.", Status.INVALID_HANDLE)
-
-    EventQuery = EventSynchronize
-
-    def EventDestroy(self, event: int) -> None:
-        self.EventSynchronize(event)
-        del self._events[event]
-
-    def EventRecord(self, event: int, stream: int) -> None:
-        self.StreamWaitEvent(stream, event)
-        self._events[event].seconds = self._session.now
-
-    def EventElapsedTime(self, to: int, *events: int) -> None:
-        for each in events:
-            self.EventSynchronize(each)
-        start, stop = (self._events[each] for each in events)
-        if start.seconds is None or stop.seconds is None or not (start.is_timed and stop.is_timed):
-            raise Refusal("both events must be recorded, and have timing on.", Status.INVALID_HANDLE)
-        self._put(to, "f", 1000 * (stop.seconds - start.seconds))
+            self._placed[shadow, gpu] = self._memory.adopt(Kind.DEVICE, buffer)
+        return self._placed[shadow, gpu]
 
     # Kernels.
 
@@ -326,9 +269,10 @@ class Runtime:
         self._put(to, "i", best if groups[best] else 0)
 
     def LaunchKernel(self, handle: int, *words: int) -> None:
-        grid, block, (pointers, lds, stream) = words[:3], words[3:6], words[6:]
-        self.StreamSynchronize(stream)
+        grid, block, (pointers, lds) = words[:3], words[3:6], words[6:]
         unit, compiled, program = self._kernel(handle)
+        if unit.is_cuda and self._streams.gpu != self._streams.threads_gpu:
+            raise Refusal("its stream is not of the current GPU.", Status.INVALID_HANDLE)
         signature = program.signature
         self._check_launch(unit, program, grid, block, lds)
         places = struct.iter_unpack("Q", self._client.read(pointers, 8 * len(signature.arguments)))
@@ -346,6 +290,7 @@ class Runtime:
                 local_size=block[:axes],
                 args=args,
                 dynamic_lds=lds,
+                out_of_reach=self._memory.out_of_reach,
             )
         except KernelFaultError as fault:  # the launch itself succeeds: the next call brings the news
             self._fault = _FAULTS.get(fault.diagnostics[0].kind, Status.ILLEGAL_ADDRESS)

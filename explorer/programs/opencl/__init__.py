@@ -52,7 +52,9 @@ class Front:
                 raise Refusal(
                     Status.INVALID_OPERATION, f"{lacking} not supported by this OpenCL 1.2 platform"
                 )
-            made = entry.function(driver, *entry.arguments(driver, words))
+            # A copy that is in no queue, such as a new buffer's, is the host's own.
+            with self._session.timeline.on(driver.host, driver.host, driver.may_overlap):
+                made = entry.function(driver, *entry.arguments(driver, words))
             result = made.handle if isinstance(made, Object) else made or 0
         except Refusal as refusal:
             status, result = refusal.status, refusal.result

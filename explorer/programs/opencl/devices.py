@@ -18,6 +18,7 @@ _CONTEXT_PLATFORM, _CONTEXT_INTEROP_USER_SYNC = 0x1084, 0x1085
 _DENORMALS, _INFINITIES, _TO_NEAREST, _TO_ZERO, _TO_INFINITY, _FMA, _EXACT_DIVISION = 1, 2, 4, 8, 16, 32, 128
 _EXTENSIONS = (
     "cl_khr_byte_addressable_store",
+    "cl_khr_priority_hints",
     *(
         f"cl_khr_{space}_int32_{set_}_atomics"
         for space in ("global", "local")
@@ -32,7 +33,7 @@ _AMDGCN_EXTENSIONS = (
 
 def memory_bytes(gpu: Gpu) -> int:
     """As much as a program can really allocate, since many size their work by it."""
-    return min(gpu.memory.size, MAX_BUFFER_BYTES)
+    return min(gpu.memory.usable_size, MAX_BUFFER_BYTES)
 
 
 @entry("clGetPlatformIDs")
@@ -112,7 +113,7 @@ def _device_answers(driver: Driver) -> Answers:
         0x1021: uint(8),  # MAX_CONSTANT_ARGS
         0x1022: uint(1),  # LOCAL_MEM_TYPE: dedicated
         0x1023: words(gpu.lds.max_per_group),  # LOCAL_MEM_SIZE
-        0x1024: uint(0),  # ERROR_CORRECTION_SUPPORT
+        0x1024: uint(gpu.memory.ecc),  # ERROR_CORRECTION_SUPPORT
         0x1025: words(1),  # PROFILING_TIMER_RESOLUTION
         **dict.fromkeys((0x1026, 0x1027, 0x1028), uint(1)),  # ENDIAN_LITTLE, AVAILABLE, COMPILER_AVAILABLE
         0x1029: words(1),  # EXECUTION_CAPABILITIES: no native kernels

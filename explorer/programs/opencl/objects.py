@@ -5,12 +5,13 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, ClassVar, TypeVar
 
+from explorer.programs.commands import Stream
 from explorer.programs.opencl.status import Refusal, Status, require
 from explorer.programs.session import Session
 from explorer.programs.transport import Client
 
 if TYPE_CHECKING:
-    from explorer.programs.opencl.queues import Event
+    from explorer.programs.opencl.queues import Event, Queue
 
 WORD = 8
 _HANDLES_AT_ONCE = 4096
@@ -91,11 +92,17 @@ class Driver:
     def __init__(self, session: Session, client: Client, roots: int) -> None:
         self.session, self.client, self.gpu = session, client, session.gpu
         self.objects: dict[int, Object] = {}
+        self.host = Stream(tail=session.timeline.idle_from(0))  # all its threads
+        self.queues: set[Queue] = set()
         self.waiting: list[Event] = []  # commands that a user event holds up, oldest first
         self._callbacks: deque[tuple[int, tuple[int, ...], Object | None]] = deque()
         self._unused_handles: Iterator[int] = iter(())
         self._dispatch_table, _, self._getcwd = self.read_words(roots, 3)
         self.platform, self.device = Platform(self, handle=roots), DeviceId(self, handle=roots + WORD)
+
+    @property
+    def may_overlap(self) -> bool:
+        return len(self.queues) > 1 or any(each.is_out_of_order for each in self.queues)
 
     def new_handle(self) -> int:
         """The loader finds the dispatch table through it. None is used twice, so a stale one is an error."""

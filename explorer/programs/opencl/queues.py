@@ -1,8 +1,13 @@
-"""Queues and events. A command runs as soon as it may, which is at once unless a user event holds it up."""
+"""Queues and events. A command has its effect at once, unless a user event holds it up.
+
+In simulated time it follows only what its queue and its events say.
+"""
 
 from collections.abc import Callable, Sequence
 from enum import IntEnum
 
+from explorer.programs import commands
+from explorer.programs.commands import Moment, Stream, latest
 from explorer.programs.opencl.calls import Uint, counted, entry
 from explorer.programs.opencl.devices import QUEUE_PROPERTIES
 from explorer.programs.opencl.objects import Context, DeviceId, Driver, Object, uint, words
@@ -12,6 +17,10 @@ from explorer.programs.transport import Again
 COMPLETE, RUNNING, SUBMITTED, QUEUED = range(4)  # an event's state; a failed command's is negative
 _OUT_OF_ORDER, _PROFILING = 1, 2
 _QUEUE_PROPERTIES_QUERY = 0x1093
+_EXECUTION_STATUS = 0x11D3
+_QUEUE_PRIORITY = 0x1096
+_HIGH, _MEDIUM, _LOW = 1, 2, 4
+_PRIORITIES = (_LOW, _MEDIUM, _HIGH)
 
 
 class Command(IntEnum):
@@ -35,10 +44,30 @@ class Command(IntEnum):
 class Queue(Object):
     invalid = Status.INVALID_COMMAND_QUEUE
 
-    def __init__(self, context: Context, properties: int) -> None:
+    def __init__(self, context: Context, properties: int, priority: int = _MEDIUM) -> None:
+        require(
+            properties <= QUEUE_PROPERTIES, Status.INVALID_VALUE, f"{properties:#x} are no queue properties"
+        )
         super().__init__(context.driver, context)
         self.context, self.properties = context, properties
         self.failure: Refusal | None = None  # of a command that was held up, for `clFinish` to report
+        self.is_out_of_order = bool(properties & _OUT_OF_ORDER)
+        self.stream = Stream(priority=_PRIORITIES.index(priority))  # out of order, it has only the barriers
+        self.all_work: Moment = frozenset()
+        self.driver.queues.add(self)
+
+    def destroy(self) -> None:
+        self.driver.queues.remove(self)
+
+    def stream_for(self, event: "Event") -> Stream:
+        """It waits for all that this command must follow."""
+        stream = self.stream
+        if self.is_out_of_order and event.command != Command.BARRIER:
+            stream = Stream(priority=stream.priority, tail=stream.tail)
+        if event.command in (Command.MARKER, Command.BARRIER) and not event.needs:
+            stream.wait_for(self.all_work)
+        stream.wait_for(*(each.ended for each in event.needs))
+        return stream
 
     @property
     def unfinished(self) -> list["Event"]:
@@ -62,7 +91,7 @@ class Queue(Object):
         needs = driver.find_all(Event, count, events, Status.INVALID_EVENT_WAIT_LIST)
         self.check_shares_context(*needs, *uses)
         follows = self.unfinished
-        if not self.properties & _OUT_OF_ORDER:
+        if not self.is_out_of_order:
             follows = follows[-1:]
         elif needs or command not in (Command.MARKER, Command.BARRIER):
             follows = [event for event in follows if event.command == Command.BARRIER]
@@ -78,6 +107,8 @@ class Queue(Object):
         elif failure := event.run():
             event.release()
             raise failure
+        if blocking:
+            driver.host.wait_for(event.ended)
         driver.put(event_out, words(event.handle))
         if not event_out:
             event.release()
@@ -90,7 +121,8 @@ class Event(Object):
         super().__init__(context.driver, queue or context)
         self.context, self.command, self.queue = context, command, queue
         self.state = QUEUED if queue else SUBMITTED
-        self.times = [self.driver.session.now]  # when it was queued, submitted, started and ended
+        self.queued = self.submitted = self.ended = self.driver.host.tail
+        self.first: commands.Command | None = None  # of the launches and copies that it stands for
         self.callbacks: list[tuple[int, int, int]] = []  # each a state, a function and its data
         self.action: Callable[[], object] = lambda: None
         self.needs: Sequence[Event] = ()  # it fails if one of these does
@@ -101,19 +133,29 @@ class Event(Object):
     def is_ready(self) -> bool:
         return all(event.state <= COMPLETE for event in (*self.needs, *self.follows))
 
+    @property
+    def times(self) -> list[float]:
+        """When it was queued, submitted, started and ended."""
+        queued, submitted, ended = map(
+            self.driver.session.timeline.seconds_at, (self.queued, self.submitted, self.ended)
+        )
+        return [queued, submitted, self.first.start if self.first else ended, ended]
+
     def run(self) -> Refusal | None:
         """Gives what went wrong in the command itself."""
-        session, failure = self.driver.session, None
-        self.times += [session.now] * 2
+        assert self.queue
+        driver, stream, failure = self.driver, self.queue.stream_for(self), None
         state: int = COMPLETE
-        if any(event.state < COMPLETE for event in self.needs):
-            state = Status.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
-        else:
-            try:
-                self.action()
-            except Refusal as refusal:
-                failure, state = refusal, refusal.status
-        self.times.append(session.now)
+        with driver.session.timeline.on(stream, driver.host, driver.may_overlap) as turn:
+            if any(event.state < COMPLETE for event in self.needs):
+                state = Status.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
+            else:
+                try:
+                    self.action()
+                except Refusal as refusal:
+                    failure, state = refusal, refusal.status
+        self.submitted, self.first, self.ended = driver.host.tail, turn.first, stream.tail
+        self.queue.all_work = latest(self.queue.all_work, self.ended)
         self.reach(state)
         uses, self.action, self.needs, self.follows, self.uses = self.uses, lambda: None, (), (), ()
         for each in (*uses, self):
@@ -142,7 +184,6 @@ def _check_succeeded(events: Sequence[Event]) -> None:
 
 @entry("clCreateCommandQueue")
 def create_queue(driver: Driver, context: Context, device: DeviceId, properties: int) -> Queue:
-    require(properties <= QUEUE_PROPERTIES, Status.INVALID_VALUE, f"{properties:#x} are no queue properties")
     return Queue(context, properties)
 
 
@@ -150,9 +191,11 @@ def create_queue(driver: Driver, context: Context, device: DeviceId, properties:
 def create_queue_with_properties(driver: Driver, context: Context, device: DeviceId, address: int) -> Queue:
     """It is of OpenCL 2.0, but programs call it without asking, as the headers deprecate the older call."""
     properties = driver.read_properties(address)
-    names = set(properties[::2])
-    require(names <= {_QUEUE_PROPERTIES_QUERY}, Status.INVALID_VALUE, "there are no queues on the device")
-    return create_queue(driver, context, device, properties[1] if properties else 0)
+    given = dict(zip(properties[::2], properties[1::2], strict=True))
+    bits, priority = given.pop(_QUEUE_PROPERTIES_QUERY, 0), given.pop(_QUEUE_PRIORITY, _MEDIUM)
+    require(not given, Status.INVALID_VALUE, "there are no queues on the device")
+    require(priority in _PRIORITIES, Status.INVALID_VALUE, f"{priority:#x} is no priority")
+    return Queue(context, bits, priority)
 
 
 @entry("clGetCommandQueueInfo")
@@ -174,6 +217,7 @@ def flush(driver: Driver, queue: Queue) -> None:
 @entry("clFinish")
 def finish(driver: Driver, queue: Queue) -> None:
     _wait(queue.unfinished)
+    driver.host.wait_for(queue.all_work)
     failure, queue.failure = queue.failure, None
     if failure:
         raise failure
@@ -213,6 +257,7 @@ def wait_for_events(driver: Driver, count: Uint, address: int) -> None:
     contexts = {event.context for event in events}
     require(len(contexts) == 1, Status.INVALID_CONTEXT, "the events belong to several contexts")
     _wait(events)
+    driver.host.wait_for(*(each.ended for each in events))
     _check_succeeded(events)
 
 
@@ -227,6 +272,7 @@ def set_user_event(driver: Driver, event: Event, bits: Uint) -> None:
     require(event.command == Command.USER, Status.INVALID_EVENT, "it is not a user event")
     require(state <= COMPLETE, Status.INVALID_VALUE, "the status must be CL_COMPLETE or negative")
     require(event.state > COMPLETE, Status.INVALID_OPERATION, "its status has been set before")
+    event.ended = driver.host.tail
     event.reach(state)
     # A command waits only for older ones, so one pass runs all that can run.
     for each in driver.waiting:
@@ -245,11 +291,13 @@ def set_event_callback(driver: Driver, event: Event, state: Uint, function: int,
 
 @entry("clGetEventInfo")
 def event_info(driver: Driver, event: Event, query: Uint, room: int, value: int, size: int) -> None:
+    if query == _EXECUTION_STATUS:  # if it says that the command is complete, the time for that has passed
+        driver.host.wait_for(event.ended)
     answers = {
         0x11D0: words(event.queue.handle if event.queue else 0),
         0x11D1: uint(event.command),
         0x11D2: uint(event.references),
-        0x11D3: uint(event.state),
+        _EXECUTION_STATUS: uint(event.state),
         0x11D4: words(event.context.handle),
     }
     driver.answer(answers, query, room, value, size)
@@ -261,6 +309,7 @@ def profiling_info(driver: Driver, event: Event, query: Uint, room: int, value: 
     require(event.queue and event.state == COMPLETE, unavailable)
     is_profiled = event.queue and event.queue.properties & _PROFILING
     require(is_profiled, unavailable, "the queue was made without CL_QUEUE_PROFILING_ENABLE")
+    driver.host.wait_for(event.ended)
     answers = {0x1280 + index: words(round(seconds * 1e9)) for index, seconds in enumerate(event.times)}
     driver.answer(answers, query, room, value, size)
 

@@ -71,8 +71,8 @@ def _mover(driver: Driver, source: _Rows, target: _Rows) -> Callable[[], None]:
         data = np.concatenate([source.memory.read(start, source.width) for start in source.starts.tolist()])
         for start, row in zip(target.starts.tolist(), data.reshape(-1, target.width), strict=True):
             target.memory.write(start, row)
-        over_link = isinstance(source.memory, _Host) or isinstance(target.memory, _Host)
-        driver.session.spend_on_copy(len(data), over_link=over_link)
+        to_host = isinstance(target.memory, _Host)
+        driver.session.spend_on_copy(len(data), to_host or isinstance(source.memory, _Host), to_host)
 
     return move
 

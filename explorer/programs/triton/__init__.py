@@ -154,7 +154,7 @@ def _description(gpu: Gpu) -> dict[str, Any]:
             "gcnArchName": gpu.chip.processor,
             "major": target.generation,
             "minor": int(gpu.chip.processor[-2]) if target.generation else 0,
-            "total_memory": gpu.memory.size,
+            "total_memory": gpu.memory.usable_size,
             "multi_processor_count": count,
             "max_threads_per_multi_processor": threads,
             "regs_per_multiprocessor": registers,

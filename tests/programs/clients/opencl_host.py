@@ -276,7 +276,8 @@ def check_the_build_log():
 
 
 def check_each_extension_has_its_macro():
-    tests = "".join(f"#ifndef {name}\n#error {name}\n#endif\n" for name in device.extensions.split())
+    names = set(device.extensions.split()) - {"cl_khr_priority_hints"}  # it adds nothing to the language
+    tests = "".join(f"#ifndef {name}\n#error {name}\n#endif\n" for name in names)
     probe = "kernel void k(global int *x, float tiny) { x[0] = 8 * sizeof(x); x[1] = tiny * 0.25f != 0; }"
     x = buffer_of(numbers(2))
     built(tests * is_simulated + probe).k(queue, (1,), None, x, np.float32(2e-38))

@@ -35,6 +35,7 @@ template <class T> const void *as_address(const T &value) {
     X(ErrorLaunchOutOfResources, 701, "too many resources requested for launch")                           \
     X(ErrorLaunchTimeout, 702, "the launch timed out and was terminated")                                  \
     X(ErrorPeerAccessAlreadyEnabled, 704, "peer access is already enabled")                                \
+    X(ErrorPeerAccessNotEnabled, 705, "peer access has not been enabled")                                  \
     X(ErrorAssert, 710, "device-side assert triggered")                                                    \
     X(ErrorHostMemoryAlreadyRegistered, 712, "part or all of the requested memory range is already mapped") \
     X(ErrorHostMemoryNotRegistered, 713, "pointer does not correspond to a registered memory region")      \
@@ -127,9 +128,13 @@ constexpr unsigned hipHostMallocDefault = 0, hipHostMallocPortable = 1, hipHostM
 template <class T> hipError_t hipHostMalloc(T **to, size_t bytes, unsigned flags = 0) { return hipHostAlloc(to, bytes, flags); }
 inline hipError_t hipHostFree(void *memory) { return hipFreeHost(memory); }
 inline hipError_t hipInit(unsigned) { return hipSuccess; }
-inline int hipGetStreamDeviceId(hipStream_t) { return 0; }
+inline int hipGetStreamDeviceId(hipStream_t stream) {
+    int device = -1;
+    return hipStreamGetDevice(stream, &device), device;
+}
 inline hipError_t hipMemcpyWithStream(void *to, const void *from, size_t bytes, hipMemcpyKind kind, hipStream_t stream) {
-    return hipMemcpyAsync(to, from, bytes, kind, stream);
+    hipError_t status = hipMemcpyAsync(to, from, bytes, kind, stream);
+    return status ? status : hipStreamSynchronize(stream);
 }
 #define __DIRECTED_COPY(name, kind)                                                                            \
     inline hipError_t name(void *to, const void *from, size_t bytes) { return hipMemcpy(to, from, bytes, kind); } \

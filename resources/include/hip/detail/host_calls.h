@@ -7,7 +7,7 @@
 #define __SEND(name, ...) __STATUS(__hip::call(__API_NAME(name) __VA_OPT__(, ) __VA_ARGS__))
 // A call with the words that it sends; and a hint, which can change no result here.
 #define __CALL(name, parameters, ...) inline __STATUS __API(name) parameters { return __SEND(name, __VA_ARGS__); }
-#define __HINT(name, parameters) inline __STATUS __API(name) parameters { return __SEND(DeviceSynchronize); }
+#define __HINT(name, parameters) inline __STATUS __API(name) parameters { return __SEND(CheckFault); }
 
 #define __ERROR(name, number, text) __API(name) = number,
 typedef enum __ERROR_TAG { __ERRORS(__ERROR) } __STATUS;
@@ -61,14 +61,14 @@ __CALL(DeviceReset, ())
 __CALL(MemGetInfo, (size_t *unused, size_t *total), unused, total)
 __CALL(RuntimeGetVersion, (int *version), version)
 __CALL(DeviceCanAccessPeer, (int *can, int device, int peer), can, device, peer)
-__CALL(DeviceEnablePeerAccess, (int peer, unsigned), peer)
+__CALL(DeviceEnablePeerAccess, (int peer, unsigned flags), peer, flags)
+__CALL(DeviceDisablePeerAccess, (int peer), peer)
 inline __STATUS __API(DriverGetVersion)(int *version) { return __SEND(RuntimeGetVersion, version); }
-inline __STATUS __API(DeviceDisablePeerAccess)(int peer) { return __SEND(DeviceEnablePeerAccess, peer); }
+inline __STATUS __API(ThreadSynchronize)() { return __SEND(DeviceSynchronize); }
 inline __STATUS __API(ThreadExit)() { return __SEND(DeviceReset); }
 inline __STATUS __API(DeviceGetSharedMemConfig)(__API(SharedMemConfig) *config) {
     return *config = __API(SharedMemBankSizeFourByte), __API(Success);
 }
-__HINT(ThreadSynchronize, ())
 __HINT(SetDeviceFlags, (unsigned))
 __HINT(DeviceSetCacheConfig, (__API(FuncCache)))
 __HINT(DeviceSetSharedMemConfig, (__API(SharedMemConfig)))
@@ -117,6 +117,9 @@ __HINT(StreamAttachMemAsync, (__STREAM, const void *, size_t = 0, unsigned = 4))
 
 __CALL(Memcpy, (void *to, const void *from, size_t bytes, __KIND kind), to, from, bytes, kind)
 __CALL(MemcpyAsync, (void *to, const void *from, size_t bytes, __KIND kind, __STREAM stream = 0), to, from, bytes, kind, stream)
+#define __PEERS void *to, int to_device, const void *from, int from_device, size_t bytes
+__CALL(MemcpyPeer, (__PEERS), to, to_device, from, from_device, bytes)
+__CALL(MemcpyPeerAsync, (__PEERS, __STREAM stream = 0), to, to_device, from, from_device, bytes, stream)
 #define __RECTANGLE void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height, __KIND kind
 __CALL(Memcpy2D, (__RECTANGLE), to, to_pitch, from, from_pitch, width, height, kind)
 __CALL(Memcpy2DAsync, (__RECTANGLE, __STREAM stream = 0), to, to_pitch, from, from_pitch, width, height, kind, stream)
@@ -177,24 +180,29 @@ inline __STATUS __API(Memcpy3D)(const __API(Memcpy3DParms) *copy) {
     return status;
 }
 
-// Streams and events. Work is done before its call returns, so a callback's turn has always come.
+// Streams and events. Work has its effect before its call returns, so a callback's turn has always come.
 typedef void (*__API(StreamCallback_t))(__STREAM, __STATUS, void *);
 typedef void (*__API(HostFn_t))(void *);
 __CALL(StreamCreate, (__STREAM *stream), stream)
-inline __STATUS __API(StreamCreateWithFlags)(__STREAM *stream, unsigned) { return __SEND(StreamCreate, stream); }
-inline __STATUS __API(StreamCreateWithPriority)(__STREAM *stream, unsigned, int) { return __SEND(StreamCreate, stream); }
+inline __STATUS __API(StreamCreateWithFlags)(__STREAM *stream, unsigned flags) { return __SEND(StreamCreate, stream, flags); }
+inline __STATUS __API(StreamCreateWithPriority)(__STREAM *stream, unsigned flags, int priority) {
+    return __SEND(StreamCreate, stream, flags, priority);
+}
+__CALL(StreamGetPriority, (__STREAM stream, int *priority), stream, priority)
+__CALL(StreamGetFlags, (__STREAM stream, unsigned *flags), stream, flags)
+__CALL(StreamGetDevice, (__STREAM stream, int *device), stream, device)
 __CALL(DeviceGetStreamPriorityRange, (int *least, int *greatest), least, greatest)
 __CALL(StreamDestroy, (__STREAM stream), stream)
 __CALL(StreamSynchronize, (__STREAM stream), stream)
 __CALL(StreamQuery, (__STREAM stream), stream)
 __CALL(StreamWaitEvent, (__STREAM stream, __EVENT event, unsigned = 0), stream, event)
 inline __STATUS __API(StreamAddCallback)(__STREAM stream, __API(StreamCallback_t) callback, void *data, unsigned) {
-    __STATUS status = __SEND(StreamSynchronize, stream);
+    __STATUS status = __SEND(StreamCheck, stream);
     if (status != __API(ErrorInvalidResourceHandle)) callback(stream, status, data);
     return status;
 }
 inline __STATUS __API(LaunchHostFunc)(__STREAM stream, __API(HostFn_t) function, void *data) {
-    __STATUS status = __SEND(StreamSynchronize, stream);
+    __STATUS status = __SEND(StreamCheck, stream);
     if (!status) function(data);
     return status;
 }
