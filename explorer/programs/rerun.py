@@ -63,8 +63,9 @@ class Journal:
 
     def date_writes(self, moment: Moment) -> None:
         """The latest ones take effect then."""
-        self.writes += [(moment, each) for each in self._undated]
-        self._undated = []
+        if self._undated:
+            self.writes += [(moment, each) for each in self._undated]
+            self._undated = []
 
 
 def with_addresses(dispatch: Dispatch, binder: DeviceBinder) -> Dispatch:

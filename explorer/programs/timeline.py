@@ -54,7 +54,7 @@ class Timeline:
         try:
             yield self.turn
         finally:
-            self._journal.date_writes(host.tail)
+            self._journal.date_writes(stream.tail if self.turn.first else host.tail)
             self.turn = outer
 
     def idle_from(self, gpu: int) -> Moment:

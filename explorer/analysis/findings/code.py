@@ -33,7 +33,7 @@ class Code:
     @cached_property
     def lane_bytes(self) -> NDArray[np.int64]:
         """What each instruction moves for one lane, to or from memory or the LDS."""
-        moves = (Special.MEMORY, Special.LDS)
+        moves = (Special.MEMORY, Special.LDS, Special.IMAGE)
         return np.array(
             [sum(op.size for op in each.micro_ops if op.operation in moves) for each in self.instructions]
         )
@@ -41,6 +41,12 @@ class Code:
     @cached_property
     def is_atomic(self) -> Mask:
         return np.array([any(op.access.is_atomic for op in each.micro_ops) for each in self.instructions])
+
+    @cached_property
+    def is_image(self) -> Mask:
+        return np.array(
+            [any(op.operation == Special.IMAGE for op in each.micro_ops) for each in self.instructions]
+        )
 
     @cached_property
     def is_swap(self) -> Mask:
@@ -53,6 +59,7 @@ class Code:
         private = (Addressing.PRIVATE, Addressing.BUFFER)  # before RDNA, scratch is reached as a buffer
         flags = [any(op.addressing in private for op in each.micro_ops) for each in self.instructions]
         has_scratch = self.program.resources.scratch_bytes > 0
+        has_scratch &= not self.program.listing.target.is_r600  # there it is the atomics' return buffer
         return self.mask(np.flatnonzero(flags) if has_scratch else ()) & self.is_kind(Kind.LOAD, Kind.STORE)
 
     @cached_property

@@ -33,7 +33,9 @@ class Fault(IntEnum):
     TOO_MANY_REQUESTS = 7
     OUTSIDE_GDS = 8
     BAD_IMAGE = 9
-    GRID_TOO_LARGE = 10  # `fault_pc` is the dispatch
+    TURN_NEVER_COMES = 10
+    TURN_AFTER_LAST = 11
+    GRID_TOO_LARGE = 12  # `fault_pc` is the dispatch
 
 
 class Line(Record):
@@ -101,6 +103,7 @@ class Scratch(Record):
     is_coalesced: int
     unit_ticks: int  # of the filters or the ray accelerator
     unit_latency: int
+    gather_shift: int  # 2 to this power of lines take the time of one
     line_count: int
     lines: Annotated[Span[Line], Inline(MAX_LINES)]
     line_table: Annotated[Span[I32], Inline(LINE_TABLE)]
@@ -158,6 +161,7 @@ class Chip(Record):
     texel_formats: Span[I16]  # see `setup/descriptors.py`
     filter_ticks: int
     full_rate_shift: int
+    texel_gather_shift: int
     filter_latency: int
     format_latency: int
     box_ticks: int
@@ -173,6 +177,7 @@ class Chip(Record):
     gds_bytes: int
     gds_free_at: int
     gds_latency: int
+    gds_ordered_cycles: int
     gds_counters: PortCounters
 
     running_launches: int

@@ -25,9 +25,11 @@ from explorer.programs.hip.properties import (
 )
 from explorer.programs.hip.statuses import Refusal, Status
 from explorer.programs.hip.streams import Streams, put
+from explorer.programs.hip.textures import Textures
 from explorer.programs.session import Session
 from explorer.programs.transport import Client
 from explorer.runs.device import Compiled
+from explorer.runtime.buffers import ImageView
 from explorer.runtime.sizes import format_dimensions
 
 _DEVICE_TO_DEVICE = 3
@@ -44,6 +46,7 @@ class Runtime:
         self._units, self._session, self._client, self._gpu = units, session, client, session.gpu
         self._streams = Streams(session, client)
         self._memory = Memory(session, client, self._streams)
+        self._textures = Textures(session, client, self._memory)
         self._kernels: dict[int, tuple[Unit, str]] = {}  # by the address that stands for each
         self._variables: dict[int, tuple[Unit, str]] = {}
         self._placed: dict[tuple[int, int], Block] = {}  # by variable and GPU
@@ -60,8 +63,9 @@ class Runtime:
         if method.endswith("Async") or method == "LaunchKernel":
             method, words, stream = method.removesuffix("Async"), words[:-1], words[-1]
         try:
+            part = next((each for each in (self._streams, self._textures) if hasattr(each, method)), self)
             with nullcontext() if stream is None else self._streams.on(stream):
-                getattr(self._streams if hasattr(Streams, method) else self, method)(*words)
+                getattr(part, method)(*words)
         except Refusal as refusal:
             self._session.warn(f"{'a launch' if method == 'LaunchKernel' else name} failed: {refusal}")
             return refusal.status
@@ -334,7 +338,9 @@ class Runtime:
         except ExplorerError as error:
             raise Refusal(f"its kernel cannot run.\n{error}", Status.INVALID_FUNCTION) from None
 
-    def _argument(self, argument: Argument, place: int) -> int | bytes:
+    def _argument(self, argument: Argument, place: int) -> int | bytes | ImageView:
+        if argument.kind == "texture":
+            return self._textures.view(int.from_bytes(self._client.read(place, 8), "little"))
         if argument.kind == "buffer":
             return self._memory.for_kernel(int.from_bytes(self._client.read(place, 8), "little"))
         data = bytes(self._client.read(place, argument.element_size))
