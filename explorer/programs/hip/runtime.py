@@ -50,6 +50,8 @@ class Runtime:
         self._kernels: dict[int, tuple[Unit, str]] = {}  # by the address that stands for each
         self._variables: dict[int, tuple[Unit, str]] = {}
         self._placed: dict[tuple[int, int], Block] = {}  # by variable and GPU
+        self._properties = {is_cuda: properties(self._gpu, is_cuda) for is_cuda in (False, True)}
+        self._launched: dict[int, tuple[Unit, Compiled, Program]] = {}
         self._fault = Status.SUCCESS  # as on a real card, it lasts until a reset
         self._is_cuda = False  # whether the call under way has CUDA's name
 
@@ -122,7 +124,7 @@ class Runtime:
         self._streams.check_gpus(device)
         if not field:
             raise Refusal("there is no such attribute.")
-        known = properties(self._gpu, self._is_cuda) | {"pciBusID": device}
+        known = self._properties[self._is_cuda] | {"pciBusID": device}
         value = known.get(self._client.string(field).decode(), 0)
         self._put(to, *(("Q", value) if size == 8 else ("i", min(value, LARGEST_INT))))
 
@@ -247,7 +249,7 @@ class Runtime:
     def FuncGetAttributes(self, to: int, handle: int) -> None:
         _, _, program = self._kernel(handle)
         needs, room = program.resources, self._gpu.lds.max_per_group - program.resources.lds_bytes
-        version = properties(self._gpu, self._is_cuda)
+        version = self._properties[self._is_cuda]
         self._put(
             to,
             "3Q5i",
@@ -269,12 +271,12 @@ class Runtime:
             size: active_groups(self._gpu, program, size, lds) for size in (*range(step, most, step), most)
         }
         best = max(groups, key=lambda size: (groups[size] * size, size))
-        self._put(grid_to, "i", groups[best] * properties(self._gpu, False)["multiProcessorCount"])
+        self._put(grid_to, "i", groups[best] * self._properties[False]["multiProcessorCount"])
         self._put(to, "i", best if groups[best] else 0)
 
     def LaunchKernel(self, handle: int, *words: int) -> None:
         grid, block, (pointers, lds) = words[:3], words[3:6], words[6:]
-        unit, compiled, program = self._kernel(handle)
+        unit, compiled, program = self._launched[handle] = self._launched.get(handle) or self._kernel(handle)
         if unit.is_cuda and self._streams.gpu != self._streams.threads_gpu:
             raise Refusal("its stream is not of the current GPU.", Status.INVALID_HANDLE)
         signature = program.signature
@@ -307,7 +309,7 @@ class Runtime:
     def _check_launch(
         self, unit: Unit, program: Program, grid: Sequence[int], block: Sequence[int], lds: int
     ) -> None:
-        limits, gpu, threads = properties(self._gpu, unit.is_cuda), self._gpu, math.prod(block)
+        limits, gpu, threads = self._properties[unit.is_cuda], self._gpu, math.prod(block)
         blocks, sizes = format_dimensions((*grid,)), format_dimensions((*block,))
         shown = f"{program.signature.name} has {blocks} blocks of {sizes} threads"
         rows, lds = limits["maxGridSize[1]"], lds + program.resources.lds_bytes
