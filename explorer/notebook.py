@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from explorer.analysis.hive import ALONE, seat_of
 from explorer.drawing.palette import PALETTES
 from explorer.drawing.place import parse_place
 from explorer.drawing.poster import Poster
@@ -126,18 +127,18 @@ def diagram(
     theme: str = "light",
     size: tuple[int, int] = (1120, 630),
 ) -> Drawing:
-    """A GPU's block diagram, or a result's run at `cycle`. `zoom` is `chip`, `cu5` or `cu5/simd2`."""
+    """A GPU's block diagram, or a result's run at `cycle`. `zoom` is like `hive`, `chip` or `cu5/simd2`."""
     require_known([theme], PALETTES, "theme")
     if not (np.shape(size) == (2,) and 640 <= size[0] < 10_000 and 360 <= size[1] < 10_000):
         raise InputError(f"size is a width and a height from (640, 360) to (9999, 9999), not {size}.")
     if cycle is not None and (not isinstance(gpu, Result) or cycle < 0):
         raise InputError("cycle counts from 0, in a run: give a result in place of the GPU.")
     model = gpu.gpu if isinstance(gpu, Result) else load_gpu(gpu)
-    place = parse_place(zoom, model)
+    place = parse_place(zoom, model, seat_of(gpu.prepared.workload) if isinstance(gpu, Result) else ALONE)
     poster = Poster(model, place, PALETTES[theme], size)
     if isinstance(gpu, Result):
         workload = gpu.prepared.workload
-        moment = still(workload, gpu.recording, place.cus(model), cycle)
+        moment = still(workload, gpu.recording, place.cus(model), cycle, bool(place.hive))
         picture = poster.picture(moment, workload.dispatches[0].program.signature.name)
     else:
         picture = poster.picture()

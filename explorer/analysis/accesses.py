@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.analysis.findings import Finding
+from explorer.analysis.hive import seat_of, shown_dispatches
 from explorer.engine.access import Watch
 from explorer.engine.replay import Frame
 from explorer.engine.totals import Finished
@@ -139,11 +140,12 @@ def most_telling(run: Finished, findings: Iterable[Finding]) -> Choice:
 
     places = [
         (number, pc)
-        for number, worst in enumerate(run.worst_accesses)
-        for pc in worst[:, 0].nonzero()[0].tolist()
+        for number in shown_dispatches(run.workload)
+        for pc in run.worst_accesses[number][:, 0].nonzero()[0].tolist()
     ]
     if not places:
-        raise InputError("This run made no access to memory or LDS.")
+        who = seat_of(run.workload).words() or "This run"
+        raise InputError(f"{who} made no access to memory or LDS.")
     return OfInstruction(*max(places, key=rank))
 
 
@@ -170,4 +172,9 @@ def _candidates(run: Finished, line: int, dispatch: int | None) -> list[tuple[in
         raise InputError(
             f"Line {describe(line)} has no memory or LDS instruction. The lines with one: {others}."
         )
-    return found
+    if run.workload.hive == 1:
+        return found
+    # The panes show one GPU's waves, so another's access is chosen only if that one makes none here.
+    shown = set(shown_dispatches(run.workload))
+    made = [(number, pcs) for number, pcs in found if run.profile(number)["executions"][list(pcs)].any()]
+    return [each for each in made if each[0] in shown] or made or found

@@ -74,7 +74,11 @@ class Catcher:
 
     def _last_issue(self, access: MemoryAccess, pcs: tuple[int, ...], first: int) -> int | None:
         """The cycle of the wave's last one before `access`. It looks back a checkpoint at a time."""
-        end = access.issued
+        end, workload = access.issued, self._run.workload
+        if (gpu := workload.dispatches[access.dispatch].gpu) != workload.shown_gpu:
+            raise InputError(
+                f"Only the shown GPU is traced. To step back, click GPU {gpu} in the hive's picture."
+            )
         while end > first:
             saved = self._checkpoints.before(end - 1)
             start = max(saved.cycle if saved else 0, first)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer.analysis.hive import shown_dispatches
 from explorer.engine.causes import Cause
 from explorer.engine.state.counters import TICKS_PER_CYCLE
 from explorer.engine.totals import Totals
@@ -25,9 +26,7 @@ class Tallies:
     def __init__(self, run: Totals, dispatch: int | None = None) -> None:
         self.run, self.dispatch, self.gpu = run, dispatch, run.workload.gpu
         if dispatch is None:
-            shown = run.workload.shown_gpu
-            self.dispatches = [n for n, each in enumerate(run.workload.dispatches) if each.gpu == shown]
-            self.activity = run.activity()
+            self.dispatches, self.activity = shown_dispatches(run.workload), run.activity()
         else:
             self.dispatches, self.activity = [dispatch], run.dispatch_activity(dispatch)
         self.cycles = int(self.activity.cycles)

@@ -116,6 +116,10 @@ def _dual_issued(f: Figures) -> float:
     return 100 * pairs / max(f.issued(Kind.VECTOR), 1)
 
 
+def _instructions(f: Figures) -> int:
+    return f.run.instructions if f.dispatch is None and f.run.workload.hive > 1 else f.issued(*Kind)
+
+
 def _vector_busy(f: Figures) -> float:
     return float(working_activity(f.run, f.dispatch).utilisation("vector").mean())
 
@@ -148,7 +152,7 @@ FIGURES: dict[str, Figure] = {
     "seconds": Figure("Time", "s", "Simulated time, launch overhead included.", lambda f: f.seconds),
     "cycles": Figure("Cycles", "cycles", "Simulated clock cycles.", lambda f: f.cycles),
     "instructions": Figure(
-        "Wave-instructions", "", "A VLIW bundle or a dual-issue pair counts once.", lambda f: f.issued(*Kind)
+        "Wave-instructions", "", "A VLIW bundle or a dual-issue pair counts once.", _instructions
     ),
     "wave_seconds": Figure(
         "A wave's life",
@@ -182,14 +186,14 @@ FIGURES: dict[str, Figure] = {
     ),
     "memory_bandwidth": _bandwidth("memory", "Memory", "in the GPU's own memory"),
     "host_link_bandwidth": _bandwidth("host_link", "Host link", "across the link to the host"),
-    "peer_link_bandwidth": _bandwidth("peer_link", "Peer link", "across the link to another GPU"),
+    "peer_link_bandwidth": _bandwidth("peer_link", "Peer link", "across the links to other GPUs"),
     "busiest_channel": Figure(
         "Busiest channel", "%", "The share of all memory traffic that one channel took.", _busiest_channel
     ),
     "joules": Figure(
         "Energy (estimate)",
         "J",
-        "What the whole card used, from the run's counts.",
+        "What the whole card, or all of a hive's, used, from the run's counts.",
         lambda f: f.energy.joules,
     ),
     "work_joules": Figure(
@@ -199,7 +203,10 @@ FIGURES: dict[str, Figure] = {
         lambda f: f.energy.work_joules,
     ),
     "watts": Figure(
-        "Power (estimate)", "W", "The whole card's mean power, launch included.", lambda f: f.energy.watts
+        "Power (estimate)",
+        "W",
+        "The mean power of the card, or of all a hive's, launch included.",
+        lambda f: f.energy.watts,
     ),
     "gflops_per_watt": Figure(
         "GFLOPS/W (estimate)",

@@ -31,6 +31,6 @@ def instruction_mix(run: Totals) -> dict[str, int]:
 
 
 def flop_rates(run: Totals) -> dict[str, float]:
-    """Operations per second over the whole run, by the keys of `Gpu.peak_rates`. A multiply-add is two."""
+    """Operations per second of the whole run and hive, keyed as `Gpu.peak_rates`. A multiply-add is two."""
     seconds = float(run.activity().seconds)
     return {kind: count / seconds for kind, count in (+operations_by_type(run)).most_common()}

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from explorer.analysis.hive import shown_dispatches
 from explorer.engine.totals import Totals
 from explorer.hardware import Gpu
 from explorer.isa.operations import Operation
@@ -63,7 +64,9 @@ def operations_by_type(simulation: Totals, dispatches: Sequence[int] = ()) -> Co
 
 
 def roofline_point(simulation: Totals) -> RooflinePoint:
-    gpu, counts, activity = simulation.workload.gpu, operations_by_type(simulation), simulation.activity()
+    """In a hive, the shown GPU's."""
+    gpu, activity = simulation.workload.gpu, simulation.activity()
+    counts = operations_by_type(simulation, shown_dispatches(simulation.workload))
     moved = sum(int(activity.count("memory", counter).sum()) for counter in ("read_bytes", "write_bytes"))
     kind = max(gpu.peak_rates, key=counts.__getitem__)
     return RooflinePoint(gpu, counts.total(), moved, float(activity.seconds), kind)

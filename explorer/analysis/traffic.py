@@ -14,6 +14,12 @@ class Flow(NamedTuple):
     written: int  # atomics count as writes
 
 
+def peak_of(activity: Activity, level: str) -> float:
+    """Bytes per second. A link's is in one direction, and in a hive that of all the links of its kind."""
+    gpu = activity.layout.gpu
+    return gpu.peak_bandwidth(level) * (activity.layout.blocks[level][1] if level in gpu.links else 1)
+
+
 def flows(activity: Activity) -> list[Flow]:
     gpu = activity.layout.gpu
 

@@ -55,7 +55,9 @@ def export(
     zoom: Annotated[
         str,
         Option(
-            "--zoom", "--level", help="chip, cu5 or cu5/simd2. For --view sets: l1, l2, memory and so on."
+            "--zoom",
+            "--level",
+            help="hive, chip, cu5 or cu5/simd2. For --view sets: l1, l2, memory and so on.",
         ),
     ] = "chip",
     cycle: Annotated[
@@ -83,6 +85,7 @@ def export(
     max_cycles: options.MaxCycles = None,
 ) -> None:
     """Draw a GPU's block diagram, idle or running a kernel, or a chart of the run. It needs no display."""
+    from explorer.analysis.hive import seat_of
     from explorer.cli.settings import configure, parse_setting
     from explorer.drawing.palette import PALETTES
     from explorer.drawing.place import parse_place
@@ -136,14 +139,17 @@ def export(
         save_access(prepared, wanted, output, PALETTES[theme], page, scale, max_cycles)
     elif view is not Subject.CHIP:
         workload = prepare(configure(file, gpu, changes), gpu).workload
-        cu = parse_place(zoom, workload.gpu).cu or 0
+        cu = parse_place(zoom, workload.gpu, seat_of(workload)).cu or 0
+        if view is Subject.GRID or dispatch:  # the picture is of the GPU that runs it
+            workload = replace(workload, shown=workload.dispatches[: dispatch or 1][-1].gpu)
         draw = _whole_run(workload, view, dispatch, cu, max_cycles)
         note = f"{workload.gpu.name} · {kernel_names(workload)}" + f" · dispatch {dispatch}" * bool(dispatch)
+        note += seat_of(workload).words(" · {}")
         files.save_picture(slide(draw, PALETTES[theme], page, note), output, scale)
     else:
         experiment = configure(file, gpu, changes)
         workload = prepare(experiment, gpu).workload
-        place = parse_place(zoom, workload.gpu)
+        place = parse_place(zoom, workload.gpu, seat_of(workload))
         poster, name = Poster(workload.gpu, place, PALETTES[theme], page), Path(file).stem
         with progress_bar() as on_progress:
             recording = record(workload, max_cycles, on_progress)
@@ -153,7 +159,8 @@ def export(
             moments = film(workload, recording, cus, frames)
             files.save_film((to_image(poster.picture(moment, name), scale) for moment in moments), output)
         else:
-            files.save_picture(poster.picture(still(workload, recording, cus, cycle), name), output, scale)
+            moment = still(workload, recording, cus, cycle, bool(place.hive))
+            files.save_picture(poster.picture(moment, name), output, scale)
     console().print(plain(f"Wrote {output}"), soft_wrap=True)
 
 

@@ -14,6 +14,7 @@ from explorer.analysis.figures import FIGURES, format_figure
 from explorer.analysis.findings import format_seconds
 from explorer.analysis.findings.bound import busy_shares, working_activity
 from explorer.analysis.findings.launch_rules import reserve_advice, reserve_costs_waves
+from explorer.analysis.hive import seat_of, wire_loads
 from explorer.cli.terminal import console, plain
 from explorer.compiler.host_code import has_main
 from explorer.engine.causes import Cause
@@ -21,7 +22,7 @@ from explorer.engine.workload import Dispatch, Local, Pointer
 from explorer.experiment import Launch
 from explorer.experiment.lazy import slabs
 from explorer.hardware import LEVEL_TITLES, format_size, occupancy
-from explorer.runs.pages import UNIT_TITLES
+from explorer.runs.pages import UNIT_TITLES, hardware_words
 from explorer.runs.result import Result
 from explorer.runtime.elements import ElementType
 from explorer.runtime.sizes import format_dimensions
@@ -34,21 +35,22 @@ _SIZES = {"global_size": "the global_size", "local_size": "the local_size"}
 
 def report(result: Result) -> RenderableType:
     experiment = result.prepared.experiment
-    title = Text.assemble(
-        plain(experiment.title or experiment.source.name, "bold"), " on the ", plain(result.gpu.name, "bold")
-    )
+    workload = result.prepared.workload
+    title = plain(f"{experiment.title or experiment.source.name} on {hardware_words(workload)}", "bold")
     if experiment.overrides:
         title.append(
             plain(f" with {', '.join(f'{key} = {value}' for key, value in experiment.overrides.items())}")
         )
+    one, every = seat_of(workload).words(" on {}"), f" of all {workload.hive} GPUs" * (workload.hive > 1)
     parts: list[RenderableType] = [title, _summary(result)]
     parts += _section("Launch", *_launches(result))
     if result.timed:
         parts += _section("Each dispatch", *_dispatches(result))
-        parts += _section("Units", _units(result))
-        parts += _section("Where the waves' time went", _stalls(result))
-        parts += _section("Energy (an estimate)", *_energy(result))
-    parts += _section("Instructions", _mix(result), *_flop_rates(result))
+        parts += _section("Links", *_links(result))
+        parts += _section(f"Units{one}", _units(result))
+        parts += _section(f"Where the waves' time went{one}", _stalls(result))
+        parts += _section(f"Energy{every} (an estimate)", *_energy(result))
+    parts += _section(f"Instructions{every}", _mix(result), *_flop_rates(result))
     parts += _section("Findings", *_findings(result))
     parts += _section("Warnings", *(plain(each, "yellow") for each in result.prepared.warnings))
     parts += _section("Printed", *([plain(result.printed.removesuffix("\n"))] if result.printed else []))
@@ -112,6 +114,9 @@ def _launches(result: Result) -> Iterator[RenderableType]:
         queues = sorted({prepared.workload.dispatches[number].queue for number in repeats})
         if any(each.queue for each in prepared.workload.dispatches):
             line.append(f", on queue {' and '.join(map(str, queues))}")
+        if prepared.workload.hive > 1:
+            gpus = sorted({prepared.workload.dispatches[number].gpu for number in repeats})
+            line.append(f", on GPU{'s' * (len(gpus) > 1)} {', '.join(map(str, gpus))}")
         if result.timed and len(result.prepared.workload.dispatches) > 1:
             seconds = sum(result.dispatches[number].seconds for number in repeats)
             line.append(f", {format_seconds(seconds)}{' added up' * (len(repeats) > 1)}")
@@ -138,7 +143,9 @@ def _dispatches(result: Result) -> Iterator[RenderableType]:
     grid.add_row("", "", *(Text(FIGURES[name].label, "dim") for name in names))
     for number, figures in enumerate(result.dispatches):
         if number < SHOWN_DISPATCHES or number >= count - 2:
-            kernel = result.prepared.workload.dispatches[number].program.signature.name
+            workload = result.prepared.workload
+            dispatch = workload.dispatches[number]
+            kernel = dispatch.program.signature.name + f", GPU {dispatch.gpu}" * (workload.hive > 1)
             cells = (format_figure(figures[name], FIGURES[name].unit.replace("cycles", "")) for name in names)
             grid.add_row(str(number + 1), plain(kernel, "cyan"), *cells)
         elif number == SHOWN_DISPATCHES:
@@ -169,6 +176,20 @@ def _guesses(result: Result, launch: Launch, dispatch: Dispatch) -> Iterator[Ren
             yield plain(f"For the launches that its main() makes: gpu-explorer exec {source.name}", "dim")
 
 
+def _links(result: Result) -> Iterator[RenderableType]:
+    """Each direction of a hive's links that carried anything."""
+    grid = _grid("<", "<", "<", ">", ">", ">")
+    grid.add_row(
+        *(Text(title, "dim") for title in ("", "", "busy, of the whole run", "", "GB/s of peak", ""))
+    )
+    for load in wire_loads(result.simulation.activity()):
+        if load.bytes:
+            rate, busy = f"{load.rate / 1e9:,.1f} of {load.peak / 1e9:,.0f}", f"{load.busy:.0%}"
+            kind = "PCIe" if load.link == "host_link" else "fabric"
+            grid.add_row(load.name, kind, _bar(load.busy, "cyan"), busy, rate, format_size(load.bytes))
+    yield from [grid] * (grid.row_count > 1)
+
+
 def _units(result: Result) -> Table:
     gpu, activity = result.gpu, result.simulation.activity()
     shares = busy_shares(working_activity(result.simulation))
@@ -194,7 +215,7 @@ def _energy(result: Result) -> Iterator[RenderableType]:
     used, gpu = result.energy, result.gpu
     rate = f", {format_figure(used.gflops_per_watt, 'GFLOPS per watt')}" * (used.gflops_per_watt > 0)
     yield Text(f"{format_joules(used.joules)} at {used.watts:,.0f} W{rate}")
-    if gpu.power.powertune or used.watts > gpu.limit_watts:
+    if gpu.power.powertune or used.watts > gpu.limit_watts * result.prepared.workload.hive:
         yield plain(limiter_words(gpu), "dim")
     grid = _grid("<", "<", ">", ">")
     for unit, joules in used.by_unit.items():
@@ -229,7 +250,7 @@ def _mix(result: Result) -> Table:
 def _flop_rates(result: Result) -> Iterator[str]:
     for kind, rate in result.flop_rates.items() if result.timed else ():
         peak = result.gpu.peak_rates.get(kind)
-        against = f" of {peak / 1e9:,.0f}" if peak else ""
+        against = f" of {peak * result.prepared.workload.hive / 1e9:,.0f}" if peak else ""
         name = kind.upper().replace("MATRIX_", "Matrix ")
         yield f"{name}: {format_figure(rate / 1e9, '')}{against} GFLOP/s"
 

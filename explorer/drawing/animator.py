@@ -32,15 +32,15 @@ class Animator:
             elif block.gauge:
                 self._others.append(block)
         self._cycle = 0
+        self.steps = 0  # how often the cycle has moved on, less how often back
         self._travelled = dict.fromkeys(scene.links, 0.0)
 
     def read(self, moment: Moment | None) -> Iterator[tuple[Block, Reading]]:
-        """Ignores a moment from another GPU's run, which can arrive just after the user switches GPUs."""
         gpu = self.scene.gpu
-        if moment is None or (moment.activity and moment.activity.layout.gpu != gpu):
+        if moment is None or not self.scene.can_show(moment):
             moment = Moment()
         step = (moment.cycle > self._cycle) - (moment.cycle < self._cycle)
-        self._cycle = moment.cycle
+        self._cycle, self.steps = moment.cycle, self.steps + step
         for gauge, blocks in self._crowds.items():
             readings = CROWDS[gauge](moment.activity) if moment.activity else None
             yield from [(block, readings[instance] if readings else DARK) for block, instance in blocks]

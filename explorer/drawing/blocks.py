@@ -4,10 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
+from math import dist
 from typing import NamedTuple
 
 from explorer.drawing.geometry import Rect
+from explorer.drawing.moment import Moment
 from explorer.drawing.place import Zoom
+from explorer.drawing.shapes import Point
 from explorer.hardware import Gpu
 
 
@@ -46,6 +49,8 @@ class Block:
     backwards: bool = False  # of a link: reads flow left or up
     upright: bool = False  # of a link, which may be shorter than it is wide
     ends: tuple[Rect, ...] = ()  # of a link: what it joins, the side of the CUs first
+    joins: tuple[int, int] | None = None  # of a hive's link: two ends, numbered as in `wires_of`
+    path: tuple[Point, Point] | None = None  # its middle line, from the first to the second
     lanes: int = 1  # it is drawn as this many cells, once there is room
     cells: tuple[int, int] = (1, 1)  # their columns and rows
     outlined: bool = False  # whether its cells are large enough for an edge
@@ -103,6 +108,13 @@ class Scene:
         """All blocks in drawing order: each after its parent, and the links last."""
         return [*self.root.walk(), *self.links][1:]
 
+    def can_show(self, moment: Moment) -> bool:
+        """Not if it is from a run on other hardware, as can arrive just after the user switches GPUs."""
+        if not moment.activity:
+            return True
+        layout, seat = moment.activity.layout, self.place.hive
+        return layout.gpu == self.gpu and (not seat or seat.hive == layout.hive)
+
     def blocks_at(self, x: float, y: float) -> list[Block]:
         """The blocks under a point, outermost first. A frame's caption counts as the frame."""
         found: list[Block] = []
@@ -111,11 +123,18 @@ class Scene:
             block = inner
             if block.style is not Style.CAPTION or not found or block.topic != found[-1].topic:
                 found.append(block)
+        if self.place.hive:  # slanted links cross, so their rectangles do not tell them apart
+            over = [link for link in self.links if link.rect.holds(x, y)]
+            return found or sorted(over, key=lambda link: _detour(link, (x, y)))[:1]
         reach = self.metrics.gap(1.5)
         for link in self.links:
             if link.rect.holds(x, y) or (found[-1:] and found[-1].children and _near(link.rect, x, y, reach)):
                 return [*found, link]
         return found
+
+
+def _detour(link: Block, point: Point) -> float:
+    return sum(dist(end, point) for end in link.path or ())
 
 
 def _near(rect: Rect, x: float, y: float, reach: int) -> bool:

@@ -3,6 +3,7 @@
 from functools import cache
 from typing import Any, NamedTuple
 
+from explorer.analysis.hive import end_name
 from explorer.drawing.blocks import Block
 from explorer.drawing.layout.simd import slot_letters
 from explorer.drawing.place import cu_word
@@ -36,6 +37,14 @@ def simds_of(gpu: Gpu, block: Block) -> range:
 def whereabouts(gpu: Gpu, block: Block) -> str:
     """The block's position on the chip, such as `CU 5 · SIMD 2`."""
     topic, span = block.topic, block.span
+    if block.joins:
+        return " and ".join(map(end_name, block.joins))
+    if topic == "cpu":
+        return gpu.product.host_interface
+    if topic.startswith("card"):
+        return f"GPU {span.start}"
+    if topic in ("ace", "dma", "fabric_link"):
+        return _numbers("Link" if topic == "fabric_link" else "Engine", span)
     if simds := simds_of(gpu, block):
         cu, simd = divmod(simds.start, gpu.cu.simds)
         within = f" · SIMD {simd}" if gpu.cu.simds > 1 else ""

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from explorer.analysis.energy import watts_of
 from explorer.drawing.blocks import Block, Style
 from explorer.drawing.crowds import is_conflicted
+from explorer.drawing.hive_facts import CARD_GAUGES
 from explorer.drawing.meters import Meters
 from explorer.drawing.reading import DARK, FULL, LIT, Reading, level_of, percent
 from explorer.hardware import LEVEL_TITLES
@@ -84,9 +85,19 @@ def _bandwidth(meters: Meters, block: Block) -> Reading:
 
 def _outside_link(meters: Meters, block: Block) -> Reading:
     """A link's two directions are independent, so the busier one sets its brightness."""
+    if not meters.has(block.gauge, block.span):
+        return DARK
     read, written, peak = meters.traffic(block.gauge, block.span)
     rate = f"{_rounded((read + written) * meters.clock_hz / 1e9)} GB/s"
     return Reading(level_of(max(read, written) / peak), (rate,) if block.lettering.note else ())
+
+
+def _dma(meters: Meters, block: Block) -> Reading:
+    """One engine can fill a link, so a block that stands for several is as bright as the busiest."""
+    busy = [meters.busy("dma", range(number, number + 1)) for number in block.span]
+    if len(busy) == 1 or not block.lettering.note:
+        return _lit(block, max(busy))
+    return Reading(level_of(max(busy)), (f"{sum(busy):.2g} busy",))
 
 
 def _link(meters: Meters, block: Block) -> Reading:
@@ -133,7 +144,9 @@ def _power(meters: Meters, block: Block) -> Reading:
 
 
 GAUGES: dict[str, Callable[[Meters, Block], Reading]] = {
-    **dict.fromkeys(("vector", "matrix", "scalar", "address", "gds", "texture", "ray"), _busy),
+    **dict.fromkeys(("vector", "matrix", "scalar", "address", "gds", "texture", "ray", "ace"), _busy),
+    **CARD_GAUGES,
+    "dma": _dma,
     **dict.fromkeys(CACHE_LEVELS, _cache),
     "first_cache": _first_cache,
     "lds": _lds,

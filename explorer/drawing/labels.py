@@ -15,6 +15,9 @@ BESIDE_INSET = 0.3  # of a title and a note that share a line within a box
 _INK_HEIGHT = 0.95  # from ascender to descender, in units of the text's size
 _WIDEST_NOTES = {
     "dram": "999 GB/s",
+    "card_memory": "9,999 GB/s",
+    "card_waves": "9,999",
+    "dma": "0.99 busy",
     "host_link": "99 GB/s",
     "peer_link": "99 GB/s",
     "bus": "9,999 GB/s",

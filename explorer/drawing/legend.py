@@ -45,6 +45,15 @@ def _entries(gpu: Gpu, place: Zoom, palette: Palette, live: bool) -> Iterator[_E
             yield _Entry(f"waiting for {wait.value}" if wait is Wait.MEMORY else wait.value, (colour,))
 
 
+def _hive_entries(palette: Palette) -> Iterator[_Entry]:
+    levels = (0, FULL // 4, FULL // 2, FULL)
+    for label, unit in (("Vector ALUs", Unit.VECTOR), ("Memory and links", Unit.MEMORY)):
+        yield _Entry(
+            f"{label}, idle to peak", tuple(glow(palette, palette.units[unit], n)[0] for n in levels)
+        )
+    yield _Entry("Host", (mix(palette.surface, palette.units[Unit.CONTROL], 0.16),))
+
+
 def _watts(gpu: Gpu, place: Zoom, palette: Palette) -> Iterator[_Entry]:
     yield _Entry("Watts of each block (estimate):")
     for share in (0, 0.25, 0.5, 0.75, 1):
@@ -77,7 +86,7 @@ def legend(
     entries = (
         _watts(gpu, place, palette) if watts and place.simd is None else _entries(gpu, place, palette, live)
     )
-    for entry in entries:
+    for entry in _hive_entries(palette) if place.hive else entries:
         if not sections or not entry.fills:
             sections.append([])
         words = text_width(entry.label, size, not entry.fills)

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from explorer.analysis.energy import limiter_words, watts_by_instance, watts_of
 from explorer.drawing.blocks import Block, Style
 from explorer.drawing.facts import OF_PER_CU, Fact, simds_of
+from explorer.drawing.hive_facts import HIVE_TOPICS, hive_facts
 from explorer.drawing.meters import Meters, Waves
 from explorer.drawing.moment import Moment
 from explorer.drawing.power_overlay import block_watts, format_watts
 from explorer.drawing.reading import percent
 from explorer.drawing.wave_gauges import one_line, wave_in
 from explorer.engine.activity import Activity
+from explorer.engine.wires import has_fabric
 from explorer.hardware import LEVEL_TITLES, Gpu
 from explorer.hardware.specs import ABSENT
 
@@ -33,10 +35,26 @@ def is_simulated(block: Block) -> bool:
 def live_facts(gpu: Gpu, block: Block, moment: Moment) -> list[Fact]:
     if not is_simulated(block) or not moment.activity or moment.activity.layout.gpu != gpu:
         return []
+    if block.topic in HIVE_TOPICS:
+        is_there = max(block.joins or block.span) < moment.activity.layout.hive > 1
+        return [*hive_facts(Meters(moment.activity), block)] if is_there else []
+    if block.topic == "fabric_link":
+        return [*_fabric_link(moment.activity, block, moment.seat.gpu)]
     waves = _wave(gpu, block, Waves(moment, gpu.cu.simds)) if block.topic == "wave_slot" else ()
     if block.topic == "power":
         return [*_power(moment.activity)]
     return [*waves] or [*_counters(Meters(moment.activity), block), *_own_watts(moment.activity, block)]
+
+
+def _fabric_link(activity: Activity, block: Block, own: int) -> Iterator[Fact]:
+    meters, hive, number = Meters(activity), activity.layout.hive, block.span.start
+    tip = "Each other GPU of a hive takes one link. With too few links, all their traffic takes PCIe."
+    if not (meters.has("peer_link", block.span) and has_fabric(meters.gpu, hive)):
+        yield Fact("Leads to", "nothing in this run", tip)
+        return
+    yield Fact("Leads to", f"GPU {number + (number >= own)}" if hive > 1 else "a peer", tip)
+    yield from _counters(meters, block)
+    yield from _own_watts(activity, block)
 
 
 def _power(activity: Activity) -> Iterator[Fact]:
@@ -62,7 +80,9 @@ def _counters(meters: Meters, block: Block) -> Iterator[Fact]:
     elif block.level:
         yield from _traffic(meters, *meters.traffic(block.level, span))
     elif block.gauge in gpu.links:
-        yield from _traffic(meters, *meters.traffic(block.gauge, span))
+        yield from _link(meters, *meters.traffic(block.gauge, span))
+    elif topic in ("ace", "dma"):
+        yield from _engines(meters, topic, span)
     elif topic == "gds":
         yield _share("Busy", meters.busy(topic, span), "it served a wave")
     elif topic in gpu.caches:
@@ -139,6 +159,28 @@ def _traffic(meters: Meters, read: float, written: float, peak: float = 0) -> It
     for label, rate in (("Read", read), ("Written", written), ("Peak", peak))[: 3 if peak else 2]:
         tip = "The most that it can carry" if label == "Peak" else f"{label} during the span shown"
         yield Fact(label, f"{rate * meters.clock_hz / 1e9:,.1f} GB/s", f"{tip}: {rate:,.1f} bytes per cycle.")
+
+
+def _link(meters: Meters, inwards: float, outwards: float, peak: float) -> Iterator[Fact]:
+    for label, rate, tip in (
+        ("Received", inwards, "What this GPU read from the far side, and what that side wrote here."),
+        ("Sent", outwards, "What this GPU wrote to the far side, and what that side read here."),
+        ("Peak", peak, "The signalling rate in each direction. Part of it is not data."),
+    ):
+        yield Fact(label, f"{rate * meters.clock_hz / 1e9:,.1f} GB/s", tip)
+
+
+def _engines(meters: Meters, topic: str, span: range) -> Iterator[Fact]:
+    busy = meters.busy(topic, span)
+    if len(span) > 1:
+        yield Fact("Busy", f"{busy * len(span):.2g} of {len(span)}", "The mean number that had a copy.")
+    else:
+        yield _share(
+            "Busy", busy, "it had a copy" if topic == "dma" else "one of its queues had a command open"
+        )
+    if topic == "dma":
+        rate = meters.rate(topic, "copied_bytes", span) * meters.clock_hz
+        yield Fact("Copied", f"{rate / 1e9:,.1f} GB/s", "Each byte is read once and written once.")
 
 
 def _hit_rate(meters: Meters, level: str, span: range) -> Fact:

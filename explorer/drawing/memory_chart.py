@@ -4,7 +4,7 @@ from math import isnan, nan
 from typing import NamedTuple
 
 from explorer.analysis.findings.bound import limiting_shares
-from explorer.analysis.traffic import WAVES, Flow, flows
+from explorer.analysis.traffic import WAVES, Flow, flows, peak_of
 from explorer.drawing.geometry import Rect
 from explorer.drawing.palette import Palette, mix
 from explorer.drawing.reading import percent
@@ -54,6 +54,7 @@ class _Chart:
         self.fronts = [flow.lower for flow in self.flows if flow.upper == WAVES]
         self.nodes: dict[str, Rect] = {}
         self.sources: dict[str, Rect] = {}  # the instructions over each first level
+        self._has_other_users = activity.layout.hive > 1 or activity.count("dma", "copied_bytes").any()
         busy = limiting_shares(activity)
         levels = [flow.lower for flow in self.flows if flow.lower in busy]
         self.busy, self.busiest = busy, max(levels, key=busy.__getitem__)
@@ -155,7 +156,7 @@ class _Chart:
         outline = [(middle + x, y) for x, y in side] + [(middle, tip)]
         sheet.add(Polygon(outline + [(middle - x, y) for x, y in side[::-1]], colour))
         rate = count * self.activity.clock_hz / max(self.activity.cycles, 1)
-        share = nan if flow.lower == "gds" else rate / self.gpu.peak_bandwidth(flow.lower)
+        share = nan if flow.lower == "gds" else rate / peak_of(self.activity, flow.lower)
         start = round(middle + width / 2) + wing + sheet.px(3)
         words, verb = Rect(start, room.y, room.right - start, room.h), "read" if is_read else "written"
         amount, speed = format_bytes(count), _speed(rate)
@@ -171,6 +172,9 @@ class _Chart:
             sheet.write("none", words, palette.muted, size=sheet.small)
         upper, lower = LEVEL_TITLES.get(flow.upper, "The waves"), LEVEL_TITLES[flow.lower]
         way = f"{upper} read {count:,} bytes from" if is_read else f"{upper} wrote {count:,} bytes to"
+        if self._has_other_users and flow.lower in (*self.gpu.links, "memory"):
+            way = f"Counting copies and other GPUs' accesses, {count:,} bytes "
+            way += "came from" if is_read else "went to"
         sheet.spot(room, f"{way} {lower}: {speed}" + f", {percent(share)} of its peak" * (not isnan(share)))
 
     def _source(self, level: str, rect: Rect) -> None:
@@ -212,7 +216,7 @@ class _Chart:
         if level == "gds":
             return [_Meter(self.busy[level], ("busy",), "The share of the cycles in which it had work.")]
         rates = [float(activity.bandwidth(level, way)) for way in ("read", "write")]
-        rate, peak = max(rates) if level in gpu.links else sum(rates), gpu.peak_bandwidth(level)
+        rate, peak = max(rates) if level in gpu.links else sum(rates), peak_of(activity, level)
         tip = f"{rate / 1e9:,.1f} of {peak / 1e9:,.0f} GB/s" + " in the busier direction" * (
             level in gpu.links
         )
@@ -241,7 +245,11 @@ class _Chart:
             return f"{gpu.instances(level)} × {format_size(gpu.lds.size)}"
         if cache := gpu.caches.get(level):
             return f"{gpu.instances(level)} × " * (cache.shared_by != "chip") + format_size(cache.size)
-        return {"host_link": "to the host", "peer_link": "to a peer"}.get(level, "")
+        peers = self.activity.layout.hive - 1
+        return {
+            "host_link": "to the host",
+            "peer_link": f"to {peers} peers" if peers > 1 else "to a peer",
+        }.get(level, "")
 
     def _node(self, level: str, rect: Rect) -> None:
         sheet, palette, meters = self.sheet, self.sheet.palette, self._meters(level)

@@ -34,6 +34,10 @@ class Meters:
             column = self._columns[key] = compute(*of).tolist()
         return column[span.start] if len(span) == 1 else sum(column[span.start : span.stop])
 
+    def has(self, block: str, span: range) -> bool:
+        """A fabric link has no counters unless a GPU is at its other end."""
+        return span.stop <= self.activity.layout.blocks[block][1]
+
     def rate(self, block: str, counter: str, span: range) -> float:
         """Counts a cycle."""
         return self._sum((block, counter), span, self.activity.per_cycle, block, counter)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from explorer.analysis.hive import ALONE, Seat
 from explorer.engine.activity import Activity
 from explorer.engine.clock_log import ClockLog
 from explorer.engine.inspection import CuSnapshot
@@ -17,3 +18,4 @@ class Moment:
     cycle: int = 0
     wave: int | None = None  # the selected one
     clock: ClockLog | None = None  # the run's, which says how long its cycles took
+    seat: Seat = ALONE  # of the GPU that it describes

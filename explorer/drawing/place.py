@@ -1,8 +1,9 @@
-"""Where the diagram is zoomed to: the chip, one compute unit, or one of its SIMDs."""
+"""Where the diagram is zoomed to: a hive, the chip, one compute unit, or one of its SIMDs."""
 
 import re
 from dataclasses import dataclass
 
+from explorer.analysis.hive import ALONE, Seat
 from explorer.errors import InputError
 from explorer.hardware import Gpu
 
@@ -11,17 +12,27 @@ from explorer.hardware import Gpu
 class Zoom:
     cu: int | None = None
     simd: int | None = None  # within the CU
+    hive: Seat | None = None  # set only at the level above the chip
 
     def __str__(self) -> str:
         if self.cu is None:
-            return ""
+            return "hive" if self.hive else ""
         return f"cu{self.cu}" if self.simd is None else f"cu{self.cu}/simd{self.simd}"
 
     @property
     def outer(self) -> "Zoom":
-        return Zoom() if self.simd is None else Zoom(self.cu)
+        return self if self.hive else Zoom() if self.simd is None else Zoom(self.cu)
+
+    @property
+    def has_watts(self) -> bool:
+        return self.simd is None and not self.hive
+
+    def outer_in(self, seat: Seat) -> "Zoom":
+        return Zoom(hive=seat) if self.cu is None and seat.hive > 1 else self.outer
 
     def inner(self, watched_cu: int) -> "Zoom":
+        if self.hive:
+            return Zoom()
         return Zoom(watched_cu) if self.cu is None else Zoom(self.cu, self.simd or 0)
 
     def nearest_on(self, gpu: Gpu) -> "Zoom":
@@ -29,6 +40,7 @@ class Zoom:
         return Zoom(
             None if self.cu is None else min(self.cu, gpu.chip.compute_units - 1),
             None if self.simd is None else min(self.simd, gpu.cu.simds - 1),
+            self.hive,
         )
 
     def neighbour(self, gpu: Gpu, step: int) -> "Zoom":
@@ -67,11 +79,15 @@ def cu_word(gpu: Gpu) -> str:
     return "SIMD engine" if gpu.is_vliw else "CU"
 
 
-def parse_place(text: str, gpu: Gpu) -> Zoom:
-    """From `chip`, `cu5` or `cu5/simd2`. A missing number is 0."""
+def parse_place(text: str, gpu: Gpu, seat: Seat = ALONE) -> Zoom:
+    """From `hive`, `chip`, `cu5` or `cu5/simd2`. A missing number is 0."""
+    if text.strip().lower() == "hive":
+        if seat.hive == 1:
+            raise InputError("The zoom level 'hive' needs a run on several GPUs: set hive in the experiment.")
+        return Zoom(hive=seat)
     match = re.fullmatch(r"chip|(cu([0-9]{0,9}))?(/?simd([0-9]{0,9}))?", text.lower().replace(" ", ""))
     if not match:
-        raise InputError(f"'{text}' is not a zoom level. Write chip, cu5 or cu5/simd2.")
+        raise InputError(f"'{text}' is not a zoom level. Write hive, chip, cu5 or cu5/simd2.")
     place = Zoom()
     if match[1] or match[3]:
         place = Zoom(int(match[2] or 0), int(match[4] or 0) if match[3] else None)

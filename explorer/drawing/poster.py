@@ -3,6 +3,7 @@
 from explorer.drawing.animator import Animator
 from explorer.drawing.blocks import Metrics, Style
 from explorer.drawing.geometry import Rect
+from explorer.drawing.hive_wires import draw_wires
 from explorer.drawing.labels import fit_note
 from explorer.drawing.layout import lay_out
 from explorer.drawing.legend import legend
@@ -36,6 +37,8 @@ class Poster:
         self.scene = lay_out(gpu, place, body._replace(h=max(body.h - height - metrics.gap(6), 1)))
         self._animator = Animator(self.scene)
         self.title = "  ›  ".join([gpu.name, *(name for name, _ in place.trail(gpu)[1:])])
+        if place.hive:
+            self.title = f"A hive of {place.hive.hive} × {gpu.name}"
 
     def picture(self, moment: Moment | None = None, run_name: str = "") -> Picture:
         """Call it with one moment after another for the frames of a film."""
@@ -48,6 +51,7 @@ class Poster:
             even = {block: _EVEN for block in self.scene.blocks if block.style is Style.UNIT}
             shapes += [*look.scene(self.scene, even), *self._plain_legend]
         shapes += draw_stages(self.scene, moment, self.palette)
+        shapes += draw_wires(self.scene, moment, self.palette, self._animator.steps)
         shapes += power_overlay(self.scene, self.palette, moment) if self._shows_watts else ()
         return Picture(self.title, self.page.w, self.page.h, shapes)
 
@@ -59,6 +63,10 @@ class Poster:
             f"{gpu.chip.clock_mhz:g} MHz · {format_size(gpu.memory.size)} {gpu.memory.kind} at "
             f"{gpu.memory.bytes_per_second / 1e9:,.0f} GB/s"
         )
+        if self.scene.place.hive:
+            facts = f"Each: {facts}"
+        elif moment:
+            facts = moment.seat.words("{} · ") + facts
         lines = [(self.title, round(size * 1.7), 1.0, palette.text, 0), (facts, size, 2.75, palette.muted, 0)]
         if moment:
             seconds = (moment.clock or ClockLog.steady(gpu)).seconds_at(moment.cycle)

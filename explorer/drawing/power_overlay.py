@@ -60,7 +60,7 @@ def _sum(watts: Watts, units: tuple[str, ...], span: range) -> float:
 def power_overlay(scene: Scene, palette: Palette, moment: Moment | None) -> Iterator[Shape]:
     """For the chip or one CU. A SIMD's lanes have no figures of their own."""
     gpu = scene.gpu
-    if not moment or not moment.activity or moment.activity.layout.gpu != gpu or scene.place.simd is not None:
+    if not moment or not moment.activity or moment.activity.layout.gpu != gpu or not scene.place.has_watts:
         return
     watts = watts_by_instance(moment.activity)
 

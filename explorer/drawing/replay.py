@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
+from explorer.analysis.hive import seat_of
 from explorer.drawing import typical
 from explorer.drawing.moment import Moment
 from explorer.drawing.place import Zoom
@@ -39,24 +40,30 @@ def typical_cycle(workload: Workload, recording: Recording, place: Zoom) -> int:
 def film(workload: Workload, recording: Recording, cus: range, frames: int = FILM_FRAMES) -> Iterator[Moment]:
     """A run in equal steps, with snapshots of `cus`."""
     series = recording.series()
+    seat = seat_of(workload)
     busy = typical.busy_stretch(series, _place_of(cus)) or typical.busy_stretch(series, Zoom())
+    if busy and seat.hive > 1 and not cus:  # copies and other GPUs work while this one has no waves
+        busy = typical.Stretch(0, recording.end)
     start, end = busy or (0, recording.end)  # the launch before the first wave shows nothing
     cycles = sorted({start + (end - start) * frame // frames for frame in range(frames + 1)})
     if not cus:
         return (
-            Moment(recording.between(*span), cycle=span[1], clock=recording.clock)
+            Moment(recording.between(*span), cycle=span[1], clock=recording.clock, seat=seat)
             for span in pairwise(cycles)
         )
     return _moments(workload, cycles, cus)
 
 
-def still(workload: Workload, recording: Recording, cus: range, cycle: int | None = None) -> Moment:
-    """At that cycle, or at the typical busy moment of these CUs."""
+def still(
+    workload: Workload, recording: Recording, cus: range, cycle: int | None = None, of_hive: bool = False
+) -> Moment:
+    """At that cycle, or at the typical busy moment of these CUs or of the whole hive."""
+    place = Zoom(hive=seat_of(workload)) if of_hive else _place_of(cus)
     if cycle is None:
-        cycle = typical_cycle(workload, recording, _place_of(cus))
+        cycle = typical_cycle(workload, recording, place)
     elif cycle > recording.end:
         raise InputError(f"The run ends at cycle {recording.end:,}, so it has no cycle {cycle:,}.")
-    span = typical.smoothing(recording.series(), _place_of(cus))
+    span = typical.smoothing(recording.series(), place)
     return next(_moments(workload, [max(cycle - span, 0), cycle], cus))
 
 
@@ -75,5 +82,6 @@ def _moments(workload: Workload, cycles: list[int], cus: range) -> Iterator[Mome
         totals = _advance(simulation, cycle).activity()
         if earlier is not None:
             snapshots = {cu: simulation.snapshot(cu) for cu in cus}
-            yield Moment(totals - earlier, snapshots, programs, cycle, clock=simulation.recording.clock)
+            clock, seat = simulation.recording.clock, seat_of(workload)
+            yield Moment(totals - earlier, snapshots, programs, cycle, clock=clock, seat=seat)
         earlier = totals

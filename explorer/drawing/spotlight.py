@@ -22,6 +22,7 @@ def blocks_of(topics: Collection[str], block: Block) -> Iterator[Block]:
 
 def spotlight(topics: Collection[str], scene: Scene, palette: Palette) -> list[Shape]:
     lit = [block.rect for block in blocks_of(topics, scene.root)]
+    lit += dict.fromkeys(link.rect for link in scene.links if link.joins and link.topic in topics)
     if not lit:
         return []
     line = 2 * scene.metrics.hairline

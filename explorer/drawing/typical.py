@@ -39,9 +39,18 @@ def _counted(series: Series, counter: str, place: Zoom) -> NDArray[np.int64]:
     return counts
 
 
+def _presence(series: Series, place: Zoom) -> NDArray[np.int64]:
+    """The time that waves spent there. A hive's picture is about its links, so their bytes count first."""
+    if not place.hive or series[1].layout.hive == 1:
+        return _counted(series, "wave_cycles", place)
+    carried, waves = series[1].count("wire", "bytes"), series[1].count("card", "wave_cycles")
+    counts: NDArray[np.int64] = (carried if carried.any() else waves).sum(axis=-1)
+    return counts
+
+
 def busy_stretch(series: Series, place: Zoom) -> Stretch | None:
     """From the place's first wave to its last. None if it never holds one."""
-    edges, held = series[0], _counted(series, "wave_cycles", place).nonzero()[0]
+    edges, held = series[0], _presence(series, place).nonzero()[0]
     return Stretch(int(edges[held[0]]), int(edges[held[-1] + 1])) if len(held) else None
 
 
@@ -50,8 +59,11 @@ def typical_stretch(series: Series, place: Zoom) -> Stretch | None:
 
     If nothing is issued there, it is the nearest step in which something is.
     """
-    edges, spent = series[0], _counted(series, "wave_cycles", place).cumsum()
-    issuing = _counted(series, "instructions", place).nonzero()[0]
+    edges, presence = series[0], _presence(series, place)
+    if place.hive:  # in bursts, half is reached at a burst's end, so take one of the busiest steps
+        steps = np.flatnonzero(presence > 0.9 * np.percentile(presence, 90))
+        return Stretch(*edges[steps[len(steps) * 2 // 5] :][:2].tolist()) if len(steps) else None
+    spent, issuing = presence.cumsum(), _counted(series, "instructions", place).nonzero()[0]
     if not len(issuing):
         return None
     step = issuing[np.abs(issuing - spent.searchsorted(spent[-1] / 2)).argmin()]

@@ -24,7 +24,7 @@ from explorer.engine.device import SimulatedDevice
 from explorer.engine.setup.batch import Batch
 from explorer.engine.setup.storage import Storage, address, assign, index_of
 from explorer.engine.state.counters import TICK_BITS
-from explorer.engine.state.memory import TAG_PARTIAL
+from explorer.engine.state.memory import PAGE_SHIFT, TAG_PARTIAL, Home
 from explorer.engine.state.probe import MAX_HOPS, Journey, Probe
 from explorer.engine.state.system import MAX_LINES
 
@@ -210,7 +210,9 @@ class Prober:
         if record["link"]:
             name, link = list(gpu.links.items())[record["link"] - 1]
             if record["transfer_cycles"]:  # there and back, with the time that the owner took
-                return Hop(name, 0, Outcome.SERVED, 0, queued, int(record["transfer_cycles"]))
+                owner = int(self._device.space.page_homes[line_address >> PAGE_SHIFT]) - Home.GPU
+                port = owner - (owner > self._chip.record[0]["number"]) if name == "peer_link" else 0
+                return Hop(name, int(port), Outcome.SERVED, 0, queued, int(record["transfer_cycles"]))
             served = 0 if is_write else round(self._chip.cycles(link.latency_ns))
             return Hop(name, 0, Outcome.POSTED if is_write else Outcome.SERVED, 0, queued, served)
         outcome = (

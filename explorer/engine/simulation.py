@@ -133,6 +133,8 @@ class Simulation:
             self._govern(governor)
         for order in range(ended + 1, device.system["ended_commands"] + 1):
             self._note_counts(int(np.flatnonzero(self.batch.commands["end_order"] == order)[0]))
+        if device.system["ended_commands"] > ended:
+            self._pass_over_idle_gpus()
         stopped = self.finished or device.system["fault"]
         if self._is_recording and self.cycle > self.recording.end and (self.cycle == sample_due or stopped):
             self.recording.add(self.activity())
@@ -149,6 +151,13 @@ class Simulation:
             self._counts[number] = counters - self._counts[count + gpu]
         if number < count or not self._device.records[gpu]["running_launches"]:
             self._counts[count + gpu] = counters
+
+    def _pass_over_idle_gpus(self) -> None:
+        """What a GPU did for the others while it had no dispatch is not counted for its next one."""
+        device = self._device
+        for gpu in range(device.hive if device.hive > 1 else 0):
+            if not device.records[gpu]["running_launches"]:
+                self._counts[len(self.workload.dispatches) + gpu] = device.chips[gpu].counters
 
     def _govern(self, governor: Governor) -> None:
         if self.cycle == governor.due:

@@ -117,7 +117,7 @@ class View(QWidget):
         run = self.session.run
         if not run:
             return self.session.gpu.name
-        return f"{run.gpu.name} · {kernel_names(run.prepared.workload)}"
+        return f"{run.gpu.name} · {kernel_names(run.prepared.workload)}" + run.seat.words(" · {}")
 
     def showEvent(self, event: QShowEvent) -> None:
         self._catch_up()

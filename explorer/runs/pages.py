@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from explorer.analysis.figures import Figures
 from explorer.analysis.findings import Finding, Headline
 from explorer.analysis.findings.bound import busy_shares, working_activity
+from explorer.analysis.hive import seat_of
+from explorer.engine.workload import Workload
 from explorer.estimating import Estimate
 from explorer.hardware import LEVEL_TITLES
 from explorer.markup import ACCENT, BAD, GOOD, Html, bar, faint, heading, page, paragraph, table, tag
@@ -22,6 +24,10 @@ UNIT_TITLES = {
 _HOT_LINES = 5
 
 
+def hardware_words(workload: Workload) -> str:
+    return f"{'the' if workload.hive == 1 else f'a hive of {workload.hive} ×'} {workload.gpu.name}"
+
+
 def result_page(
     title: str,
     figures: Figures,
@@ -31,7 +37,7 @@ def result_page(
     printed: str,
     checks: Sequence[Check],
 ) -> Html:
-    parts = [paragraph(tag("b", title), f" on the {figures.gpu.name}"), *timing]
+    parts = [paragraph(tag("b", title), f" on {hardware_words(figures.run.workload)}"), *timing]
     if not figures.run.timed:
         parts.append(paragraph(f"A functional run, not timed: {figures['instructions']:,} wave-instructions"))
     if findings:
@@ -77,14 +83,19 @@ def timing(figures: Figures, time_text: str, headline: Headline, lines: NDArray[
     stalls = sorted(
         ((cause, cycles / total) for cause, cycles in figures.stalls.items()), key=lambda pair: -pair[1]
     )
+    whose = seat_of(figures.run.workload).words(", on {}")
     panels = (
-        tag("div", table((title, "", ""), [(name, bar(share), f"{share:.0%}") for name, share in shares]))
+        tag(
+            "div",
+            table((title + whose, "", ""), [(name, bar(share), f"{share:.0%}") for name, share in shares]),
+        )
         for title, shares in (
             ("Busy", units),
             ("The waves' time", [each for each in stalls if each[1] >= 0.01]),
         )
     )
     yield tag("div", *panels, style="display:flex;flex-wrap:wrap;gap:0 32px;margin-top:8px")
+    total = max(int(lines["wave_cycles"].sum()), 1)  # of the whole hive, as the lines are
     lines = lines[lines["line"] > 0]
     hot = [(row, row["wave_cycles"] / total) for row in lines[(-lines["wave_cycles"]).argsort()[:_HOT_LINES]]]
     rows = [

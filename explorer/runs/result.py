@@ -22,6 +22,7 @@ from explorer.analysis.findings import (
     review,
     suspects,
 )
+from explorer.analysis.hive import wire_loads
 from explorer.analysis.lines import by_line, over_time
 from explorer.analysis.mix import flop_rates, instruction_mix
 from explorer.analysis.rays import RayStep, follow_ray, ray_tests
@@ -56,7 +57,8 @@ class Result:
 
     def __repr__(self) -> str:
         summary = self.headline.text if self.timed else f"{self.instructions:,} wave-instructions, not timed"
-        return f"<Result on the {self.gpu.short_name}: {summary}>"
+        hive = self.prepared.workload.hive
+        return f"<Result on {'the' if hive == 1 else f'{hive} ×'} {self.gpu.short_name}: {summary}>"
 
     def _repr_html_(self) -> str:
         parts = timing(self.figures, self.time_text, self.headline, self.lines) if self.timed else ()
@@ -158,7 +160,7 @@ class Result:
 
     @cached_property
     def flop_rates(self) -> dict[str, float]:
-        """Floating-point operations per second, by the keys of `gpu.peak_rates`."""
+        """Floating-point operations per second of all the GPUs, by the keys of `gpu.peak_rates`."""
         return flop_rates(self._timed("rates"))
 
     @cached_property
@@ -302,6 +304,8 @@ class Result:
             fields["energy"] = self.energy.as_dict()
             keys = ("cycles", "seconds", "hit_rates", "counters")
             fields["dispatches"] = [{key: getattr(each, key) for key in keys} for each in self.dispatches]
+        if self.prepared.workload.hive > 1:
+            fields["hive"] = self._hive_fields()
         if found := self.estimate:
             fields["estimate"] = {
                 name: getattr(found, name) for name in ("uncertainty", "timed_share", "basis")
@@ -317,6 +321,16 @@ class Result:
             },
             "warnings": [asdict(warning) for warning in self.warnings],
             "checks": [asdict(check) for check in self.checks],
+        }
+
+    def _hive_fields(self) -> dict[str, Any]:
+        workload = self.prepared.workload
+        loads = wire_loads(self.simulation.activity()) if self.timed else []
+        return {
+            "gpus": workload.hive,
+            "shown_gpu": workload.shown_gpu,
+            "dispatch_gpus": [each.gpu for each in workload.dispatches],
+            "links": {each.name: {"bytes": each.bytes, "bandwidth": each.rate} for each in loads},
         }
 
     def _check_repeatable(self, what: str, advice: str = "") -> None:

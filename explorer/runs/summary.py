@@ -10,6 +10,7 @@ from explorer.analysis.energy import clock_words
 from explorer.analysis.figures import CACHES, FIGURES, SHARE, format_figure
 from explorer.analysis.findings import Finding, Headline
 from explorer.analysis.findings.bound import busy_shares, working_activity
+from explorer.analysis.hive import ALONE, Seat, seat_of
 from explorer.hardware import Demand, Gpu, Occupancy
 from explorer.runs.expect import Check
 from explorer.runs.result import Result
@@ -25,6 +26,7 @@ class RunSummary:
     suspects: Sequence[Finding]  # hazards among them. The findings themselves are measured apart
     printed: str
     checks: Sequence[Check]
+    seat: Seat = ALONE  # of the GPU that the counters are of
     # A functional run has none of the rest.
     timed: bool = False
     cycles: int = 0
@@ -71,7 +73,13 @@ class RunSummary:
 def summarize(result: Result, checks: Sequence[Check] = ()) -> RunSummary:
     """The caller passes `result.checks` if it wants them: they can be slow, and can raise."""
     summary = RunSummary(
-        result.gpu, result.instructions, result.occupancy, result.suspects, result.printed, checks
+        result.gpu,
+        result.instructions,
+        result.occupancy,
+        result.suspects,
+        result.printed,
+        checks,
+        seat_of(result.prepared.workload),
     )
     if not result.timed:
         return summary
@@ -126,6 +134,11 @@ def _rows(runs: Sequence[RunSummary]) -> Iterator[tuple[str, Callable[[RunSummar
         yield "Bound", lambda run: Entry(run.headline.bound.removesuffix("-bound"), run.headline.detail)
         yield "Cycles", lambda run: Entry(f"{run.cycles:,}", FIGURES["cycles"].meaning)
     yield "Wave-instructions", lambda run: Entry(f"{run.instructions:,}", FIGURES["instructions"].meaning)
+    if any(run.seat.hive > 1 for run in runs):
+        tip = (
+            "Waves, ALUs, memory and hit rates are this GPU's. Time, instructions and energy are the hive's."
+        )
+        yield "Counters of", lambda run: Entry(run.seat.words() or "its one GPU", tip)
     yield "Waves per CU", lambda run: _waves(run.occupancy)
     yield "Limited by", lambda run: Entry(run.occupancy.limiter, "What keeps more waves from fitting.")
     if timed:

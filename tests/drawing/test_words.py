@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from explorer.analysis.hive import Seat
 from explorer.drawing.facts import figures, whereabouts
 from explorer.drawing.geometry import Rect
 from explorer.drawing.layout import lay_out
@@ -16,7 +17,7 @@ PAGE = Rect(0, 0, 1200, 680)
 def test_the_descriptions_are_those_of_the_blocks_that_are_drawn():
     drawn = set()
     for gpu in map(load_gpu, MAIN_GPUS):
-        for place in (Zoom(), Zoom(1), Zoom(1, 0)):
+        for place in (Zoom(hive=Seat(0, 4)), Zoom(), Zoom(1), Zoom(1, 0)):
             blocks = lay_out(gpu, place, PAGE).blocks
             drawn |= {block.topic for block in blocks}
             assert all(whereabouts(gpu, block) for block in blocks)

@@ -1,11 +1,13 @@
 """A run's headline: its time, and the unit that was busiest."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from explorer.analysis.alu_use import alu_fill
+from explorer.analysis.hive import Seat
 from explorer.engine.activity import Activity
 from explorer.engine.causes import Cause
 from explorer.engine.state.counters import TICKS_PER_CYCLE
@@ -15,6 +17,8 @@ from explorer.hardware import LEVEL_TITLES, Gpu
 SATURATED = 0.5  # if the busiest kind of unit works for less of the time than this, the run is latency-bound
 BOTTLENECK = 0.7  # unless one of its instances, such as a channel, is this busy
 NEARLY_FULL = 0.8  # of busy ALUs' lanes and slots: below this, the headline says how many had work
+_NOTABLE_COPYING = 0.2  # of the run, with no kernel beside it
+_CLEARLY_BUSIER = 0.05  # than the shown GPU, for another of the hive to be named as the limit
 
 _UNITS = {
     "vector": ("compute-bound", "vector ALUs"),
@@ -61,16 +65,28 @@ def working_spans(simulation: Totals) -> list[tuple[int, int]]:
     return spans
 
 
+def copy_spans(simulation: Totals) -> list[tuple[int, int]]:
+    """When each copy held a DMA engine."""
+    workload = simulation.workload
+    return (
+        simulation.command_log[["began", "end"]][len(workload.dispatches) :].tolist()
+        if workload.copies
+        else []
+    )
+
+
+def covered_cycles(spans: Iterable[tuple[int, int]]) -> int:
+    cycles = covered = 0
+    for start, end in sorted(spans):
+        cycles += max(end - max(start, covered), 0)
+        covered = max(covered, end)
+    return cycles
+
+
 def working_activity(simulation: Totals, dispatch: int | None = None) -> Activity:
     """The totals of the run or of one dispatch, over the cycles that are not launch overhead."""
     spans = working_spans(simulation)
-    cycles = covered = 0
-    copies = (
-        simulation.command_log[["began", "end"]][len(spans) :].tolist() if simulation.workload.copies else []
-    )
-    for start, end in sorted(spans + copies) if dispatch is None else [spans[dispatch]]:
-        cycles += max(end - max(start, covered), 0)
-        covered = max(covered, end)
+    cycles = covered_cycles(spans + copy_spans(simulation) if dispatch is None else [spans[dispatch]])
     totals = simulation.activity() if dispatch is None else simulation.dispatch_activity(dispatch)
     return Activity(totals.layout, max(cycles, 1), totals.values)
 
@@ -95,17 +111,40 @@ def limiting_shares(activity: Activity) -> dict[str, float]:
     return shares
 
 
+def _limiting_gpu(simulation: Totals) -> tuple[Seat, Activity]:
+    """The GPU whose busiest unit is busiest, with its totals over the run's working cycles."""
+    workload, working = simulation.workload, working_activity(simulation)
+    if workload.hive == 1:
+        return Seat(), working
+    cards = [replace(simulation.activity(gpu), cycles=working.cycles) for gpu in range(workload.hive)]
+    loads = [max(limiting_shares(card).values()) for card in cards]
+    loads[workload.shown_gpu] += _CLEARLY_BUSIER
+    gpu = loads.index(max(loads))
+    return Seat(gpu, workload.hive), cards[gpu]
+
+
+def _copying_alone(simulation: Totals, working: Activity) -> float:
+    """The share of the run in which a copy is under way and no kernel is."""
+    if not simulation.workload.copies:
+        return 0.0
+    return float(working.cycles - covered_cycles(working_spans(simulation))) / simulation.cycle
+
+
 def headline(simulation: Totals) -> Headline:
     gpu = simulation.workload.gpu
-    working = working_activity(simulation)
+    seat, working = _limiting_gpu(simulation)
     shares = limiting_shares(working)
     peaks = shares | {unit: float(working.utilisation(unit).max()) for unit in busy_shares(working)}
     is_uneven = max(shares.values()) < SATURATED and max(peaks.values()) >= BOTTLENECK
     unit = max(shares, key=(peaks if is_uneven else shares).__getitem__)
     bound, title = _UNITS.get(unit) or (f"{LEVEL_TITLES[unit]}-bound", LEVEL_TITLES[unit])
     overhead = 1 - working.cycles / max(simulation.cycle, 1)
+    copying, whose = _copying_alone(simulation, working), seat.words(" on {}")
     if overhead > 0.5:
-        bound, detail = "launch-bound", f"starting the kernel takes {overhead:.0%} of the time"
+        what = "kernels and copies" if simulation.workload.copies else "the kernel"
+        bound, detail, whose = "launch-bound", f"starting {what} takes {overhead:.0%} of the time", ""
+    elif copying > 0.5 and shares[unit] < SATURATED:
+        bound, detail, whose = "copy-bound", f"only copies run for {copying:.0%} of the time", ""
     elif is_uneven:
         detail = f"{title} unevenly used: {peaks[unit]:.0%} busy at most, {shares[unit]:.0%} on average"
     elif shares[unit] < SATURATED:
@@ -114,12 +153,15 @@ def headline(simulation: Totals) -> Headline:
             f"the busiest units work under {math.floor(100 * shares[unit]) + 1}% of the time",
         )
     elif unit == "memory":
-        rate = simulation.activity().bandwidth("memory")
+        rate = replace(working, cycles=simulation.cycle).bandwidth("memory")
         detail = f"{rate / 1e9:,.0f} of {gpu.peak_bandwidth('memory') / 1e9:,.0f} GB/s"
     else:
         detail = f"{title} {shares[unit]:.0%} busy"
         if unit == "vector" and (full := alu_fill(simulation).share) < NEARLY_FULL:
             detail += f", but only {full:.0%} full"
+    detail += whose
+    if copying >= _NOTABLE_COPYING and bound not in ("copy-bound", "launch-bound"):
+        detail += f"; only copies run for {copying:.0%} of the time"
     if (mhz := round(working.clock_hz / 1e6)) < round(gpu.chip.clock_mhz):
         detail += f", at {mhz} MHz under PowerTune"
     return Headline(bound, detail, f"{format_seconds(simulation.activity().seconds)}, {bound}: {detail}")
@@ -127,7 +169,7 @@ def headline(simulation: Totals) -> Headline:
 
 def closeness(simulation: Totals) -> str:
     """How near the run is to the time that its busiest unit and its launch need."""
-    working = working_activity(simulation)
+    seat, working = _limiting_gpu(simulation)
     shares = limiting_shares(working)
     unit = max(shares, key=shares.__getitem__)
     title = _UNITS[unit][1] if unit in _UNITS else LEVEL_TITLES[unit]
@@ -135,13 +177,18 @@ def closeness(simulation: Totals) -> str:
     share = (busy + overhead) / simulation.cycle
     text = (
         f"The run is at {share:.0%} of its bound: {format_seconds(busy / working.clock_hz)} of work for the "
-        f"{title}, and {format_seconds(overhead / working.clock_hz)} to launch."
+        f"{title}{seat.words(' of {}')}, and {format_seconds(overhead / working.clock_hz)} to launch."
     )
     if overhead > working.cycles:
         return f"{text} Only fewer and larger launches would be much faster."
     if share >= NEARLY_FULL:
         return f"{text} Only less work for the {title} would be much faster."
+    if (copying := _copying_alone(simulation, working)) >= _NOTABLE_COPYING:
+        advice = "Work that does not need them could run beside them."
+        return f"{text} For {copying:.0%} of the time only copies run. {advice}"
     waits = working.count("cause", "wave_cycles")
+    if not waits.any():  # its memory is the limit, but the waves are on other GPUs
+        return text
     cause = max((each for each in Cause if each != Cause.ISSUED), key=lambda each: waits[each])
     waiting = waits[cause] / waits.sum()
     return f"{text} The waves' longest wait is '{cause.label}', for {waiting:.0%} of their time."

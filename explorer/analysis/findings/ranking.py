@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.analysis.findings import compute_rules, launch_rules, memory_rules
 from explorer.analysis.findings.bench import Bench
-from explorer.analysis.findings.bound import limiting_shares, working_activity, working_spans
+from explorer.analysis.findings.bound import copy_spans, covered_cycles, limiting_shares, working_spans
 from explorer.analysis.findings.code import Code
 from explorer.analysis.findings.evidence import Evidence, Finding, Suspect
 from explorer.engine import OnProgress, run_to_end
@@ -64,6 +64,7 @@ class _Case:
     number: int
     suspect: Suspect
     share: float  # of the run: the working time of all the dispatches that have it
+    most: float  # that a faster kernel could save: the copies take as long as before
 
 
 def hazards_of(run: Totals) -> list[Finding]:
@@ -72,7 +73,7 @@ def hazards_of(run: Totals) -> list[Finding]:
 
 def suspects(run: Totals, given: Circumstances) -> list[Finding]:
     """What the counters alone make likely, the likeliest first. Nothing is simulated."""
-    cases = _cases(_evidence(run, given), run.cycle) if run.timed else []
+    cases = _cases(_evidence(run, given), run) if run.timed else []
     found = (_measured(case, None) for case in cases if case.suspect.weight)
     return sorted(found, key=lambda each: -each.weight)
 
@@ -82,7 +83,7 @@ def review(run: Totals, given: Circumstances, on_progress: OnProgress | None = N
     if not run.timed:
         return Review()
     evidence = _evidence(run, given)
-    cases = _cases(evidence, run.cycle)
+    cases = _cases(evidence, run)
     benches: dict[int, Bench | None] = {}
     kept: dict[tuple[str, str], list[Finding]] = {}
     harmless = []
@@ -121,20 +122,26 @@ def _measured(case: _Case, bench: Bench | None) -> Finding:
     suspect = case.suspect
     trials = bench.compare(suspect.remedy) if bench else None
     if not trials:
-        return suspect.finding(float(suspect.weight * case.share))
-    saving = float(max(1 - suspect.remedy.cycles(*trials) / trials[0].cycles, 0) * case.share)
+        return suspect.finding(float(min(suspect.weight * case.share, case.most)))
+    saving = min(float(max(1 - suspect.remedy.cycles(*trials) / trials[0].cycles, 0) * case.share), case.most)
     detail = suspect.measured_detail(*trials) if suspect.measured_detail and saving else ""
     return suspect.finding(saving, saving if suspect.shortens_run else None, detail)
 
 
 def _evidence(run: Totals, given: Circumstances) -> list[Evidence]:
-    whole, dispatches = working_activity(run), run.workload.dispatches
-    cycles = [max(1, end - start) for start, end in working_spans(run)]
-    side_by_side = max(round(sum(cycles) / whole.cycles), 1)
+    dispatches, spans = run.workload.dispatches, working_spans(run)
+    cycles = [max(1, end - start) for start, end in spans]
+    wholes, crowds = {}, {}  # by GPU: dispatches on different ones do not share a chip
+    for gpu in {each.gpu for each in dispatches}:
+        own = [number for number, each in enumerate(dispatches) if each.gpu == gpu]
+        kernels = [spans[number] for number in own]
+        wholes[gpu] = replace(run.activity(gpu), cycles=max(covered_cycles(kernels + copy_spans(run)), 1))
+        crowds[gpu] = max(round(sum(cycles[number] for number in own) / max(covered_cycles(kernels), 1)), 1)
     programs = {id(each.program): each.program for each in dispatches}
     codes = {key: Code(program) for key, program in programs.items()}
     found = []
     for number, dispatch in enumerate(dispatches):
+        whole, side_by_side = wholes[dispatch.gpu], crowds[dispatch.gpu]
         activity = (
             whole if side_by_side > 1 else replace(run.dispatch_activity(number), cycles=cycles[number])
         )
@@ -157,7 +164,7 @@ def _evidence(run: Totals, given: Circumstances) -> list[Evidence]:
     return found
 
 
-def _cases(evidence: Sequence[Evidence], run_cycles: int) -> list[_Case]:
+def _cases(evidence: Sequence[Evidence], run: Totals) -> list[_Case]:
     seen: dict[tuple[object, ...], list[tuple[int, Suspect]]] = {}
     for number, its in enumerate(evidence):
         for rule in RULES if its.profile["executions"].any() else ():
@@ -169,14 +176,17 @@ def _cases(evidence: Sequence[Evidence], run_cycles: int) -> list[_Case]:
                     suspect.is_fallback,
                 )
                 seen.setdefault(key, []).append((number, suspect))
-    cases = []
+    cases, most = [], 1 - covered_cycles(copy_spans(run)) / run.cycle
     for found in seen.values():
         found.sort(key=lambda pair: evidence[pair[0]].cycles)
         cycles = np.cumsum([evidence[number].cycles for number, _ in found])
         number, suspect = found[int(np.searchsorted(cycles, cycles[-1] / 2))]
-        share = min(float(cycles[-1]) / evidence[number].side_by_side / run_cycles, 1.0)
+        # The GPUs of a hive work at the same time, so the one that spends longest on it counts.
+        gpus = [evidence[each].dispatch.gpu for each, _ in found]
+        longest = np.bincount(gpus, np.diff(cycles, prepend=0)).max()
+        share = min(float(longest) / evidence[number].side_by_side / run.cycle, 1.0)
         if share >= LEAST_SAVING or not suspect.shortens_run:
-            cases.append(_Case(number, suspect, share))
+            cases.append(_Case(number, suspect, share, most))
     return sorted(cases, key=lambda case: (case.suspect.is_fallback, -case.share))
 
 

@@ -13,7 +13,7 @@ from explorer.drawing.place import cu_word
 from explorer.drawing.shapes import Picture, Shape, Size
 from explorer.drawing.sheet import Sheet, Swatch
 from explorer.drawing.typeface import text_width
-from explorer.engine.access import MemoryAccess, Outcome
+from explorer.engine.access import Hop, MemoryAccess, Outcome
 from explorer.hardware.gpu import CACHE_LEVELS
 
 _LEAST_CHIP = 150  # pixels high, below which the waterfall stands alone
@@ -105,11 +105,19 @@ def _verdict(access: MemoryAccess, trip: Trip) -> list[str]:
         said = f"{who} stays in the {cu_word(gpu)}, and takes {passes} of its LDS in {took}"
     else:
         said = f"{who} goes {'over' if last.level in gpu.links else 'to'} {level} and back in {took}"
+    if access.workload.hive > 1 and (owner := _owner(access, last)) is not None:
+        said = f"{who} goes over {level} to GPU {owner}, which serves it, and is back in {took}"
     forms, worst = [said, f"{who} takes {took}"], max(trip, key=lambda hop: hop.queued)
     if worst.queued > _NOTABLE_QUEUE * cycles and worst.outcome != Outcome.MERGE:
         queue = f", {worst.queued:,} of them queued at {words.place(worst, gpu)}"
         return [said + queue, forms[1] + queue, *forms]
     return forms
+
+
+def _owner(access: MemoryAccess, hop: Hop) -> int | None:
+    """The GPU at the far end of a fabric link. PCIe leads to them all, and to the host."""
+    own = access.workload.dispatches[access.dispatch].gpu
+    return hop.instance + (hop.instance >= own) if hop.level == "peer_link" else None
 
 
 def _legend(every: list[Trip], palette: Palette) -> list[Swatch]:

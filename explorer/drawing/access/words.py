@@ -2,6 +2,7 @@
 
 import re
 
+from explorer.analysis.hive import seat_of
 from explorer.drawing.palette import Palette, Unit, Wait
 from explorer.drawing.place import cu_word
 from explorer.engine.access import Hop, MemoryAccess, Outcome
@@ -35,8 +36,9 @@ def whose(access: MemoryAccess) -> list[str]:
     several = len(access.workload.dispatches) > 1
     wave = f"wave {access.wave:,}" + f" of dispatch {access.dispatch}" * several
     cu, cycle = f"{cu_word(access.workload.gpu)} {access.cu}", f"cycle {access.issued:,}"
-    mnemonic = access.instruction.mnemonic
-    return [f"{mnemonic} · {wave} on {cu} · {cycle}", f"{wave} on {cu} · {cycle}", f"{wave} · {cycle}", wave]
+    mnemonic, gpu = access.instruction.mnemonic, seat_of(access.workload, access.dispatch).words("{} · ")
+    forms = [f"{mnemonic} · {wave} on {cu} · {cycle}", f"{wave} on {cu} · {cycle}", f"{wave} · {cycle}", wave]
+    return [gpu + form for form in forms]
 
 
 def noun(access: MemoryAccess) -> str:

@@ -3,7 +3,7 @@
 from explorer.drawing.blocks import Block, Metrics, Scene, Style
 from explorer.drawing.geometry import Rect
 from explorer.drawing.labels import settle_labels
-from explorer.drawing.layout import cdna, compute_unit, gcn, rdna, terascale
+from explorer.drawing.layout import cdna, compute_unit, gcn, hive, rdna, terascale
 from explorer.drawing.layout.simd import simd_detail
 from explorer.drawing.layout.sketch import Sketch
 from explorer.drawing.place import Zoom
@@ -18,11 +18,11 @@ def lay_out(gpu: Gpu, place: Zoom, bounds: Rect, density: float = 1) -> Scene:
     """`bounds` is in device pixels, of which `density` make a logical one."""
     width, height = min(bounds.w, round(bounds.h * _WIDEST)), min(bounds.h, round(bounds.w / _SQUAREST))
     area = Rect(bounds.x + (bounds.w - width) // 2, bounds.y + (bounds.h - height) // 2, width, height)
-    metrics = Metrics(
-        min(width / _BASE_WIDTH, height / _BASE_HEIGHT) / density, density, place.cu is not None
-    )
+    metrics = Metrics(min(width / _BASE_WIDTH, height / _BASE_HEIGHT) / density, density, place != Zoom())
     sketch = Sketch(gpu, metrics, Block("", Style.FRAME, bounds), area, [], {})
-    if place.cu is None:
+    if place.hive:
+        hive.hive(sketch, place.hive)
+    elif place.cu is None:
         _CHIPS[gpu.chip.family](sketch)
     elif place.simd is not None:
         simd_detail(sketch, place.cu * gpu.cu.simds + place.simd)

@@ -30,8 +30,8 @@ def chip(sketch: Sketch) -> None:
 
 def _dma_engines(gpu: Gpu) -> uncore.Fixed:
     """Draws the DMA engines as one block, since there are many."""
-    count = gpu.product.dma_engines
-    return uncore.Fixed("dma", f"{count} DMA engines|{count} × DMA|DMA", bool(count))
+    count = max(gpu.product.dma_engines, 1)
+    return uncore.Fixed("dma", f"{count} DMA engines|{count} × DMA|DMA", gauge="dma", stands_for=count)
 
 
 def _front_end(die: Sketch, rect: Rect) -> None:

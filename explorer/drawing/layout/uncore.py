@@ -10,7 +10,7 @@ from explorer.hardware import Gpu, format_size
 
 
 class Fixed(NamedTuple):
-    """A fixed-function block, and its number of copies. If it has a gauge, the first copy is simulated."""
+    """A fixed-function block, and its number of copies. It is simulated if it has a gauge."""
 
     topic: str
     titles: str
@@ -19,14 +19,16 @@ class Fixed(NamedTuple):
     details: str = ""
     first: int = 0
     gauge: str = ""
+    stands_for: int = 1  # so many instances are drawn as one block
 
 
 def fixed_blocks(sketch: Sketch, rect: Rect, kinds: Sequence[Fixed], side_by_side: bool = True) -> list[Rect]:
     each = [(kind, kind.first + copy) for kind in kinds for copy in range(kind.copies)]
     parts = rect.split([kind.weight for kind, _ in each], sketch.gap(3), side_by_side)
     for (kind, number), part in zip(each, parts, strict=True):
-        if kind.gauge and not number:
-            sketch.unit(kind.topic, part, number, kind.titles, kind.details, kind.gauge)
+        if kind.gauge:
+            span = range(number, number + kind.stands_for)
+            sketch.unit(kind.topic, part, span, kind.titles, kind.details, kind.gauge)
         else:
             sketch.quiet(kind.topic, part, kind.titles, number, kind.details)
     return parts
@@ -37,11 +39,13 @@ def host_interface(gpu: Gpu, weight: float = 1) -> Fixed:
 
 
 def compute_engines(numbers: range, weight: float = 1) -> Fixed:
-    return Fixed("ace", "Asynchronous compute engine|ACE", len(numbers), weight, first=numbers.start)
+    return Fixed(
+        "ace", "Asynchronous compute engine|ACE", len(numbers), weight, first=numbers.start, gauge="ace"
+    )
 
 
 def dma_engines(gpu: Gpu, weight: float = 1) -> Fixed:
-    return Fixed("dma", "DMA engine|DMA", gpu.product.dma_engines, weight)
+    return Fixed("dma", "DMA engine|DMA", max(gpu.product.dma_engines, 1), weight, gauge="dma")
 
 
 def geometry_engines(numbers: range, weight: float = 1) -> Fixed:

@@ -1,10 +1,11 @@
-"""The three zoom levels as buttons, which lead both in and out."""
+"""The zoom levels as buttons, which lead both in and out."""
 
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
+from explorer.analysis.hive import ALONE, Seat
 from explorer.drawing.palette import mix
 from explorer.drawing.place import Zoom
 from explorer.gui import theme
@@ -24,6 +25,11 @@ class Breadcrumb(QWidget):
         self._row = row(margins=(4, 2, 8, 0), spacing=0)
         self.setLayout(self._row)
         self.setProperty(IS_CONTROL, True)
+        self.hive, self._after_hive = (
+            self._button("Hive", "All the cards and their links"),
+            label(" › ", "muted"),
+        )
+        self._row.addWidget(self._after_hive)
         self.levels: list[QToolButton] = []
         for tip in _LEVELS:
             if self.levels:
@@ -56,11 +62,16 @@ class Breadcrumb(QWidget):
     def _choose(self, button: QToolButton) -> None:
         self.chosen.emit(self._places[button])
 
-    def show_trail(self, gpu: Gpu, place: Zoom, watched_cu: int) -> None:
+    def show_trail(self, gpu: Gpu, place: Zoom, watched_cu: int, seat: Seat = ALONE) -> None:
         palette = theme.current()
-        deepest = place.inner(watched_cu).inner(watched_cu).nearest_on(gpu)
-        above = [step for _, step in place.trail(gpu)]
-        for button, (name, target) in zip(self.levels, deepest.trail(gpu), strict=True):
+        deepest = place.inner(watched_cu).inner(watched_cu).inner(watched_cu).nearest_on(gpu)
+        top = Zoom(hive=seat)
+        above = [top, *(step for _, step in place.trail(gpu) if not place.hive)]
+        (chip, _), *inner = deepest.trail(gpu)
+        steps = [("Hive", top), (seat.words() or chip, Zoom()), *inner]
+        for widget in (self.hive, self._after_hive):
+            widget.setVisible(seat.hive > 1)
+        for button, (name, target) in zip((self.hive, *self.levels), steps, strict=True):
             self._places[button] = target
             button.setText(literal(name))
             ink = palette.text if target in above else mix(palette.faint, palette.muted, 0.4)
@@ -71,7 +82,9 @@ class Breadcrumb(QWidget):
             self._style(button, f"background: {palette.raised}; margin: 1px")
         hint = "Scroll or double-click to zoom" if place.simd is None else "Scroll to zoom out"
         is_lecture = theme.text_scale() > 1
-        self._hint.set_forms([] if is_lecture else [hint, "Scroll to zoom"])
+        self._hint.set_forms(
+            [] if is_lecture else ["Click a card to zoom in"] if place.hive else [hint, "Scroll to zoom"]
+        )
 
     @staticmethod
     def _style(button: QToolButton, look: str) -> None:

@@ -6,6 +6,7 @@ from PySide6.QtCore import QEasingCurve, QPoint, QPointF, QRectF, QSize, QSizeF,
 from PySide6.QtGui import QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QWidget
 
+from explorer.analysis.hive import ALONE
 from explorer.drawing.blocks import Block, Scene
 from explorer.drawing.geometry import Rect
 from explorer.drawing.layout import lay_out
@@ -73,6 +74,7 @@ class Canvas(QWidget):
         super().__init__()
         self.gpu: Gpu | None = None
         self.place = Zoom()
+        self.seat = ALONE
         self.moment: Moment | None = None
         self.magnification = 1.0
         self.selected: Block | None = None
@@ -111,6 +113,10 @@ class Canvas(QWidget):
         return self.stage.scene
 
     @property
+    def outer(self) -> Zoom:
+        return self.place.outer_in(self.seat)
+
+    @property
     def _device_size(self) -> QSize:
         return self.size() * self.devicePixelRatioF()
 
@@ -132,7 +138,7 @@ class Canvas(QWidget):
     def go_to(self, place: Zoom, glide: bool = False) -> None:
         is_entering = glide and place.cu is not None and place not in (self.place, self.place.outer)
         glide = glide and self.isVisible() and place != self.place
-        left, inwards = self.place, place.outer == self.place
+        left, inwards = self.place, bool(self.place.hive) or place.outer == self.place
         before, part = (self.stage.pixmap, self._tile_of(place)) if glide else (None, QRectF())
         self.place, self.magnification, self._origin = place, 1.0, QPoint()
         if place != left:
@@ -178,7 +184,7 @@ class Canvas(QWidget):
     def _tile_of(self, place: Zoom) -> QRectF:
         """Where the scene shows the place, or the place that holds it."""
         tiles = (block for block in self.scene.blocks if block.target in (place, place.outer))
-        tile = next(tiles, None)
+        tile = next((each for each in tiles if each.topic != "card" or self.seat.gpu in each.span), None)
         return self._on_pixmap(tile.rect) if tile else QRectF()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -207,6 +213,8 @@ class Canvas(QWidget):
         watched, selected = self.watched_cu, self.selected
         if watched not in self._marks:
             tiles = (b for b in scene.blocks if b.topic == "cu" and b.target == Zoom(watched))
+            if scene.place.hive:
+                tiles = (b for b in scene.blocks if b.target and self.seat.gpu in b.span)
             self._marks[watched] = next(tiles, None)
         if selected and selected not in self._marks:
             self._marks[selected] = next(filter(selected.is_same_as, scene.blocks), None)

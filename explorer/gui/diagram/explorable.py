@@ -22,17 +22,21 @@ class ExplorableCanvas(Canvas):
     """The wheel magnifies, then enters the CU or SIMD under the pointer; a double click enters at once."""
 
     picked = Signal(object)  # the blocks under a click, outermost first
+    card_wanted = Signal(int)  # of a hive, by its number
 
     def __init__(self) -> None:
         super().__init__()
         self._wheeled = 0
         self._pressed: QPointF | None = None
-        self._dragged = False
+        self._dragged = self._opened_a_card = False
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Block diagram")
 
     def zoom_in(self, point: QPointF) -> None:
+        if self.place.hive:
+            self._open_card_at(point)
+            return
         steps = 2 if self.place.cu is None else 1
         if self.magnification >= _STEP**steps - 0.01 and (target := self._target_near(point)):
             self.go_to(target, glide=True)
@@ -43,7 +47,13 @@ class ExplorableCanvas(Canvas):
         if self.magnification > 1.01:
             self.magnify(max(round(self.magnification / _STEP, 4), 1), point)
         else:
-            self.go_to(self.place.outer, glide=True)
+            self.go_to(self.outer, glide=True)
+
+    def _open_card_at(self, point: QPointF) -> bool:
+        card = next((block for block in self.blocks_at(point) if block.topic == "card"), None)
+        if card:
+            self.card_wanted.emit(card.span.start)
+        return card is not None
 
     def _target_near(self, point: QPointF) -> Zoom | None:
         """The tile to zoom into from a point. Gaps between tiles count too, so the aim need not be exact."""
@@ -66,7 +76,7 @@ class ExplorableCanvas(Canvas):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.BackButton:
-            self.go_to(self.place.outer, glide=True)
+            self.go_to(self.outer, glide=True)
         elif event.button() == Qt.MouseButton.LeftButton:
             self._pressed, self._dragged = event.position(), False
 
@@ -83,13 +93,15 @@ class ExplorableCanvas(Canvas):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._pressed is not None and not self._dragged:
-            self.picked.emit(self.blocks_at(event.position()))
+            self._opened_a_card = self._open_card_at(event.position())
+            if not self._opened_a_card:
+                self.picked.emit(self.blocks_at(event.position()))
         self._pressed = None
         self.unsetCursor()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if self.gpu is None or event.button() != Qt.MouseButton.LeftButton:
-            return
+        if self.gpu is None or event.button() != Qt.MouseButton.LeftButton or self._opened_a_card:
+            return  # after a card, the first click has done it
         if target := self._target_near(event.position()):
             self.go_to(target, glide=True)
         else:
@@ -100,7 +112,7 @@ class ExplorableCanvas(Canvas):
         if self.gpu is None:
             super().keyPressEvent(event)
         elif event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_Backspace):
-            self.go_to(self.place if self.magnification > 1 else self.place.outer, glide=True)
+            self.go_to(self.place if self.magnification > 1 else self.outer, glide=True)
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.go_to(self.place.inner(self.watched_cu or 0), glide=True)
         elif event.key() in (Qt.Key.Key_Plus, Qt.Key.Key_Equal):
@@ -135,5 +147,10 @@ class ExplorableCanvas(Canvas):
         if not is_simulated(block) and block.style is not Style.ABSENT:
             lines.append("Not simulated")
         zoomable = any(each.target for each in under)
-        lines.append(f"Click to inspect{', double-click to zoom in' * zoomable}")
+        if under[0].topic != "card":
+            lines.append(f"Click to inspect{', double-click to zoom in' * zoomable}")
+        elif self.seat.gpu in block.span:
+            lines.append("Click to zoom in")
+        else:
+            lines.append("Click to zoom in. The run is repeated, and every pane then shows this GPU")
         return "\n".join(lines)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPixmap
 from explorer.drawing.animator import Animator
 from explorer.drawing.blocks import Block, Scene
 from explorer.drawing.geometry import Rect
+from explorer.drawing.hive_wires import draw_wires
 from explorer.drawing.look import Look
 from explorer.drawing.moment import Moment
 from explorer.drawing.palette import Palette
@@ -45,11 +46,12 @@ class Stage:
                 sprites.clear()
             self._sprite_pixels = 0
         with QPainter(self.pixmap) as painter:
-            panels = draw_stages(self.scene, moment, self._look.palette)
+            readings = list(self._animator.read(moment))
+            panels = self._panels(moment)
             if window != self._window or panels:
                 self._draw_scenery(painter, window)
             drawn, visible = self.readings, self._visible
-            for block, reading in self._animator.read(moment):
+            for block, reading in readings:
                 if drawn.get(block) != reading and block in visible:
                     drawn[block] = reading
                     x, y, sprites = visible[block]
@@ -67,7 +69,14 @@ class Stage:
     def shapes(self) -> Iterator[Shape]:
         """What the pixmap shows, in the scene's coordinates."""
         yield from self._look.scene(self.scene, self.readings)
-        yield from draw_stages(self.scene, self._shown, self._look.palette)
+        yield from self._panels(self._shown)
+
+    def _panels(self, moment: Moment | None) -> list[Shape]:
+        scene, palette = self.scene, self._look.palette
+        return [
+            *draw_stages(scene, moment, palette),
+            *draw_wires(scene, moment, palette, self._animator.steps),
+        ]
 
     def _draw_scenery(self, painter: QPainter, window: Rect) -> None:
         painter.fillRect(self.pixmap.rect(), QColor(self._look.palette.surface))

@@ -6,6 +6,7 @@ from PySide6.QtCore import QSize, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
+from explorer.analysis.hive import Seat
 from explorer.drawing.blocks import Block, Metrics
 from explorer.drawing.geometry import Rect
 from explorer.drawing.legend import legend
@@ -65,10 +66,19 @@ class DiagramView(QWidget):
         canvas.go_to(canvas.place.nearest_on(gpu))
         self._refresh()
 
+    def set_seat(self, seat: Seat) -> None:
+        canvas = self.canvas
+        if seat != canvas.seat:
+            canvas.seat = seat
+            if canvas.place.hive:
+                self._select(None)
+                canvas.go_to(Zoom().outer_in(seat))
+            self._refresh()
+
     def set_place(self, place: str) -> None:
         """Shows the whole chip if this GPU has no such place, as can happen with an old bookmark."""
         try:
-            self.canvas.go_to(parse_place(place, self.gpu) if self.gpu else Zoom())
+            self.canvas.go_to(parse_place(place, self.gpu, self.canvas.seat) if self.gpu else Zoom())
         except InputError:
             self.canvas.go_to(Zoom())
 
@@ -118,7 +128,7 @@ class DiagramView(QWidget):
     def _refresh(self) -> None:
         if gpu := self.gpu:
             place = self.canvas.place
-            self.breadcrumb.show_trail(gpu, place, self.canvas.watched_cu or 0)
+            self.breadcrumb.show_trail(gpu, place, self.canvas.watched_cu or 0, self.canvas.seat)
             scale = theme.text_scale()
             metrics = Metrics(min(self.width() / 720, self.height() / 400) / scale, scale)
             bounds = Rect(0, 0, self.width(), self.height()).inset(4, 2)

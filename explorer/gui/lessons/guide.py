@@ -92,7 +92,7 @@ class Guide(QObject):
     def _travel(self, step: Step) -> Generator[None, None, str]:
         """Yields whenever it has to wait for the workers. Returns the caption."""
         session, titles = self._session, pane_titles(step, self._workspace)
-        place = parse_place(step.place, session.gpu)
+        place = parse_place(step.place, session.gpu, session.seat)
         require_known(step.highlight, topics(), "block")
         self._diagram.set_place(str(place))
         self._turn_pages(step)
@@ -100,6 +100,10 @@ class Guide(QObject):
         run, finished = self._finished_run()
         if (step.dispatch or 1) > len(run.programs):
             raise InputError(f"there is no dispatch {step.dispatch}; the run has {len(run.programs)}.")
+        if step.dispatch and (gpu := run.prepared.workload.dispatches[step.dispatch - 1].gpu) != run.seat.gpu:
+            session.show_gpu(gpu)
+            yield from self._until(lambda: not (session.wants_run or (session.run and session.run.active)))
+            run, finished = self._finished_run()
         if "Compare" in titles and (session.comparison.is_stale or not session.comparison.entrants):
             session.compare()
         self._select(step, run, place)

@@ -111,7 +111,8 @@ class LevelPlots(View):
         moment = self.session.moment
         if moment and moment.activity and list(self.cards) == list(self.levels(moment.activity.layout.gpu)):
             when = "over the whole run" if self.session.shows_whole_run else f"at cycle {moment.cycle:,}"
-            self._when.setText(f"Cycles run along each plot. Figures are {when}.")
+            whose = self.session.seat.words("of {}, ")
+            self._when.setText(f"Cycles run along each plot. Figures are {whose}{when}.")
             for level, card in self.cards.items():
                 card.reading.set_forms(self.read(level, moment.activity))
         else:

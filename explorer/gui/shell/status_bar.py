@@ -45,6 +45,7 @@ class StatusBar(QStatusBar):
         else:
             chip = session.gpu.chip
             text = f"{session.gpu.name} · {chip.architecture} · {chip.processor} · {chip.clock_mhz:g} MHz"
+            text = session.seat.words("Showing {} · ") + text
             text += " · with your changes" if session.gpu != session.stock_gpu else ""
         self.state.setText(text)
         set_role(self.state, "warning" if session.is_stale else "caption")

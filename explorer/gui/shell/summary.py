@@ -43,7 +43,9 @@ class Summary(QFrame):
             "Time part of the launch, and extrapolate",
             "small",
         )
-        parts = (self.bound, self.detail, self._progress, self.offer, self.against, self.verdict, self.bars)
+        self.whose = label(role="caption", tip="Click another card in the hive's picture to see its figures.")
+        words = (self.bound, self.detail, self._progress, self.offer, self.against, self.verdict)
+        parts = (*words, self.whose, self.bars)
         self.setLayout(column(row((self.figure, 1), self._pin), *parts, margins=(12, 6, 10, 8), spacing=2))
         for signal in (session.status_changed, session.baseline.changed, session.engine.changed):
             signal.connect(self._update)
@@ -83,8 +85,9 @@ class Summary(QFrame):
         self._judge(result)
         self.bars.set_bars(_bars(timed) if timed else [])
         self.bars.setVisible(timed is not None and not self._is_brief)
+        self.whose.setText(timed.seat.words("{}:") if timed and not self._is_brief else "")
         self._pin.setVisible(timed is not None and not timed.estimate_basis)
-        for text in (self.bound, self.detail, self.against, self.verdict):
+        for text in (self.bound, self.detail, self.against, self.verdict, self.whose):
             text.setVisible(bool(text.text()))
 
     def _words(self, run: Run | None) -> tuple[str, str]:

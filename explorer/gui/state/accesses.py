@@ -126,8 +126,12 @@ class Accesses(QObject):
         """Moves the cursor, with the access's wave selected."""
         if access := self.shown:
             self._walk.stop()
-            self._selection.select_cu(access.cu)
-            self._selection.select_wave(access.serial)
+            workload = access.workload
+            if (
+                workload.dispatches[access.dispatch].gpu == workload.shown_gpu
+            ):  # the panes have no other's waves
+                self._selection.select_cu(access.cu)
+                self._selection.select_wave(access.serial)
             self._selection.select_dispatch(access.dispatch)
             self._playback.step_to(cycle)
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
 
 from explorer.analysis.findings import Review
+from explorer.analysis.hive import Seat, seat_of
 from explorer.analysis.liveness import live_registers
 from explorer.analysis.roofline import RooflinePoint, roofline_point
 from explorer.engine import Simulation
@@ -97,6 +98,10 @@ class Run(QObject):
     @property
     def gpu(self) -> Gpu:
         return self.prepared.workload.gpu
+
+    @cached_property
+    def seat(self) -> Seat:
+        return seat_of(self.prepared.workload)
 
     @property
     def clock(self) -> ClockLog:

@@ -11,10 +11,12 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from explorer.analysis.accesses import is_access
 from explorer.analysis.findings.bound import launch_cycles
+from explorer.analysis.hive import ALONE, Seat
 from explorer.compiler import Source
 from explorer.drawing.moment import Moment
 from explorer.errors import ExplorerError
-from explorer.experiment import DEFAULT_GPU, Experiment
+from explorer.experiment import DEFAULT_GPU, Experiment, Prepared
+from explorer.experiment.expressions import evaluate_integer, resolve_parameters
 from explorer.gui.state.accesses import Accesses
 from explorer.gui.state.baseline import Baseline
 from explorer.gui.state.building import Build, build
@@ -32,6 +34,7 @@ from explorer.gui.state.slow_motion import SlowMotion
 from explorer.gui.state.watcher import Watcher
 from explorer.gui.state.workers import Lane, Workers
 from explorer.hardware import Gpu, bundled_gpus, load_gpu
+from explorer.limits import MAX_HIVE
 from explorer.textfiles import is_file
 
 TYPING_PAUSE_MS = 450
@@ -48,6 +51,18 @@ def _gpu_of_assembly(source: Source, current: Gpu) -> str | None:
     if not named or named[1] == current.chip.processor:
         return None
     return next((name for name in bundled_gpus() if load_gpu(name).chip.processor == named[1]), None)
+
+
+def _written_seat(experiment: Experiment) -> Seat:
+    """Before there is a build, which reports a bad value."""
+    try:
+        values = resolve_parameters(experiment.parameters, {})
+        gpu, hive = (
+            evaluate_integer(each, values, least=0) for each in (experiment.shown_gpu, experiment.hive)
+        )
+    except ExplorerError:
+        return ALONE
+    return Seat(gpu, hive) if gpu < hive <= MAX_HIVE else ALONE
 
 
 class Session(QObject):
@@ -88,6 +103,8 @@ class Session(QObject):
         self.run: Run | None = None
         self.is_stale = False  # the run is from before an edit
         self._wants_run = False
+        self._chosen_gpu: int | None = None  # of a hive, in place of the experiment's `shown_gpu`
+        self._owed_cycle: int | None = None  # where the cursor was before the run was repeated
         self._overrides: dict[
             str, Mapping[str, object]
         ] = {}  # the what-if changes of each GPU that was chosen
@@ -107,6 +124,11 @@ class Session(QObject):
     @property
     def is_building(self) -> bool:
         return self._builds.busy or self._pause.isActive()
+
+    @property
+    def seat(self) -> Seat:
+        """Of the GPU that the panes describe."""
+        return self.run.seat if self.run else _written_seat(self.document.experiment)
 
     @property
     def shows_whole_run(self) -> bool:
@@ -131,9 +153,8 @@ class Session(QObject):
     def pictured(self) -> Moment | None:
         """What the diagram and the inspector show. It changes with `replay.frame` and with `resting`."""
         moment = self.resting.moment if self.rests else self.moment
-        return moment and replace(
-            moment, wave=self.selection.wave, clock=self.run.clock if self.run else None
-        )
+        clock = self.run.clock if self.run else None
+        return moment and replace(moment, wave=self.selection.wave, clock=clock, seat=self.seat)
 
     def go_to_the_typical_moment(self) -> None:
         self.resting.when_found(lambda moment: self.playback.step_to(moment.cycle))
@@ -157,6 +178,7 @@ class Session(QObject):
         self.comparison.clear()
         self.gpu_choice, self.stock_gpu = _canonical(choice, stock), stock
         self.build, self.wants_run, self._overrides = None, False, {}
+        self._chosen_gpu = None
         self.selection.select_dispatch(0)
         self.selection.select_place(0)
         self.document.open(experiment)
@@ -185,6 +207,23 @@ class Session(QObject):
         self._update_gpu()
         self.wants_run = had_run
         self.rebuild()
+
+    def show_gpu(self, gpu: int) -> bool:
+        """Turns every pane to this GPU of the hive, if it can. The experiment itself stays as it is."""
+        run = self.run
+        if gpu == self.seat.gpu:
+            return True
+        if run and all(each.gpu != gpu for each in run.prepared.workload.dispatches):
+            self.remarked.emit(f"GPU {gpu} runs no kernel, so only the hive's picture shows it.")
+            return False
+        self._chosen_gpu = gpu
+        if run and not self.is_stale:  # only one GPU is recorded, so the same run is made again
+            cycle = self.playback.cycle
+            self._begin_run(run.prepared)
+            self._owed_cycle = cycle
+        else:
+            self.start()
+        return True
 
     def set_options(self, **changes: bool | int | None) -> None:
         options = replace(self.options, **changes)  # type: ignore[arg-type]
@@ -288,7 +327,7 @@ class Session(QObject):
             self.wants_run = False
             self.remarked.emit("The simulator could not be set up. Run tries again.")
         elif self.wants_run and prepared and self.engine.is_ready and not self.is_building:
-            self._set_run(Run(self.workers, prepared, self.options, self.selection.cu))
+            self._begin_run(prepared)
             self.wants_run = False
             if self.options.timed:
                 self.playback.play()
@@ -296,7 +335,13 @@ class Session(QObject):
                 self.baseline.measure(self.stock_gpu)
         self.status_changed.emit()
 
+    def _begin_run(self, prepared: Prepared) -> None:
+        if self._chosen_gpu is not None:
+            prepared = replace(prepared, workload=replace(prepared.workload, shown=self._chosen_gpu))
+        self._set_run(Run(self.workers, prepared, self.options, self.selection.cu))
+
     def _set_run(self, run: Run | None) -> None:
+        self._owed_cycle = None
         old, self.run, self.is_stale = self.run, run, False
         if old:
             old.blockSignals(True)
@@ -318,6 +363,9 @@ class Session(QObject):
             self.playback.extend(run.latest.cycle, run.expected_cycles, complete=not run.active)
             if run.latest.error and not run.result:
                 self.playback.step_to(run.latest.cycle)
+            elif self._owed_cycle is not None and (run.latest.cycle >= self._owed_cycle or not run.active):
+                cycle, self._owed_cycle = self._owed_cycle, None
+                self.playback.step_to(cycle)
             self.resting.set_run(run)
             self.run_changed.emit()
             self.status_changed.emit()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer.analysis.traffic import peak_of
 from explorer.drawing.reading import percent
 from explorer.engine.activity import Activity
 from explorer.gui import plots, theme
@@ -20,7 +21,8 @@ class BandwidthView(LevelPlots):
     area = Area.BOTTOM
     order = 61
     reading_tip = "Reads plus writes, against the whole chip's peak bandwidth at this level. "
-    reading_tip += "A link has its peak in each direction, so its figure is that of the busier one."
+    reading_tip += "A link has its peak in each direction, so its figure is that of the busier one. "
+    reading_tip += "In a hive, the fabric links to all the other GPUs are added up."
 
     def levels(self, gpu: Gpu) -> Sequence[str]:
         return ("lds", *gpu.data_levels, "memory", *gpu.links)
@@ -41,7 +43,7 @@ class BandwidthView(LevelPlots):
         return percent(value)
 
     def draw(self, level: str, plot: "plots.TimePlot", edges: NDArray[np.int64], series: Activity) -> float:
-        palette, peak = theme.current(), series.layout.gpu.peak_bandwidth(level)
+        palette, peak = theme.current(), peak_of(series, level)
         both, read = series.bandwidth(level) / peak, series.bandwidth(level, "read") / peak
         plot.set_ticks("left", (0, 0.5, 1))
         plot.rule(1, palette.muted)
@@ -56,7 +58,7 @@ class BandwidthView(LevelPlots):
         return 1.08
 
     def read(self, level: str, activity: Activity) -> Sequence[str]:
-        moved, peak = activity.bandwidth(level), activity.layout.gpu.peak_bandwidth(level)
+        moved, peak = activity.bandwidth(level), peak_of(activity, level)
         if level in activity.layout.gpu.links:
             moved = max(activity.bandwidth(level, "read"), activity.bandwidth(level, "write"))
         return (

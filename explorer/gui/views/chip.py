@@ -65,6 +65,10 @@ class ChipView(View):
         selection.block_changed.connect(lambda: diagram.set_selected(selection.block))
         selection.wave_changed.connect(self._await_the_wave)
         session.gpu_changed.connect(self._show_gpu)
+        diagram.canvas.card_wanted.connect(self._open_card)
+        for signal in (session.run_changed, session.document.opened, session.document.changed):
+            signal.connect(self._show_seat)
+        self._show_seat()
         self._show_gpu()
         self.follow(lambda: diagram.set_watched_cu(selection.cu), selection.cu_changed, session.gpu_changed)
         self.follow(
@@ -102,7 +106,7 @@ class ChipView(View):
 
     def _offer_watts(self) -> None:
         canvas = self.diagram.canvas
-        self.watts.setVisible(canvas.place.simd is None and (self.watts.isChecked() or bool(canvas.moment)))
+        self.watts.setVisible(canvas.place.has_watts and (self.watts.isChecked() or bool(canvas.moment)))
 
     def _show_rest(self) -> None:
         self.rest_bar.refresh(self.diagram.breadcrumb.room_for(self.rest_bar))
@@ -154,6 +158,13 @@ class ChipView(View):
                 self.session.playback.step_to(moment.cycle)
             selection.select_cu(simds_of(gpu, block).start // gpu.cu.simds)
             selection.select_wave(wave.wave)
+
+    def _show_seat(self) -> None:
+        self.diagram.set_seat(self.session.seat)
+
+    def _open_card(self, gpu: int) -> None:
+        if self.session.show_gpu(gpu):
+            self.diagram.canvas.go_to(Zoom(), glide=True)
 
     def _show_gpu(self) -> None:
         self.diagram.set_gpu(self.session.gpu)

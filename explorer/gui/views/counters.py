@@ -56,4 +56,4 @@ class CountersView(View):
             rows.append([*cells, *(Cell(text, right=False, ink="muted") for text in (unit, meaning))])
         self._tally.setText(f"{len(rows)} of {len(run.summary.counters)} match" if words else "")
         compared = ["Baseline", "Change"] if before is not None else []
-        self.table.set_rows(["Counter", "This run", *compared, "Unit", "Meaning"], rows)
+        self.table.set_rows(["Counter", run.seat.words() or "This run", *compared, "Unit", "Meaning"], rows)

@@ -9,6 +9,7 @@ from PySide6.QtCore import QRectF, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter
 from PySide6.QtWidgets import QSpinBox
 
+from explorer.analysis.hive import seat_of
 from explorer.drawing.grid_map import GridMap, GridRun, Visit, grid_map
 from explorer.drawing.palette import Palette
 from explorer.drawing.shapes import Draw, Picture, Size
@@ -87,7 +88,10 @@ class GridView(View):
         return partial(grid_map, self._run, self.session.selection.cu) if self._run else None
 
     def slide_note(self) -> str:
-        return super().slide_note() + f" · dispatch {self.dispatch.value()}" * (self.dispatch.maximum() > 1)
+        note, run = super().slide_note(), self.session.run
+        if run and self._run:  # its own GPU, which may not be the shown one
+            note = note.replace(run.seat.words(), run.seat._replace(gpu=self._run.dispatch.gpu).words())
+        return note + f" · dispatch {self.dispatch.value()}" * (self.dispatch.maximum() > 1)
 
     def _show_progress(self) -> None:
         run = self.session.run
@@ -105,6 +109,7 @@ class GridView(View):
             if len(logs[number]):
                 self._run = GridRun(run.gpu, dispatches[number], logs[number], run.latest.cycle)
             name = dispatches[number].program.signature.name
+            name += seat_of(run.prepared.workload, number).words(", on {}")
             self._kernel.setText(f"of {len(dispatches)}: {name}" + ", with no group so far" * (not self._run))
             if not any(map(len, logs)):
                 self.explain(f"{self.purpose}\nNo group has started.")
@@ -115,8 +120,11 @@ class GridView(View):
         self.pane.update()
 
     def _go_to(self, visit: Visit) -> None:
-        self.session.selection.select_cu(visit.cu)
-        self.session.playback.step_to(visit.cycle)
+        session = self.session
+        session.selection.select_cu(visit.cu)
+        session.playback.step_to(visit.cycle)
+        if self._run:
+            session.show_gpu(self._run.dispatch.gpu)
 
     def _open(self) -> None:
         self.session.pane_wanted.emit("Chip")

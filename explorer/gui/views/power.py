@@ -128,9 +128,10 @@ class PowerView(View):
         self.watts.rule(limit, palette.text)
         self.watts.set_extent(self._cycles, (0, 1.08 * max(limit, tops[-1].max())))
         name = "limit" if run.gpu.throttles else "rated"
+        plotted = run.seat.words("{},") or "Plotted"
         return [
             *keys,
-            Key(f"Plotted by cycle. Dashed: {limit:g} W {name}.", None, limiter_words(run.gpu), quiet=True),
+            Key(f"{plotted} by cycle. Dashed: {limit:g} W {name}.", None, limiter_words(run.gpu), quiet=True),
         ]
 
     def _draw_clock(self, run: Run, end: int, palette: Palette) -> list[Key]:
@@ -164,6 +165,7 @@ class PowerView(View):
             return
         when = "on average" if self.session.shows_whole_run else f"at cycle {moment.cycle:,}"
         watts, mhz = f"{watts_of(moment.activity):,.0f} W", f"{moment.activity.clock_hz / 1e6:.0f} MHz"
+        watts += self.session.seat.words(" on {}")
         self.reading.set_forms((f"{watts} {when} (estimate)", f"{watts} (estimate)"))
         self.clock_reading.set_forms((f"{mhz} {when}", mhz))
 
@@ -175,6 +177,7 @@ class PowerView(View):
             self.bars.set_bars([])
             return
         whole, rate = format_joules(energy["joules"]), f"{energy['gflops_per_watt']:.3g} GFLOPS/W"
+        whole += f" on {run.seat.hive} GPUs" * (run.seat.hive > 1)
         self.total.set_forms(
             (f"{whole}, {rate} (estimates)", f"{whole} (estimate)", f"{whole} est.", "estimate")
         )

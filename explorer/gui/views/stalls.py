@@ -31,6 +31,7 @@ class StallsView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.causes, self.kinds, self.units = Bars("100%"), Bars("999M · 100%"), Bars("100%")
+        self._whose = label(role="caption")
         cards = [
             column(
                 row(label(title, "strong"), label(unit, "muted"), STRETCH, spacing=8), (bars, 1), spacing=2
@@ -41,7 +42,8 @@ class StallsView(View):
                 ("Busy", "of the cycles so far", self.units),
             )
         ]
-        self.setLayout(row(*((card, 1) for card in cards), margins=(12, 6, 14, 6), spacing=32))
+        columns = row(*((card, 1) for card in cards), spacing=32)
+        self.setLayout(column((columns, 1), self._whose, margins=(12, 6, 14, 6), spacing=0))
         self.follow(
             self._show,
             session.run_changed,
@@ -52,6 +54,8 @@ class StallsView(View):
 
     def _show(self) -> None:
         run, frame = self.timed_run(), self.session.replay.frame
+        self._whose.setText(run.seat.words("These are of {}.") if run else "")
+        self._whose.setVisible(bool(self._whose.text()))
         if run and frame and run.latest.totals:
             # The whole run decides which rows there are and their order, so that they hold still.
             self._show_causes(frame.totals, run.latest.totals)
