@@ -17,7 +17,7 @@ from explorer.experiment.files import Openable, open_experiment
 from explorer.experiment.guess.arguments import Given
 from explorer.experiment.guess.launch import Guesser
 from explorer.experiment.guess.text import KernelText
-from explorer.experiment.memory import NULL
+from explorer.experiment.memory import NULL, buffer_at
 from explorer.experiment.model import Buffer, Experiment, ImageSettings, Launch
 from explorer.experiment.prepare import GpuChoice, compile_experiment, first_signature
 from explorer.hardware import model_keys
@@ -256,7 +256,7 @@ def _own_values(experiment: Experiment, launch: Launch, signature: Signature) ->
 
 def _suits(argument: Argument, value: Any, experiment: Experiment) -> bool:
     """False if the argument has become another kind of thing since the value was set."""
-    is_buffer = isinstance(value, str) and (value in experiment.buffers or value == NULL)
+    is_buffer = isinstance(value, str) and bool({value, buffer_at(value)} & {*experiment.buffers, NULL})
     if argument.kind in ("image", "texture"):
         return is_buffer or isinstance(value, np.ndarray | Image | tuple)
     if argument.kind == "buffer":

@@ -24,6 +24,11 @@ NULL = "null"
 _INSIDE = re.compile(r"([^+]*[^+ ]) *\+(.+) bytes?")  # `x + 64 bytes`
 
 
+def buffer_at(place: str) -> str:
+    """The name in `x` or in `x + 64 bytes`."""
+    return inside[1] if (inside := _INSIDE.fullmatch(place)) else place
+
+
 class Memory(Binder):
     """To it a text is an expression, or the name of a declared buffer."""
 
