@@ -17,6 +17,7 @@ from explorer.experiment.buffers import count_elements
 from explorer.experiment.expressions import Parameters, evaluate_integer, evaluate_size
 from explorer.experiment.guess.ranges import Range, Ranges
 from explorer.experiment.guess.text import KernelText
+from explorer.experiment.memory import buffer_at
 from explorer.experiment.model import Buffer, ImageSettings
 from explorer.runtime.arguments import element_of
 from explorer.runtime.elements import ElementType, kind_of
@@ -97,7 +98,7 @@ class Given:
     def buffer_name(self, slot: Slot) -> str:
         name = self._value(slot)
         if isinstance(name, str):
-            return name
+            return buffer_at(name)
         return f"{slot.argument}_{slot.name}" if slot.field else slot.argument
 
     def _value(self, slot: Slot) -> Any:
