@@ -29,6 +29,7 @@ benchmark: $(DEV_INSTALLED)
 	$(BIN)/python -m compileall -q explorer
 	$(BIN)/python benchmarks/engine.py
 	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/hive.py
 	$(BIN)/python benchmarks/estimates.py
 	$(BIN)/python benchmarks/window.py
 	$(BIN)/python benchmarks/animation.py

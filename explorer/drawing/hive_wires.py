@@ -28,11 +28,19 @@ def draw_wires(scene: Scene, moment: Moment | None, palette: Palette, steps: int
     activity = moment.activity if moment and scene.can_show(moment) else None
     loads = {load.ends: load for load in wire_loads(activity)} if activity else {}
     shapes = [*_host(scene, palette)]
-    for link in scene.links:
+
+    def carried(link: Block) -> int:
+        return sum(load.bytes for ends, load in loads.items() if set(ends) == set(link.joins or ()))
+
+    for link in sorted(scene.links, key=carried):  # where two cross, the busier lies on top
         assert link.joins and link.path
-        for ends, path in ((link.joins, link.path), (link.joins[::-1], link.path[::-1])):
-            lane = _Lane(scene, link, *path)
-            shapes += lane.draw(loads.get(ends), palette, steps)
+        forth, back = _Lane(scene, link, *link.path), _Lane(scene, link, *link.path[::-1])
+        shapes += [forth.casing(palette), back.casing(palette)] * forth.is_slanted
+        shapes += forth.draw(loads.get(link.joins), palette, steps)
+        shapes += back.draw(loads.get(link.joins[::-1]), palette, steps)
+        if not carried(link) and not forth.is_slanted:
+            upper = back if link.path[0][0] > link.path[1][0] else forth
+            shapes += upper.label("PCIe" if HOST in link.joins else "Fabric", palette.muted)
     return shapes
 
 
@@ -59,9 +67,9 @@ class _Lane:
     def __init__(self, scene: Scene, link: Block, start: Point, end: Point) -> None:
         self._metrics, self._start, self._length = scene.metrics, start, max(dist(start, end), 1)
         self._along = x, y = (end[0] - start[0]) / self._length, (end[1] - start[1]) / self._length
-        self._is_slanted = bool(x and y)
+        self.is_slanted = bool(x and y)
         # Of two slanted lanes the upper one leads down, so that every figure is near its sender.
-        side = -1 if self._is_slanted and x * y < 0 else 1
+        side = -1 if self.is_slanted and x * y < 0 else 1
         self._outwards = side * y, -side * x
         self._width = scene.metrics.gap(LINK_WIDTH) / 2 * (0.8 if HOST in (link.joins or ()) else 1)
 
@@ -71,10 +79,24 @@ class _Lane:
         away = across * self._width
         return x + along * forth_x + away * out_x, y + along * forth_y + away * out_y
 
+    def _edge(self, across: float) -> list[Point]:
+        """A line along it, from card to card. At a corner it runs on until it meets a side."""
+        if not self.is_slanted:
+            return [self._at(0, across), self._at(self._length, across)]
+        reaches = [
+            across * self._width * out / forth for out, forth in zip(self._outwards, self._along, strict=True)
+        ]
+        return [self._at(-max(reaches), across), self._at(self._length - min(reaches), across)]
+
+    def casing(self, palette: Palette) -> Polygon:
+        """It clears a margin where this link passes over another."""
+        corners = ((0.25, -0.1), (0.75, -0.1), (0.75, 1.25), (0.25, 1.25))
+        return Polygon([self._at(share * self._length, across) for share, across in corners], palette.surface)
+
     def draw(self, load: WireLoad | None, palette: Palette, steps: int) -> Iterator[Shape]:
         hue, length = palette.units[Unit.MEMORY], self._length
         share = level_of(load.rate / load.peak) / FULL if load else 0
-        track = [self._at(*each) for each in ((0, 0.07), (length, 0.07), (length, 1), (0, 1))]
+        track = self._edge(0.07) + self._edge(1)[::-1]
         yield Polygon(track, mix(palette.surface, hue, 0.3 + 0.6 * share if share else 0.15))
         pitch = self._metrics.gap(_PITCH)
         if share:
@@ -86,7 +108,7 @@ class _Lane:
             if corners := self._arrow(base, pitch * (0.4 + 0.25 * share), 0.5 + 0.3 * share):
                 yield Polygon(corners, ink)
         if load and load.bytes:
-            yield from self._figure(load, palette)
+            yield from self.label(format_rate(load.rate), palette.text, is_bold=True)
 
     def _arrow(self, base: float, length: float, fullness: float) -> list[Point]:
         """A triangle, cut off at the lane's ends."""
@@ -97,11 +119,11 @@ class _Lane:
             if start < end
         ]
 
-    def _figure(self, load: WireLoad, palette: Palette) -> Iterator[Text]:
+    def label(self, words: str, colour: str, is_bold: bool = False) -> Iterator[Text]:
         size, (out_x, _) = self._metrics.text, self._outwards
-        along = self._length * (0.06 if self._is_slanted else 0.5)
+        along = self._length * (0.06 if self.is_slanted else 0.5)
         x, y = self._at(along, 1 + size * (0.75 if self._along[0] else 0.4) / self._width)
         anchor = 0.5 if not out_x else 0 if out_x > 0 else 1
-        text = Text(format_rate(load.rate), x, y, size, palette.text, anchor, bold=True)
+        text = Text(words, x, y, size, colour, anchor, is_bold)
         if text.width <= self._metrics.gap(54):  # in a tiny picture, the tooltip alone has it
             yield text

@@ -104,7 +104,7 @@ def _letterings(
         worded = _fits(blocks, width, height, sizes, "100% hits", metrics.least_text)
         yield from (fit for fit in worded if fit[2].note and first.titles[fit[0]] not in _INITIALS)
     fits = [*_fits(blocks, width, height, sizes, note, metrics.least_text)]
-    if first.gauge in SIZED_GAUGES or (live and first.style is Style.CAPTION):
+    if first.gauge in (*SIZED_GAUGES, "peer_link") or (live and first.style is Style.CAPTION):
         # Prefer a short title with a live figure to a long title without one.
         yield from (fit for fit in fits if fit[2].note)
     for form, wrapped, lettering in fits:

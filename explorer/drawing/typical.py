@@ -60,14 +60,21 @@ def typical_stretch(series: Series, place: Zoom) -> Stretch | None:
     If nothing is issued there, it is the nearest step in which something is.
     """
     edges, presence = series[0], _presence(series, place)
-    if place.hive:  # in bursts, half is reached at a burst's end, so take one of the busiest steps
-        steps = np.flatnonzero(presence > 0.9 * np.percentile(presence, 90))
-        return Stretch(*edges[steps[len(steps) * 2 // 5] :][:2].tolist()) if len(steps) else None
+    if place.hive:
+        return _in_a_burst(edges, presence, smoothing(series, place))
     spent, issuing = presence.cumsum(), _counted(series, "instructions", place).nonzero()[0]
     if not len(issuing):
         return None
     step = issuing[np.abs(issuing - spent.searchsorted(spent[-1] / 2)).argmin()]
     return Stretch(int(edges[step]), int(edges[step + 1]))
+
+
+def _in_a_burst(edges: NDArray[np.int64], presence: NDArray[np.int64], span: int) -> Stretch | None:
+    """The middle one of the steps that end the busiest spans. Half of the bytes may end with a pause."""
+    totals = np.concatenate([[0], presence.cumsum()])
+    recent = totals[1:] - np.interp(edges[1:] - span, edges, totals)
+    steps = np.flatnonzero(recent > 0.95 * recent.max(initial=0))
+    return Stretch(*edges[steps[len(steps) // 2] :][:2].tolist()) if len(steps) else None
 
 
 def smoothing(series: Series, place: Zoom) -> int:

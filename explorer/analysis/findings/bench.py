@@ -29,7 +29,7 @@ class Bench:
     """`start` has the buffers as the dispatch found them, or nearly so. `step` may raise to stop."""
 
     def __init__(self, run: Evidence, start: Workload, may_be_warm: bool, step: Callable[[], None]) -> None:
-        self._run, self._start, self._may_be_warm, self._step = run, start, may_be_warm, step
+        self._run, self._start, self._may_be_warm, self._step = run, _gathered(run, start), may_be_warm, step
         executions, total = run.profile["executions"], run.dispatch.groups
         effort = int(executions.sum() + run.profile["lines"].sum())
         self._most_instructions = MOST_EFFORT * int(executions.sum()) / effort
@@ -108,6 +108,17 @@ class Bench:
         return Trial(
             len(groups), _time_of(activity) * planned / work, profile, planned, limiting_shares(activity)
         )
+
+
+def _gathered(run: Evidence, start: Workload) -> Workload:
+    """A remedy may move accesses anywhere in a spread buffer. If none was remote, none should become so."""
+    spread = [name for name, placement in start.placements.items() if placement == "spread"]
+    if not spread or any(run.busy[link] for link in run.gpu.links):
+        return start
+    placements = {name: each for name, each in start.placements.items() if name not in spread}
+    return replace(
+        start, placements=placements, homes={**start.homes, **dict.fromkeys(spread, run.dispatch.gpu)}
+    )
 
 
 def _time_of(activity: Activity) -> float:

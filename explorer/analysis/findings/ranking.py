@@ -64,7 +64,7 @@ class _Case:
     number: int
     suspect: Suspect
     share: float  # of the run: the working time of all the dispatches that have it
-    most: float  # that a faster kernel could save: the copies take as long as before
+    most: float  # that mending could save: none of the time that copies take anyway
 
 
 def hazards_of(run: Totals) -> list[Finding]:
@@ -176,7 +176,7 @@ def _cases(evidence: Sequence[Evidence], run: Totals) -> list[_Case]:
                     suspect.is_fallback,
                 )
                 seen.setdefault(key, []).append((number, suspect))
-    cases, most = [], 1 - covered_cycles(copy_spans(run)) / run.cycle
+    cases, kernels, copies = [], working_spans(run), copy_spans(run)
     for found in seen.values():
         found.sort(key=lambda pair: evidence[pair[0]].cycles)
         cycles = np.cumsum([evidence[number].cycles for number, _ in found])
@@ -185,6 +185,8 @@ def _cases(evidence: Sequence[Evidence], run: Totals) -> list[_Case]:
         gpus = [evidence[each].dispatch.gpu for each, _ in found]
         longest = np.bincount(gpus, np.diff(cycles, prepend=0)).max()
         share = min(float(longest) / evidence[number].side_by_side / run.cycle, 1.0)
+        unhidden = covered_cycles([*copies, *(kernels[each] for each, _ in found)]) - covered_cycles(copies)
+        most = unhidden / run.cycle if copies else 1.0
         if share >= LEAST_SAVING or not suspect.shortens_run:
             cases.append(_Case(number, suspect, share, most))
     return sorted(cases, key=lambda case: (case.suspect.is_fallback, -case.share))

@@ -53,7 +53,7 @@ def _ring(sketch: Sketch, count: int, is_joined: bool) -> Arrangement:
 def _card(sketch: Sketch, rect: Rect, number: int, is_shown: bool) -> None:
     gpu, gap = sketch.gpu, sketch.gap(3)
     card = sketch.frame("card", rect, number, margin=5, target=Zoom())
-    note = f"{gpu.short_name} · in the other panes|in the other panes|shown" if is_shown else gpu.short_name
+    note = f"{gpu.short_name} · shown|shown" if is_shown else gpu.short_name
     card = card.headed(f"GPU {number}", note)
     die, memory = card.area.rows([1.7, 1], gap)
     alus, waves = die.columns([1.25, 1], gap)
