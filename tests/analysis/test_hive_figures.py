@@ -131,7 +131,8 @@ def test_a_kernel_that_a_copy_hides_has_nothing_to_save(tmp_path, copy_bytes):
     data = {"type": "float", "count": MIB // 2}
     buffers = {"data": data, "to": data, "far": data | {"placement": "host"}}
     step = {"kernel": "stride", "args": ["data"]}
-    starter = step | {"copy_after": [{"from": "far", "to": "to", "queue": 1, "bytes": copy_bytes}]}
+    copy = {"from": "far", "to": "to", "queue": 1, "bytes": copy_bytes}
+    starter = {"kernel": "gather", "args": ["data", 64], "copy_after": [copy]}
     path = experiment(tmp_path, buffers, starter, step | {"global_size": 16384}, **SMALL)
     (tmp_path / "k.cl").write_text(KERNELS)
     result = explorer.run(path)

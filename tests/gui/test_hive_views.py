@@ -58,7 +58,7 @@ def test_every_pane_shows_a_dispatch_of_another_gpu(hive):
     session.accesses.open(OnLine(3, dispatch=2))
     hive.settle()
     session.accesses.go_to(session.accesses.shown.issued + 5)
-    assert (session.selection.dispatch, session.selection.wave) == (2, None)
+    assert (session.selection.dispatch, session.selection.wave) == (0, None)  # the one launch made all three
     for title in hive.window.workspace.pages:
         assert not hive.view(title).grab().isNull()
     hive.view("Access")

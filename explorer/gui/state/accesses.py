@@ -124,7 +124,7 @@ class Accesses(QObject):
 
     def go_to(self, cycle: int) -> None:
         """Moves the cursor, with the access's wave selected."""
-        if access := self.shown:
+        if (access := self.shown) and self._run:
             self._walk.stop()
             workload = access.workload
             if (
@@ -132,7 +132,7 @@ class Accesses(QObject):
             ):  # the panes have no other's waves
                 self._selection.select_cu(access.cu)
                 self._selection.select_wave(access.serial)
-            self._selection.select_dispatch(access.dispatch)
+            self._selection.select_dispatch(self._run.prepared.launches[access.dispatch])
             self._playback.step_to(cycle)
 
     def _walk_to(self, cycle: float) -> None:

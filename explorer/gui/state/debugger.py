@@ -27,7 +27,9 @@ class Debugger(QObject):
         playback.halt = self._halt
         playback.limit = self._limit
 
-    def set_programs(self, programs: Sequence[Program]) -> None:
+    def set_programs(self, programs: Sequence[Program], launches: Sequence[int] = ()) -> None:
+        """Both are by dispatch. A launch that is repeated makes several."""
+        self._launches = launches
         instructions = [instruction for program in programs for instruction in program.instructions]
         self._starts = np.cumsum([0, *(len(program.instructions) for program in programs)])
         self._is_access = [is_access(each) for each in instructions]
@@ -42,7 +44,7 @@ class Debugger(QObject):
         """Select an issue's wave, instruction and source line, and its access if it makes one."""
         index = self._starts[issue["dispatch"]] + issue["pc"]
         self._selection.select_wave(int(issue["wave"]))
-        self._selection.select_dispatch(int(issue["dispatch"]))
+        self._selection.select_dispatch(self._launches[issue["dispatch"]])
         self._selection.select_place(int(self._source_lines[index]), int(self._listing_lines[index]))
         if self._is_access[index]:
             fields = (int(issue[name]) for name in ("dispatch", "pc", "wave", "cycle"))

@@ -353,7 +353,7 @@ class Session(QObject):
         self.resting.set_run(None)
         self.accesses.set_run(run)
         self.selection.select_wave(None)
-        self.debugger.set_programs(run.programs if run else ())
+        self.debugger.set_programs(run.programs if run else (), run.prepared.launches if run else ())
         self.playback.reset(int(launch_cycles(run.gpu)) if run else 0)
         self.run_changed.emit()
         self.status_changed.emit()

@@ -42,7 +42,9 @@ class BundlesView(View):
             why = "There is no listing while the source does not compile."
         else:
             profiles = run.latest.profiles if run and not run.active and not session.is_stale else ()
-            program, profile = build.programs[number], profiles[number] if number < len(profiles) else None
+            launches = run.prepared.launches if run else ()
+            own = (each for each, launch in zip(profiles, launches, strict=False) if launch == number)
+            program, profile = build.programs[number], next(own, None)
             if self._shown[0] is not program or self._shown[1] is not profile:
                 fits = profile is not None and len(profile) == len(program.instructions)
                 executions = profile["executions"] if profile is not None and fits else None
@@ -70,7 +72,8 @@ class BundlesView(View):
     def _show_wave(self) -> None:
         session, frame = self.session, self.session.replay.frame
         wave = frame.wave if frame and not session.is_stale else None
-        if self.bundles and wave and wave.dispatch == session.selection.dispatch:
+        launches = session.run.prepared.launches if session.run else ()
+        if self.bundles and wave and launches[wave.dispatch] == session.selection.dispatch:
             self.pane.mark(self.bundles.row_of(wave.pc))
 
     def _select(self, clicked: Row) -> None:
