@@ -67,7 +67,9 @@ def comparison_charts(entrants: Sequence[Entrant], size: Size, palette: Palette,
     columns = 3 if sheet.body.w > max(2.6 * sheet.body.h, sheet.px(840)) else 2
     rows = sheet.body.rows(len(CHARTS) // columns, sheet.px(12))
     cells = [cell for row in rows for cell in row.columns(columns, sheet.px(26))]
+    whose = next((run.seat.words(", on {}") for _, run in entrants if not isinstance(run, str)), "")
     for cell, (title, note, measure) in zip(cells, CHARTS, strict=True):
+        note += whose * (measure is not _time)
         head, body = cell.cut_top(sheet.px(20))
         used = sheet.write(title + "…", head, bold=True, size=sheet.px(14)) + sheet.px(8)
         sheet.write(note, head._replace(x=head.x + used, w=head.w - used), palette.muted, size=sheet.small)

@@ -84,11 +84,11 @@ def _bandwidth(meters: Meters, block: Block) -> Reading:
 
 
 def _outside_link(meters: Meters, block: Block) -> Reading:
-    """A link's two directions are independent, so the busier one sets its brightness."""
+    """A link's two directions are independent, so the busier one sets its brightness and its figure."""
     if not meters.has(block.gauge, block.span):
         return DARK
     read, written, peak = meters.traffic(block.gauge, block.span)
-    rate = f"{_rounded((read + written) * meters.clock_hz / 1e9)} GB/s"
+    rate = f"{_rounded(max(read, written) * meters.clock_hz / 1e9)} GB/s"
     return Reading(level_of(max(read, written) / peak), (rate,) if block.lettering.note else ())
 
 

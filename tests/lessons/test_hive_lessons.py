@@ -31,6 +31,7 @@ def test_an_all_reduce_is_faster_on_all_links_but_not_on_one():
     assert carried(direct) == dict.fromkeys(permutations(range(4), 2), received / 3)
     assert carried(ring_pcie) == carried(direct_pcie) == dict.fromkeys(PCIE, received)
     assert 2 * direct["Time"] < ring["Time"] < ring_pcie["Time"] / 1.25
+    assert "the others could take" in ring.result.closeness and "the others" not in direct.result.closeness
     launch = ring.result.gpu.dispatch.launch_ns * 1e-9
     assert 4 * launch < ring_pcie["Time"] - direct_pcie["Time"] < 8 * launch  # a launch also drains the link
     assert (ring.result.headline.bound, ring_pcie.result.headline.bound) == (

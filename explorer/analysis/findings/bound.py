@@ -103,10 +103,14 @@ def limiting_shares(activity: Activity) -> dict[str, float]:
     # An address unit counts as busy while it waits for the unit behind it.
     if (behind := max(shares["texture"], shares["ray"])) > NEARLY_FULL * shares["address"]:
         shares["address"] = max(shares["address"] - behind, 0)
-    for link in activity.layout.gpu.links:
+    for link, model in activity.layout.gpu.links.items():
         read, written = (activity.count(link, f"{way}_bytes") for way in ("read", "write"))
         both_ways = activity.per_cycle(link, "busy_ticks") / TICKS_PER_CYCLE
-        busier = both_ways * np.maximum(read, written) / np.maximum(read + written, 1)
+        # The other direction's requests and acknowledgements take a part of this one.
+        load = (
+            np.maximum(read, written) + np.minimum(read, written) * model.return_share * model.payload_share
+        )
+        busier = both_ways * load / np.maximum(read + written, 1)
         shares[link] = min(float(busier.max()), 1.0)
     return shares
 
@@ -156,6 +160,7 @@ def headline(simulation: Totals) -> Headline:
         rate = replace(working, cycles=simulation.cycle).bandwidth("memory")
         detail = f"{rate / 1e9:,.0f} of {gpu.peak_bandwidth('memory') / 1e9:,.0f} GB/s"
     else:
+        title = "a fabric link" if unit == "peer_link" and seat.hive > 2 else title
         detail = f"{title} {shares[unit]:.0%} busy"
         if unit == "vector" and (full := alu_fill(simulation).share) < NEARLY_FULL:
             detail += f", but only {full:.0%} full"
@@ -181,6 +186,11 @@ def closeness(simulation: Totals) -> str:
     )
     if overhead > working.cycles:
         return f"{text} Only fewer and larger launches would be much faster."
+    if (
+        unit == "peer_link"
+        and (carried := working.bytes_per_cycle(unit)).mean() < NEARLY_FULL * carried.max()
+    ):
+        return f"{text} That is its busiest link: the others could take a part of the traffic."
     if share >= NEARLY_FULL:
         return f"{text} Only less work for the {title} would be much faster."
     if (copying := _copying_alone(simulation, working)) >= _NOTABLE_COPYING:

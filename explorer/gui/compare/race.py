@@ -1,10 +1,12 @@
 """Four small chips, each lit by its own run at the shared clock."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QStackedWidget, QWidget
 
+from explorer.analysis.hive import ALONE
 from explorer.drawing.moment import Moment
 from explorer.gui.diagram.view import DiagramView
 from explorer.gui.quantities import gain
@@ -70,7 +72,8 @@ class Track(QWidget):
         if entrant.gpu != self._gpu:
             self._gpu = entrant.gpu
             self.diagram.set_gpu(entrant.gpu)
-            self.name.setText(entrant.gpu.short_name + " (changed)" * entrant.is_changed)
+        seat = entrant.run.seat if entrant.run else ALONE
+        self.name.setText(entrant.gpu.short_name + " (changed)" * entrant.is_changed + seat.words(", {}"))
         self._stack.setCurrentIndex(entrant.error is not None)
         self.excuse.setText(str(entrant.error or ""))
         run, cycles_a_tick = entrant.run, entrant.gpu.clock_hz / CLOCK_HZ
@@ -90,7 +93,7 @@ class Track(QWidget):
         set_role(self.standing, role)
         if (shown := (run, moment and moment.cycle, bool(run and run.summary))) != self._shown:
             self._shown = shown
-            self.diagram.show_moment(moment)
+            self.diagram.show_moment(moment and replace(moment, seat=seat))
 
 
 class Race(QWidget):

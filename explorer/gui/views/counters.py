@@ -55,5 +55,7 @@ class CountersView(View):
                 ]
             rows.append([*cells, *(Cell(text, right=False, ink="muted") for text in (unit, meaning))])
         self._tally.setText(f"{len(rows)} of {len(run.summary.counters)} match" if words else "")
-        compared = ["Baseline", "Change"] if before is not None else []
+        compared = (
+            ["Baseline" + pinned.seat.words(", {}"), "Change"] if isinstance(pinned, RunSummary) else []
+        )
         self.table.set_rows(["Counter", run.seat.words() or "This run", *compared, "Unit", "Meaning"], rows)

@@ -27,7 +27,7 @@ class MemoryView(View):
         run = self.session.run
         if run and run.latest.totals and run.latest.totals.cycles:  # an estimate has these too
             headline = run.summary.headline.text if run.summary else f"The first {run.latest.cycle:,} cycles"
-            headline = run.seat.words("The bytes of {}. ") + headline
+            headline = run.seat.words("{} · ") + headline.replace(run.seat.words(" on {}"), "")
             self.pane.set_draw(partial(memory_chart, run.latest.totals, headline))
             self.explain("")
         else:

@@ -74,7 +74,7 @@ class PowerView(View):
         self.setLayout(column((row(*frames, spacing=14), 1), self._legend, margins=(12, 4, 10, 3), spacing=0))
         self.follow(self._show_run, session.run_changed, session.waiting_changed, themed=True)
         self.follow(self._show_energy, session.run_changed, self.breakdown.currentIndexChanged, themed=True)
-        self.follow(self._show_switch, session.gpu_changed, session.built)
+        self.follow(self._show_switch, session.gpu_changed, session.built, session.run_changed)
         self.follow(self._show_cursor, session.playback.moved)
         self.follow(self._show_readings, session.replay.frame_changed)
 
@@ -96,8 +96,14 @@ class PowerView(View):
     def _show_switch(self) -> None:
         gpu = self.session.gpu
         self.switch.setChecked(gpu.throttles)
-        self.switch.setEnabled(gpu.power.has_limiter)
-        self.switch.setToolTip(limiter_words(gpu) + " A click runs again." * gpu.power.has_limiter)
+        is_alone = self.session.seat.hive == 1
+        self.switch.setEnabled(gpu.power.has_limiter and (is_alone or gpu.throttles))
+        more = (
+            " A click runs again."
+            if is_alone
+            else " It needs a clock of its own, which a hive's GPUs lack here."
+        )
+        self.switch.setToolTip(limiter_words(gpu) + more * gpu.power.has_limiter)
 
     def _show_run(self) -> None:
         run = self.timed_run()

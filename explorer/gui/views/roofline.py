@@ -91,7 +91,7 @@ class RooflineView(View):
                 f"That is {percent(point.rate / point.roof)} of the {point.gpu.short_name}'s "
                 f"{point.kind.replace('_', ' ').upper()} roof here, which is set by {limit}."
             )
-        if point:
+        if point and point.operations:
             text = self.session.seat.words("Of {} alone. ") + text
         self.heading.setText(heading)
         self.reading.setText(text)
