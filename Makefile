@@ -29,13 +29,13 @@ benchmark: $(DEV_INSTALLED)
 	$(BIN)/python -m compileall -q explorer
 	$(BIN)/python benchmarks/engine.py
 	$(BIN)/python benchmarks/scale.py
-	$(BIN)/python benchmarks/hive.py
 	$(BIN)/python benchmarks/estimates.py
 	$(BIN)/python benchmarks/window.py
 	$(BIN)/python benchmarks/animation.py
 	$(BIN)/python benchmarks/accesses.py
 	$(BIN)/python benchmarks/lessons.py
 	$(BIN)/python benchmarks/lecture.py
+	$(BIN)/python benchmarks/hive.py
 
 dist:
 	$(PYTHON) packaging/make_dist.py
