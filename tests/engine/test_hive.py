@@ -79,6 +79,15 @@ def test_the_owners_l2_serves_a_stream_at_the_links_rate(tmp_path, args, overrid
     assert result.headline.bound == ("PCIe-bound" if overrides else "Infinity Fabric-bound")
 
 
+def test_loads_in_both_directions_leave_room_for_their_requests(tmp_path):
+    halves = [["data", f"far + {MIB // 2} bytes"], ["far", f"data + {MIB // 2} bytes"]]
+    steps = [
+        {"kernel": "move", "global_size": MIB // 32, "gpu": n, "args": args} for n, args in enumerate(halves)
+    ]
+    result = explorer.run(experiment(tmp_path, PAIR, *steps, hive=2), "mi100")
+    assert 55e9 < MIB / seconds_of(result, 0) < 70e9  # ROCm/ROCm issue 2499 has 65 to 70 GB/s for copies
+
+
 def test_atomics_of_all_gpus_meet_in_the_owners_l2(tmp_path):
     step = {"kernel": "count", "args": ["data"], "repeat": 4, "gpu": "iteration", "global_size": 640}
     result = explorer.run(experiment(tmp_path, SPREAD, step, hive=4), "mi100", overrides=SMALL)

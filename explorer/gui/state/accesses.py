@@ -124,11 +124,15 @@ class Accesses(QObject):
 
     def go_to(self, cycle: int) -> None:
         """Moves the cursor, with the access's wave selected."""
-        if access := self.shown:
+        if (access := self.shown) and self._run:
             self._walk.stop()
-            self._selection.select_cu(access.cu)
-            self._selection.select_wave(access.serial)
-            self._selection.select_dispatch(access.dispatch)
+            workload = access.workload
+            if (
+                workload.dispatches[access.dispatch].gpu == workload.shown_gpu
+            ):  # the panes have no other's waves
+                self._selection.select_cu(access.cu)
+                self._selection.select_wave(access.serial)
+            self._selection.select_dispatch(self._run.prepared.launches[access.dispatch])
             self._playback.step_to(cycle)
 
     def _walk_to(self, cycle: float) -> None:

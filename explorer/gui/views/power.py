@@ -74,7 +74,7 @@ class PowerView(View):
         self.setLayout(column((row(*frames, spacing=14), 1), self._legend, margins=(12, 4, 10, 3), spacing=0))
         self.follow(self._show_run, session.run_changed, session.waiting_changed, themed=True)
         self.follow(self._show_energy, session.run_changed, self.breakdown.currentIndexChanged, themed=True)
-        self.follow(self._show_switch, session.gpu_changed, session.built)
+        self.follow(self._show_switch, session.gpu_changed, session.built, session.run_changed)
         self.follow(self._show_cursor, session.playback.moved)
         self.follow(self._show_readings, session.replay.frame_changed)
 
@@ -96,8 +96,14 @@ class PowerView(View):
     def _show_switch(self) -> None:
         gpu = self.session.gpu
         self.switch.setChecked(gpu.throttles)
-        self.switch.setEnabled(gpu.power.has_limiter)
-        self.switch.setToolTip(limiter_words(gpu) + " A click runs again." * gpu.power.has_limiter)
+        is_alone = self.session.seat.hive == 1
+        self.switch.setEnabled(gpu.power.has_limiter and (is_alone or gpu.throttles))
+        more = (
+            " A click runs again."
+            if is_alone
+            else " It needs a clock of its own, which a hive's GPUs lack here."
+        )
+        self.switch.setToolTip(limiter_words(gpu) + more * gpu.power.has_limiter)
 
     def _show_run(self) -> None:
         run = self.timed_run()
@@ -128,9 +134,10 @@ class PowerView(View):
         self.watts.rule(limit, palette.text)
         self.watts.set_extent(self._cycles, (0, 1.08 * max(limit, tops[-1].max())))
         name = "limit" if run.gpu.throttles else "rated"
+        plotted = run.seat.words("{},") or "Plotted"
         return [
             *keys,
-            Key(f"Plotted by cycle. Dashed: {limit:g} W {name}.", None, limiter_words(run.gpu), quiet=True),
+            Key(f"{plotted} by cycle. Dashed: {limit:g} W {name}.", None, limiter_words(run.gpu), quiet=True),
         ]
 
     def _draw_clock(self, run: Run, end: int, palette: Palette) -> list[Key]:
@@ -164,6 +171,7 @@ class PowerView(View):
             return
         when = "on average" if self.session.shows_whole_run else f"at cycle {moment.cycle:,}"
         watts, mhz = f"{watts_of(moment.activity):,.0f} W", f"{moment.activity.clock_hz / 1e6:.0f} MHz"
+        watts += self.session.seat.words(" on {}")
         self.reading.set_forms((f"{watts} {when} (estimate)", f"{watts} (estimate)"))
         self.clock_reading.set_forms((f"{mhz} {when}", mhz))
 
@@ -175,6 +183,7 @@ class PowerView(View):
             self.bars.set_bars([])
             return
         whole, rate = format_joules(energy["joules"]), f"{energy['gflops_per_watt']:.3g} GFLOPS/W"
+        whole += f" on {run.seat.hive} GPUs" * (run.seat.hive > 1)
         self.total.set_forms(
             (f"{whole}, {rate} (estimates)", f"{whole} (estimate)", f"{whole} est.", "estimate")
         )
