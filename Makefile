@@ -35,6 +35,7 @@ benchmark: $(DEV_INSTALLED)
 	$(BIN)/python benchmarks/accesses.py
 	$(BIN)/python benchmarks/lessons.py
 	$(BIN)/python benchmarks/lecture.py
+	$(BIN)/python benchmarks/hive.py
 
 dist:
 	$(PYTHON) packaging/make_dist.py

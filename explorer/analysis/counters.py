@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer.analysis.hive import shown_dispatches
 from explorer.engine.causes import Cause
 from explorer.engine.state.counters import TICKS_PER_CYCLE
 from explorer.engine.totals import Totals
@@ -14,6 +15,7 @@ from explorer.isa.microcode import Addressing
 
 _ALL = ("terascale", "gcn", "cdna", "rdna")
 _WITH_SCALAR_UNIT, _WITH_TCC, _WITH_FLAT = _ALL[1:], _ALL[:3], _ALL[2:]
+_WITH_GRAPHICS = ("terascale", "gcn", "rdna")
 _QUEUES = (Cause.UNIT_BUSY, Cause.MEMORY_QUEUE, Cause.LDS_QUEUE)
 _WAITS = tuple(cause for cause in Cause if cause not in (Cause.ISSUED, *_QUEUES))
 _READS, _WRITES = (Kind.LOAD,), (Kind.STORE, Kind.ATOMIC)
@@ -25,9 +27,7 @@ class Tallies:
     def __init__(self, run: Totals, dispatch: int | None = None) -> None:
         self.run, self.dispatch, self.gpu = run, dispatch, run.workload.gpu
         if dispatch is None:
-            shown = run.workload.shown_gpu
-            self.dispatches = [n for n, each in enumerate(run.workload.dispatches) if each.gpu == shown]
-            self.activity = run.activity()
+            self.dispatches, self.activity = shown_dispatches(run.workload), run.activity()
         else:
             self.dispatches, self.activity = [dispatch], run.dispatch_activity(dispatch)
         self.cycles = int(self.activity.cycles)
@@ -145,6 +145,67 @@ def _turns(meaning: str, cycles: Callable[[Tallies], int], families: tuple[str, 
     return Counter(meaning, "turns", lambda t: cycles(t) // t.gpu.issue.interval, families)
 
 
+def _drawn(meaning: str, unit: str, block: str, counter: str) -> Counter:
+    return Counter(meaning, unit, lambda t: t.total(block, counter) if t.gpu.draws else 0, _WITH_GRAPHICS)
+
+
+def _stage_busy(what: str, block: str) -> Counter:
+    def share(t: Tallies) -> float:
+        return 100 * float(t.activity.utilisation(block).mean()) if t.gpu.draws else 0
+
+    return Counter(f"The share of the time in which {what} worked.", "%", share, _WITH_GRAPHICS)
+
+
+def _quad_use(t: Tallies) -> float:
+    return _percent(t.total("raster", "shaded"), 4 * t.total("raster", "quads")) if t.gpu.draws else 0
+
+
+def _compressed(meaning: str, unit: str, counter: str) -> Counter:
+    return Counter(meaning, unit, lambda t: t.total("compression", counter), ("rdna",))
+
+
+_OF_DRAWS = {
+    "Draws": _drawn("Draws, with each part of an indirect one.", "draws", "geometry", "draws"),
+    "DrawContextRolls": _drawn("Draws that took a new context.", "draws", "geometry", "context_rolls"),
+    "DrawContextStalls": _drawn(
+        "Cycles in which a draw waited for a context.", "cycles", "geometry", "context_stalls"
+    ),
+    "DrawVertices": _drawn("Vertices shaded.", "vertices", "geometry", "vertices"),
+    "DrawTriangles": _drawn("Triangles submitted.", "triangles", "geometry", "triangles"),
+    "DrawClipped": _drawn("Triangles that had to be cut.", "triangles", "geometry", "clipped"),
+    "DrawCulled": _drawn(
+        "Triangles dropped: facing away, off the screen or between pixels.", "triangles", "geometry", "culled"
+    ),
+    "DrawGeometryBusy": _stage_busy("triangle set-up", "geometry"),
+    "DrawRasterBusy": _stage_busy("the rasterisers", "raster"),
+    "DrawBackEndBusy": _stage_busy("the back ends' colour units", "back_end"),
+    "PixelsCovered": _drawn("Pixels inside triangles.", "pixels", "raster", "covered"),
+    "PixelsHidden": _drawn(
+        "Those dropped with their whole tile, by hierarchical depth.", "pixels", "raster", "hidden"
+    ),
+    "PixelsFailedEarly": _drawn(
+        "Those that failed the depth test before shading.", "pixels", "raster", "failed_early"
+    ),
+    "PixelsShaded": _drawn("Those that were shaded, without helper lanes.", "pixels", "raster", "shaded"),
+    "PixelsDiscarded": _drawn("Those that their shader discarded.", "pixels", "back_end", "discarded"),
+    "PixelsFailedLate": _drawn(
+        "Those that failed the depth test after shading.", "pixels", "back_end", "failed_late"
+    ),
+    "PixelsWritten": _drawn("Those whose colour was written or blended.", "pixels", "back_end", "written"),
+    "PixelQuads": _drawn("Quads of 2 x 2 pixels that were shaded.", "quads", "raster", "quads"),
+    "PixelQuadUse": Counter(
+        "The share of the quads' lanes that were no helpers.", "%", _quad_use, _WITH_GRAPHICS
+    ),
+    "PixelWaves": _drawn("Waves of pixel shaders.", "waves", "raster", "waves"),
+    "DccWholeBytes": _compressed(
+        "What compressed surfaces would have moved below L2, whole.", "bytes", "whole_bytes"
+    ),
+    "DccStoredBytes": _compressed("What they did move.", "bytes", "stored_bytes"),
+    "DccPartialReads": _compressed(
+        "Blocks read because a shader's store wrote only a part.", "blocks", "partial_reads"
+    ),
+}
+
 COUNTERS: dict[str, Counter] = {
     "GRBM_COUNT": Counter("Clock cycles from the launch to the end.", "cycles", lambda t: t.cycles),
     "GRBM_GUI_ACTIVE": Counter(
@@ -256,6 +317,7 @@ COUNTERS: dict[str, Counter] = {
     "StaleReads": _cu(
         "Dwords that lanes read from a cache after memory had changed.", "dwords", "stale_reads"
     ),
+    **_OF_DRAWS,
     "Wavefronts": Counter("Waves launched.", "waves", _waves),
     "VALUInsts": _per_wave("vector ALU instructions", _vector_instructions),
     "SALUInsts": _per_wave("scalar ALU instructions", lambda t: t.issued(Kind.SCALAR), _WITH_SCALAR_UNIT),

@@ -15,6 +15,9 @@ BESIDE_INSET = 0.3  # of a title and a note that share a line within a box
 _INK_HEIGHT = 0.95  # from ascender to descender, in units of the text's size
 _WIDEST_NOTES = {
     "dram": "999 GB/s",
+    "card_memory": "9,999 GB/s",
+    "card_waves": "9,999",
+    "dma": "0.99 busy",
     "host_link": "99 GB/s",
     "peer_link": "99 GB/s",
     "bus": "9,999 GB/s",
@@ -101,7 +104,7 @@ def _letterings(
         worded = _fits(blocks, width, height, sizes, "100% hits", metrics.least_text)
         yield from (fit for fit in worded if fit[2].note and first.titles[fit[0]] not in _INITIALS)
     fits = [*_fits(blocks, width, height, sizes, note, metrics.least_text)]
-    if first.gauge in SIZED_GAUGES or (live and first.style is Style.CAPTION):
+    if first.gauge in (*SIZED_GAUGES, "peer_link") or (live and first.style is Style.CAPTION):
         # Prefer a short title with a live figure to a long title without one.
         yield from (fit for fit in fits if fit[2].note)
     for form, wrapped, lettering in fits:

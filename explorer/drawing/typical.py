@@ -39,9 +39,18 @@ def _counted(series: Series, counter: str, place: Zoom) -> NDArray[np.int64]:
     return counts
 
 
+def _presence(series: Series, place: Zoom) -> NDArray[np.int64]:
+    """The time that waves spent there. A hive's picture is about its links, so their bytes count first."""
+    if not place.hive or series[1].layout.hive == 1:
+        return _counted(series, "wave_cycles", place)
+    carried, waves = series[1].count("wire", "bytes"), series[1].count("card", "wave_cycles")
+    counts: NDArray[np.int64] = (carried if carried.any() else waves).sum(axis=-1)
+    return counts
+
+
 def busy_stretch(series: Series, place: Zoom) -> Stretch | None:
     """From the place's first wave to its last. None if it never holds one."""
-    edges, held = series[0], _counted(series, "wave_cycles", place).nonzero()[0]
+    edges, held = series[0], _presence(series, place).nonzero()[0]
     return Stretch(int(edges[held[0]]), int(edges[held[-1] + 1])) if len(held) else None
 
 
@@ -50,12 +59,22 @@ def typical_stretch(series: Series, place: Zoom) -> Stretch | None:
 
     If nothing is issued there, it is the nearest step in which something is.
     """
-    edges, spent = series[0], _counted(series, "wave_cycles", place).cumsum()
-    issuing = _counted(series, "instructions", place).nonzero()[0]
+    edges, presence = series[0], _presence(series, place)
+    if place.hive:
+        return _in_a_burst(edges, presence, smoothing(series, place))
+    spent, issuing = presence.cumsum(), _counted(series, "instructions", place).nonzero()[0]
     if not len(issuing):
         return None
     step = issuing[np.abs(issuing - spent.searchsorted(spent[-1] / 2)).argmin()]
     return Stretch(int(edges[step]), int(edges[step + 1]))
+
+
+def _in_a_burst(edges: NDArray[np.int64], presence: NDArray[np.int64], span: int) -> Stretch | None:
+    """The middle one of the steps that end the busiest spans. Half of the bytes may end with a pause."""
+    totals = np.concatenate([[0], presence.cumsum()])
+    recent = totals[1:] - np.interp(edges[1:] - span, edges, totals)
+    steps = np.flatnonzero(recent > 0.95 * recent.max(initial=0))
+    return Stretch(*edges[steps[len(steps) // 2] :][:2].tolist()) if len(steps) else None
 
 
 def smoothing(series: Series, place: Zoom) -> int:

@@ -1,4 +1,4 @@
-"""Translation, the order of returns, and what a barrier costs and empties. Each is set against its absence."""
+"""Translation, the order of returns, and what a barrier costs and empties."""
 
 import numpy as np
 import pytest

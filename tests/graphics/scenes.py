@@ -131,7 +131,7 @@ SCENES = {
     "instances, front faces culled": Scene(scattered(9, 0.3, 6), state={"cull": "front", "instances": 3}),
     "perspective": Scene(scattered(12, 0.6, 7, w=(0.5, 6))),
     "clipped near and far": Scene(scattered(12, 0.6, 8, w=(0.5, 3), z=(-0.8, 1.8))),
-    "far outside the screen": Scene(scattered(6, 40, 9)),
+    "far outside the screen": Scene(scattered(30, 30, 9)),
     "a floor that passes the eye": Scene(floor()),
     "alpha blending": Scene(scattered(30, 0.5, 10), state=ALWAYS | {"blend": "alpha"}, tolerance=3),
     "multiplying": Scene(

@@ -27,8 +27,12 @@ def _sectors(request: Request) -> int:
 
 @routine
 def _book(chip: Chip, wire: Wire, request: Request, waits_for: int) -> None:
-    start = max(wire.free_at, chip.system.cycle << TICK_BITS)
+    """Its request or its acknowledgement takes a little of the opposite wire."""
+    now, back = chip.system.cycle << TICK_BITS, wire.opposite
+    start = max(wire.free_at, now)
     wire.free_at = start + _sectors(request) * wire.sector_ticks
+    if wire.return_ticks:
+        back.free_at = max(back.free_at, now) + _sectors(request) * wire.return_ticks
     request.waits_for, request.due = waits_for, start >> TICK_BITS
     post(chip, request)
 
@@ -48,7 +52,7 @@ def cross_link(chip: Chip, request: Request) -> None:
     link, is_read = link_of(chip, request), request.kind == RequestKind.READ
     is_first = request.waits_for == Waiting.LINK
     near, far = (link.inwards, link.far_inwards) if is_read else (link.outwards, link.far_outwards)
-    _carry(chip, near if is_first else far, request)
+    _carry(near if is_first else far, request)
     if far and is_first:
         _book(chip, far, request, Waiting.FAR_LINK)
         return
@@ -66,16 +70,11 @@ def cross_link(chip: Chip, request: Request) -> None:
 
 
 @routine
-def _carry(chip: Chip, wire: Wire, request: Request) -> None:
-    """Its request or its acknowledgement takes a little of the opposite wire."""
-    ticks, back = _sectors(request) * wire.sector_ticks, wire.opposite
+def _carry(wire: Wire, request: Request) -> None:
+    ticks = _sectors(request) * wire.sector_ticks
     wire.carried += request.size
     wire.busy_ticks += ticks
-    if wire.return_ticks:
-        back.free_at = (
-            max(back.free_at, chip.system.cycle << TICK_BITS) + _sectors(request) * wire.return_ticks
-        )
-        back.busy_ticks += _sectors(request) * wire.return_ticks
+    wire.opposite.busy_ticks += _sectors(request) * wire.return_ticks
     if wire.sender:
         wire.sender.write_bytes += request.size
         wire.sender.busy_ticks += ticks

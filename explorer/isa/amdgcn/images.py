@@ -98,5 +98,6 @@ def _coordinates(
         count = _DIMENSIONS[name] if name else min(len(given) - has_level, 3)
         values = [*given[:count], *[zero] * (3 - count), given[count] if has_level else zero]
     for axis, value in enumerate(values):
-        context.copy(rows + axis, value)
+        # A quad's helper lanes give their coordinates, though they may be switched off by now.
+        context.copy(rows + axis, value, mask=context.all_lanes if mode == ImageMode.SAMPLE_BY_QUAD else EXEC)
     return rows, count

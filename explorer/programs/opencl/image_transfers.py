@@ -55,7 +55,7 @@ class _Part:
         else:
             for z, y in np.ndindex(slices, rows):
                 driver.client.write(address + z * pitches[1] + y * pitches[0], data[z, y].data)
-        driver.session.spend_on_copy(self.nbytes, over_link=True)
+        driver.session.spend_on_copy(self.nbytes, over_link=True, to_host=True)
 
     def from_host(self, address: int, pitches: tuple[int, int]) -> None:
         self.write(read_host(self.image.driver, address, self.shape, pitches))
