@@ -227,18 +227,17 @@ def _for_amdgcn(
 
 
 def with_exports_named(assembly: str, machine_code: str) -> str:
-    """r600's text leaves out an export's target and its swizzle, which LLVM's log of the machine code has."""
-    logged = iter(re.findall(r"_ExportSwz [^,]*, (\d), (\d+), (\d), (\d), (\d), (\d)", machine_code))
+    """r600's text leaves out an export's target, which LLVM's log of the machine code has."""
+    logged = iter(re.findall(r"_ExportSwz [^,]*, (\d), (\d+),", machine_code))
 
-    def named(export: re.Match[str]) -> str:
-        kind, place, *selects = map(int, next(logged))
-        swizzle = "".join("XYZW01__"[each] for each in selects)
-        return f"EXPORT {('PIXEL', 'POS', 'PARAM')[kind]} {place} {export[1]}.{swizzle}"
+    def named(_: re.Match[str]) -> str:
+        kind, place = next(logged)
+        return f"EXPORT {('PIXEL', 'POS', 'PARAM')[int(kind)]} {place}"
 
     for axis, letter in enumerate("HV"):
         pattern = rf"TEX_SAMPLE\w*( .*) RID:0 SID:{GRADIENT_SAMPLER + axis}\b.*"
         assembly = re.sub(pattern, rf"TEX_GET_GRADIENTS_{letter}\1", assembly)
-    return re.sub(r"EXPORT (T\d+)\.XYZW", named, assembly)
+    return re.sub(r"EXPORT(?= T\d)", named, assembly)
 
 
 def finished_signature(signature: Signature, ir: str, assembly: str, file_name: str) -> Signature:

@@ -139,7 +139,7 @@ SCENES = {
     ),
     "discard": Scene(scattered(20, 0.6, 12), pixel="holes"),
     "a filtered texture": Scene(scattered(6, 0.9, 13, w=(1, 3)), pixel="textured", tolerance=3),
-    "a mip-mapped floor": Scene(floor(), pixel="textured", mipmaps=True, tolerance=12),
+    "a mip-mapped floor": Scene(floor(), pixel="textured", mipmaps=True, tolerance=5),
     "derivatives": Scene(scattered(12, 0.5, 14), pixel="slopes"),
     "position and face": Scene(scattered(12, 0.5, 15, w=(1, 2)), pixel="whereabouts"),
 }
