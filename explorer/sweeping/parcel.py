@@ -33,8 +33,8 @@ _FIRST_FIELDS = """
 _NEWER_FIELDS: dict[type, set[str]] = {Buffer: {"image", "gpu"}, Launch: {"name", "gpu"}}  # old names reused
 # Likewise for a model: its newer keys, with their defaults.
 _NEWER_MODEL_KEYS = re.compile(
-    r", (?:(?:crossed_wide_reads|halves_take_turns|stale_reads|ecc)=False|rays=None|gds_ordered_cycles=4(?!\d)"
-    r"|tlb_page=2097152"
+    r", (?:(?:crossed_wide_reads|halves_take_turns|stale_reads|ecc)=False|rays=None"
+    r"|gds_ordered_cycles=4(?!\d)|tlb_page=2097152"
     r"|(?:vector_to_memory_latency|barrier_cycles|return_queue|tlb_entries|tlb_miss_ns|return_share)=0(?![.\d])"
     r"|ecc_share=0\.0625(?!\d)|(?<=ecc=False, )ecc_share=[\d.]+"
     r"|power=Power\(powertune=False, (?:[^()]|\([^()]*\))*\)"  # switched off, it changes no time
