@@ -1,7 +1,7 @@
 """Turns a kernel that uses `opencl/shaders.h` into a vertex or a pixel shader, just before code generation.
 
-Its arguments stay in a block of memory, laid out as on r600, except that a vertex shader's first pointer comes
-in scalar registers, where an indirect draw can replace it.
+Its arguments stay in a block of memory, laid out as on r600, except that a vertex shader's first pointer
+comes in scalar registers, where an indirect draw can replace it.
 """
 
 import re
@@ -30,8 +30,8 @@ _BUILTINS = {
 }
 _BY_QUAD = re.compile(r"^.*call .*@llvm\.amdgcn\.(?:wqm|image\.sample\.2d).*", re.M)
 _OF_KERNELS = re.compile(
-    r"^.*(?:call .*@llvm\.\w+\.(?:work(?:item|group)\.id|read\.t[gi]id|read\.tidig|implicitarg|dispatch|s\.barrier"
-    r"|group\.barrier)|addrspace\(3\)|call .*@printf).*",
+    r"^.*(?:call .*@llvm\.\w+\.(?:work(?:item|group)\.id|read\.t[gi]id|read\.tidig|implicitarg|dispatch"
+    r"|s\.barrier|group\.barrier)|addrspace\(3\)|call .*@printf).*",
     re.M,
 )
 # The hardware's inputs, of which the centre's I and J, the position and the face are switched on.
@@ -220,9 +220,10 @@ def _for_amdgcn(
         ]
     place = {"colour": 0, "position": 12}[name] if name != "set_varying" else 32 + numbers[0]
     parts = ", ".join(f"float {own}.{n}" for n in range(4))
+    is_last, has_mask = int(place < 32), int(not place)
     return [
         *(f"{own}.{n} = extractelement {operands[-1]}, i32 {n}" for n in range(4)),
-        f"call void @llvm.amdgcn.exp.f32(i32 {place}, i32 15, {parts}, i1 {int(place < 32)}, i1 {int(not place)})",
+        f"call void @llvm.amdgcn.exp.f32(i32 {place}, i32 15, {parts}, i1 {is_last}, i1 {has_mask})",
     ]
 
 

@@ -78,8 +78,8 @@ class Activity:
     """Counts over one span, or over a series of spans: then every answer has a leading time axis.
 
     Blocks are `simd` (numbered `cu * simds + simd`), `cu`, `lds`, `lds_bank` (`cu * banks + bank`), each
-    of `Gpu.caches`, `memory` (channels), `tlb`, `gds`, each of `Gpu.links`, `ace`, `dma`, `compression`, `geometry`,
-    by rasteriser `raster`, `back_end`, `colour_cache` and `depth_cache`,
+    of `Gpu.caches`, `memory` (channels), `tlb`, `gds`, each of `Gpu.links`, `ace`, `dma`, `compression`,
+    `geometry`, by rasteriser `raster`, `back_end`, `colour_cache` and `depth_cache`,
     `cause` (by `Cause`) and `kind` (by `Kind`). `metering.py` adds `work`, in picojoules, and under
     PowerTune `clock` (by level) and `saved`. The counters are one GPU's, but in a hive it also adds
     `wire` (as `wires_of` lists them) and `card` (by GPU).

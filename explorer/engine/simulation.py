@@ -245,7 +245,7 @@ class Simulation:
 
     @property
     def pixel_logs(self) -> dict[str, NDArray[np.void]]:
-        """By target, a `state.graphics.PixelRecord` for each row and column. They change as the run goes on."""
+        """By target, a `state.graphics.PixelRecord` for each pixel. They change as the run goes on."""
         return {name: log for each in self.batch.graphics.values() for name, log in each.logs.items()}
 
     def fates(self, gpu: int = 0) -> NDArray[np.void]:

@@ -1,4 +1,4 @@
-"""`[[draw]]` tables. Each stands for two dispatches: its vertex shader's, which has the state, and its pixel shader's."""
+"""`[[draw]]` tables. Each is two dispatches: a vertex shader's, with the state, and a pixel shader's."""
 
 import re
 from dataclasses import replace
@@ -242,7 +242,7 @@ def check_compressed(name: str, gpu: Gpu, memory: Memory) -> None:
 
 
 def with_generator(vertex: Dispatch, gpu: Gpu, memory: Memory) -> tuple[Dispatch, Dispatch]:
-    """The slow way of an indirect draw: a kernel that writes its packets, and the draw that then reads them."""
+    """The slow way of an indirect draw: a kernel that writes its packets, and the draw that reads them."""
     draw, signature = vertex.draw, vertex.program.signature
     assert draw and draw.records
     if gpu.is_vliw:

@@ -1,4 +1,4 @@
-"""Draws a scene with Mesa's llvmpipe, through EGL. Run as a program, so that Qt's own OpenGL is not in the way."""
+"""Draws a scene with Mesa's llvmpipe, through EGL. It is a program, so that Qt's OpenGL is not in the way."""
 
 import ctypes
 import os
@@ -11,7 +11,10 @@ from tests.graphics.scenes import CLEAR, HEIGHT, SCENES, WIDTH, texture
 VERTEX = """#version 450
 layout(location = 0) in vec4 position; layout(location = 1) in vec4 tint; layout(location = 2) in vec4 place;
 out vec4 colour, at;
-void main() { gl_Position = position + vec4(0.3 * position.w * gl_InstanceID, 0, 0, 0); colour = tint; at = place; }
+void main() {
+    gl_Position = position + vec4(0.3 * position.w * gl_InstanceID, 0, 0, 0);
+    colour = tint, at = place;
+}
 """
 PIXEL = """#version 450
 in vec4 colour, at; out vec4 result; uniform sampler2D picture;

@@ -1,4 +1,4 @@
-"""Scenes that both the simulator and Mesa can draw: vertices in clip space, with a colour and a texture coordinate."""
+"""Scenes that both the simulator and Mesa can draw. Their vertices are in clip space."""
 
 from dataclasses import dataclass, field
 

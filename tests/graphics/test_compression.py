@@ -1,4 +1,4 @@
-"""Delta colour compression. The sizes are those of the code that docs/graphics.md describes, worked out by NumPy."""
+"""Delta colour compression. NumPy works out the sizes of the code that docs/graphics.md describes."""
 
 import numpy as np
 import pytest

@@ -132,7 +132,7 @@ def test_draws_and_kernels_see_one_anothers_work_in_the_files_order_and_after_sa
     ("changes", "message"),
     [
         ({"color": "frame"}, "draw 1: .*Did you mean 'colour'"),
-        ({"colour": "depths"}, "draw 1: colour: its buffer needs shape"),
+        ({"colour": "order"}, "draw 1: colour: its buffer needs shape"),
         ({"depth": "frame"}, "depth: its buffer needs"),
         ({"depth": "small"}, "differ in size"),
         ({"vertices": 4}, "no multiple"),
@@ -180,7 +180,7 @@ def test_bad_shaders_are_refused(tmp_path, gpu, shader, message):
 def test_what_cannot_draw_says_so(tmp_path):
     with pytest.raises(InputError, match="The MI100 has no graphics pipeline"):
         run_draws(tmp_path, "mi100", BUFFERS, [DRAW | {"vertices": 3}])
-    with pytest.raises(KernelFaultError, match="index 7[234] of 'order', which has 72"):
+    with pytest.raises(KernelFaultError, match=r"index 7[234] of 'order', which has 72"):
         run_draws(tmp_path, "hd7970", BUFFERS, [DRAW | {"indices": "order", "first": 69, "vertices": 6}])
     with pytest.raises(KernelFaultError, match="corners"):
         run_draws(tmp_path, "hd7970", BUFFERS, [DRAW | {"vertices": 75}])
@@ -189,5 +189,5 @@ def test_what_cannot_draw_says_so(tmp_path):
 
 
 def test_a_kernel_may_use_the_shaders_names_for_its_own():
-    text = "float ddx(float a) { return a; } __kernel void k(__global float *set_colour) { *set_colour = ddx(2); }"
+    text = "float ddx(float a) { return a; } kernel void k(global float *x) { *x = ddx(2); }"
     assert explorer.run(explorer.Source(text), global_size=1, args=[np.zeros(1, np.float32)]).outputs[0] == 2

@@ -1,7 +1,7 @@
 """Delta colour compression, below L2. AMD's code is not published, so the sizes follow from one of our own.
 
-Each 4 x 4 quarter of a block stores its first pixel, a width for each channel, and every other pixel's difference
-from the one to its left, or in the first column from the one above.
+Each 4 x 4 quarter of a block stores its first pixel, a width for each channel, and every other pixel's
+difference from the one to its left, or in the first column from the one above.
 """
 
 from explorer.engine.native.bindings import routine
@@ -44,7 +44,7 @@ def _sectors_of(chip: Chip, surface: Compressed, block: int) -> int:
 
 @routine
 def shrink(chip: Chip, request: Request) -> bool:
-    """A block is stored from its start. False if nothing of it lies in this line, which then need not move."""
+    """A block is stored from its start. False if none of it lies in this line, which then need not move."""
     surface = compressed_at(chip, request.address)
     if not surface:
         return True

@@ -165,7 +165,7 @@ class Corner(Record):
 
 
 class Triangle(Record):
-    """Set up: x and y are in subpixels, clockwise on the screen; w is its reciprocal, and i and j are over w."""
+    """Its corners run clockwise. x and y are in subpixels, w is its reciprocal, and i and j are over w."""
 
     batch: Batch
     position: int  # in the batch

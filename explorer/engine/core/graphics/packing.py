@@ -119,7 +119,7 @@ def launch_pixels(chip: Chip, pipeline: Pipeline, own: Rasteriser) -> None:
             return
         group.is_shaded, group.work = packet.is_shaded, own.number * pipeline.packet_count + number
         wave, whole_quads = group.waves[0], (2 << 4 * packet.quad_count - 1) - 1
-        # GCN and RDNA start with the covered lanes, and the shader itself adds the helpers where it needs them.
+        # GCN and RDNA start with the covered lanes, and the shader adds the helpers where it needs them.
         wave.lanes = whole_quads
         as_longs(wave.scalars + _EXEC)[0] = whole_quads if pipeline.interpolates else packet.covered
         _give_inputs(pipeline, packet, as_dwords(wave.vectors), group.launch.wave_size)
