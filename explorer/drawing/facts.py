@@ -17,6 +17,11 @@ from explorer.textfiles import read_toml
 OF_A_SIMD = ("simd", "vector", "matrix", "vgprs", "sequencer", "stream_core", "instruction")
 OF_PER_CU = ("cu", "waves", "scalar", "sgprs", "lds", "address", "scheduler", "branch", "texture", "ray")
 _CHANNELS = ("memory", "controller", "dram")
+_PIPELINE = {
+    "geometry": "Engine",
+    "rasteriser": "Rasteriser",
+    **dict.fromkeys(("back_end", "colour_cache", "depth_cache"), "Back end"),
+}
 _WORDS = {"array": "a shader array", "chip": "the whole chip", "bypass": "not cached"}
 
 
@@ -45,6 +50,8 @@ def whereabouts(gpu: Gpu, block: Block) -> str:
         return f"GPU {span.start}"
     if topic in ("ace", "dma", "fabric_link"):
         return _numbers("Link" if topic == "fabric_link" else "Engine", span)
+    if topic in _PIPELINE:
+        return _numbers(_PIPELINE[topic], span)
     if simds := simds_of(gpu, block):
         cu, simd = divmod(simds.start, gpu.cu.simds)
         within = f" · SIMD {simd}" if gpu.cu.simds > 1 else ""
@@ -90,7 +97,7 @@ def figures(gpu: Gpu, topic: str) -> list[Fact]:
     )
     facts = []
     for key in keys:
-        value = figure(gpu, key)
+        value = figure(gpu, key) if gpu.draws or not key.startswith("graphics.") else None
         if not value or (value == 1 and key.endswith((".slices", ".vliw_slots", ".sgpr_granule"))):
             continue
         section, *rest = key.split(".")

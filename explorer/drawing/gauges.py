@@ -5,6 +5,7 @@ from collections.abc import Callable
 from explorer.analysis.energy import watts_of
 from explorer.drawing.blocks import Block, Style
 from explorer.drawing.crowds import is_conflicted
+from explorer.drawing.graphics_gauges import GRAPHICS_GAUGES
 from explorer.drawing.hive_facts import CARD_GAUGES
 from explorer.drawing.meters import Meters
 from explorer.drawing.reading import DARK, FULL, LIT, Reading, level_of, percent
@@ -146,6 +147,7 @@ def _power(meters: Meters, block: Block) -> Reading:
 GAUGES: dict[str, Callable[[Meters, Block], Reading]] = {
     **dict.fromkeys(("vector", "matrix", "scalar", "address", "gds", "texture", "ray", "ace"), _busy),
     **CARD_GAUGES,
+    **GRAPHICS_GAUGES,
     "dma": _dma,
     **dict.fromkeys(CACHE_LEVELS, _cache),
     "first_cache": _first_cache,

@@ -24,7 +24,8 @@ _WIDEST_NOTES = {
     "command_processor": "999 groups/µs",
     "dispatcher": "9,999 waves/µs",
 }
-SIZED_GAUGES = (*CACHE_LEVELS, "lds", "gds", "dram", "bus")  # of blocks that have a size and a live figure
+# Of blocks that have a size and a live figure.
+SIZED_GAUGES = (*CACHE_LEVELS, "lds", "gds", "dram", "bus", "colour_cache", "depth_cache")
 _INITIALS = ("IC", "K$", "I$")
 _CROWD = 32
 _PAIRED = {"scalar_cache": "instruction_cache", "depth_cache": "colour_cache"}  # they sit side by side

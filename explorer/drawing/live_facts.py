@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from explorer.analysis.energy import limiter_words, watts_by_instance, watts_of
 from explorer.drawing.blocks import Block, Style
 from explorer.drawing.facts import OF_PER_CU, Fact, simds_of
+from explorer.drawing.graphics_gauges import GRAPHICS_GAUGES, graphics_facts
 from explorer.drawing.hive_facts import HIVE_TOPICS, hive_facts
 from explorer.drawing.meters import Meters, Waves
 from explorer.drawing.moment import Moment
@@ -29,7 +30,7 @@ _TESTS = {
 
 
 def is_simulated(block: Block) -> bool:
-    return block.style not in (Style.QUIET, Style.ABSENT) and block.topic != "hub"
+    return block.style not in (Style.QUIET, Style.ABSENT)
 
 
 def live_facts(gpu: Gpu, block: Block, moment: Moment) -> list[Fact]:
@@ -81,6 +82,10 @@ def _counters(meters: Meters, block: Block) -> Iterator[Fact]:
         yield from _traffic(meters, *meters.traffic(block.level, span))
     elif block.gauge in gpu.links:
         yield from _link(meters, *meters.traffic(block.gauge, span))
+    elif topic == "hub":
+        yield from _link(meters, *meters.traffic("host_link", range(1))) if "host_link" in gpu.links else ()
+    elif topic in GRAPHICS_GAUGES:
+        yield from graphics_facts(meters, block)
     elif topic in ("ace", "dma"):
         yield from _engines(meters, topic, span)
     elif topic == "gds":

@@ -111,7 +111,7 @@ def test_a_click_fills_the_inspector(view, qtbot):
     assert inspector.title.text() == "L2 cache"
     assert ("Capacity", "768 KiB") in [fact[:2] for fact in inspector.figures.facts]
     assert "TeraScale" in inspector.history.text()
-    assert "Not simulated" in view.canvas.tip_at(QPointF(point_of(view, "rasteriser", 1)))
+    assert "Not simulated" in view.canvas.tip_at(QPointF(point_of(view, "display", 0)))
 
 
 def test_an_idle_view_is_not_painted_again(view, qtbot, monkeypatch):

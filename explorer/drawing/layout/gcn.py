@@ -64,7 +64,9 @@ def _back_ends(die: Sketch, rect: Rect, numbers: range) -> None:
         unit, *rest = part.rows([1.5, *(1 if size else 0 for _, _, size in caches)], gap)
         uncore.fixed_blocks(die, unit, [uncore.back_ends(range(number, number + 1))])
         for (topic, titles, size), cell in zip(caches, rest, strict=True):
-            if size:
+            if size and die.gpu.draws:
+                die.unit(topic, cell, number, titles, format_size(size))
+            elif size:
                 die.add(topic, Style.QUIET, cell, titles, format_size(size), number)
 
 

@@ -8,6 +8,8 @@ from explorer.drawing.layout.shaders import cache_titles
 from explorer.drawing.layout.sketch import Sketch
 from explorer.hardware import Gpu, format_size
 
+_PIPELINE = ("geometry", "rasteriser", "back_end")  # a model may list them, and lack their rates
+
 
 class Fixed(NamedTuple):
     """A fixed-function block, and its number of copies. It is simulated if it has a gauge."""
@@ -26,7 +28,7 @@ def fixed_blocks(sketch: Sketch, rect: Rect, kinds: Sequence[Fixed], side_by_sid
     each = [(kind, kind.first + copy) for kind in kinds for copy in range(kind.copies)]
     parts = rect.split([kind.weight for kind, _ in each], sketch.gap(3), side_by_side)
     for (kind, number), part in zip(each, parts, strict=True):
-        if kind.gauge:
+        if kind.gauge and (sketch.gpu.draws or kind.topic not in _PIPELINE):
             span = range(number, number + kind.stands_for)
             sketch.unit(kind.topic, part, span, kind.titles, kind.details, kind.gauge)
         else:
@@ -49,15 +51,21 @@ def dma_engines(gpu: Gpu, weight: float = 1) -> Fixed:
 
 
 def geometry_engines(numbers: range, weight: float = 1) -> Fixed:
-    return Fixed("geometry", "Geometry engine|Geometry", len(numbers), weight, first=numbers.start)
+    return Fixed(
+        "geometry", "Geometry engine|Geometry", len(numbers), weight, first=numbers.start, gauge="geometry"
+    )
 
 
 def rasterisers(numbers: range, weight: float = 1) -> Fixed:
-    return Fixed("rasteriser", "Rasteriser|Raster", len(numbers), weight, first=numbers.start)
+    return Fixed(
+        "rasteriser", "Rasteriser|Raster", len(numbers), weight, first=numbers.start, gauge="rasteriser"
+    )
 
 
 def back_ends(numbers: range, weight: float = 1) -> Fixed:
-    return Fixed("back_end", "Render back end|RB", len(numbers), weight, first=numbers.start)
+    return Fixed(
+        "back_end", "Render back end|RB", len(numbers), weight, first=numbers.start, gauge="back_end"
+    )
 
 
 def global_data_share(gpu: Gpu, weight: float = 1) -> Fixed:

@@ -116,5 +116,6 @@ class Inspector(QScrollArea):
         facts = live_facts(self._gpu, self._block, self._moment) if self._gpu and self._moment else []
         self.counters.show_facts(facts)
         waiting = "Run a kernel to see its counters." if is_simulated(self._block) else "It is not simulated."
+        waiting = "It has no counters." if self._block.style is Style.ABSENT else waiting
         self._status.setText(waiting)
         self._status.setVisible(not facts)
