@@ -52,6 +52,8 @@ class MainWindow(QMainWindow):
         chip = workspace.view("Chip")
         assert isinstance(chip, ChipView)
         self.diagram = chip.diagram
+        self._drawing_source: str | None = None
+        session.document.opened.connect(self._choose_the_picture)  # first, so that a lesson's tabs win
         self.files = FileCommands(session, preferences, self)
         self.gpus, self.running = GpuCommands(session), RunCommands(session)
         self.viewing = ViewCommands(session, preferences, workspace, self)
@@ -111,6 +113,18 @@ class MainWindow(QMainWindow):
         for menu in (*menus, helping):
             menu.setParent(self, menu.windowFlags())
             self.menuBar().addMenu(menu)
+
+    def _choose_the_picture(self) -> None:
+        """Draws open with Frame in front. A reload or a lesson's next variant leaves the tabs alone."""
+        experiment, workspace = self.session.document.experiment, self.workspace
+        source = experiment.source.name if any(each.draw for each in experiment.dispatches) else None
+        earlier, self._drawing_source = self._drawing_source, source
+        if source == earlier or workspace.only:
+            return
+        if source:
+            workspace.show_view("Frame")
+        elif workspace.front(workspace.area_of("Frame")) == "Frame":
+            workspace.show_view("Chip")
 
     def _run_the_program(self) -> None:
         view = self.workspace.show_view("Program")

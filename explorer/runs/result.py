@@ -27,6 +27,7 @@ from explorer.analysis.findings import (
 from explorer.analysis.hive import wire_loads
 from explorer.analysis.lines import by_line, over_time
 from explorer.analysis.mix import flop_rates, instruction_mix
+from explorer.analysis.pixels import PixelFate, follow_pixel, pixel_log
 from explorer.analysis.rays import RayStep, follow_ray, ray_tests
 from explorer.analysis.timeline import Timeline
 from explorer.analysis.trace_events import trace_json
@@ -235,6 +236,15 @@ class Result:
         if not self._is_repeatable:
             raise InputError("A launch on a device cannot be repeated, as following a ray would need.")
         return follow_ray(self._whole("rays"), x, y, dispatch)
+
+    def pixels(self, target: str | None = None) -> NDArray[np.void]:
+        """A record for each row and column of a target: by default, the last draw's."""
+        return pixel_log(self._whole("records of pixels"), target)
+
+    def pixel(self, x: int, y: int, target: str | None = None) -> list[PixelFate]:
+        """Each triangle that covers this pixel, and what became of it. The run is repeated."""
+        first = self._whole("pixels")
+        return follow_pixel(first.workload, x, y, target, timed=first.timed, max_cycles=first.max_cycles)
 
     def _watch(self, watch: Watch) -> MemoryAccess:
         self._check_repeatable("accesses", " Use explorer.run.")

@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from explorer.analysis.accesses import OnLine
+from explorer.drawing.frame.overlays import Overlay
 from explorer.drawing.place import Zoom, parse_place
 from explorer.drawing.spotlight import spotlight
 from explorer.drawing.topics import topics
@@ -23,6 +24,7 @@ from explorer.gui.state.workers import Lane
 from explorer.gui.view import View
 from explorer.gui.views.buffers import BuffersView
 from explorer.gui.views.chip import ChipView
+from explorer.gui.views.frame import FrameView
 from explorer.gui.views.waves import WavesView
 from explorer.gui.widgets.parts import Segments
 from explorer.isa.program import Program
@@ -148,7 +150,7 @@ class Guide(QObject):
         for title, _, page in (pane.partition("/") for pane in step.panes):
             choices = self._workspace.view(title).findChildren(Segments)
             buttons = {caption: button for each in choices for caption, button in each.buttons.items()}
-            if page:
+            if page := page or Overlay.PICTURE.value * (title == FrameView.title):
                 require_known([page], buttons, "page")
                 buttons[page].click()
 
@@ -172,6 +174,8 @@ class Guide(QObject):
         if isinstance(view, WavesView):
             span = step.span or view.timeline.length
             view.timeline.show_cycles(self._session.playback.cycle - _BEFORE_THE_CURSOR * span, span)
+        if isinstance(view, FrameView) and step.image:
+            view.target.setCurrentText(step.image)
         if isinstance(view, BuffersView) and step.image:
             require_known([step.image], run.prepared.workload.buffers, "buffer")
             view.show_image(step.image)

@@ -8,6 +8,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
+from explorer.analysis.pixels import Canvas, canvas_of, surfaces
 from explorer.engine.replay import Follower, Frame, FrameRequest, Trace, Tracer
 from explorer.errors import ExplorerError, KernelFaultError
 from explorer.gui.state.playback import FLAT_OUT, Playback
@@ -29,11 +30,13 @@ class Replay(QObject):
     def __init__(self, workers: Workers, playback: Playback, selection: Selection, parent: QObject) -> None:
         super().__init__(parent)
         self.frame: Frame | None = None
+        self.canvas: Canvas | None = None  # the watched surface, at the frame's cycle
         self.trace: Trace | None = None
         self._playback, self._selection = playback, selection
         self._run: Run | None = None
         self._follower: Follower | None = None
-        self._asked: FrameRequest | None = None
+        self._asked: tuple[FrameRequest, str | None] | None = None
+        self._surface: str | None = None
         self._other_cus: frozenset[int] = frozenset()
         self._frames = Lane(workers, "follow")
         self._traces = Lane(workers, "trace")
@@ -51,7 +54,7 @@ class Replay(QObject):
         self._traces.cancel()
         self._run = run if run and run.options.timed else None
         self._follower = Follower(run.new_simulation, run.checkpoints) if run and self._run else None
-        self.frame = self.trace = self._asked = self._tracing_cu = None
+        self.frame = self.canvas = self.trace = self._asked = self._tracing_cu = None
         if self._run:
             self._run.progressed.connect(self._update)
         self.frame_changed.emit()
@@ -61,6 +64,13 @@ class Replay(QObject):
         """Frames will hold snapshots of these CUs too."""
         self._other_cus = cus
         self._update()
+
+    def watch_surface(self, name: str | None) -> None:
+        """Each frame will come with a `canvas` of this target."""
+        if name != self._surface:
+            self._surface = name
+            if name:
+                self._update()
 
     def _update(self) -> None:
         if self._run and self._follower and self._run.latest.cycle:
@@ -78,10 +88,18 @@ class Replay(QObject):
             selection.wave,
             selection.buffer if selection.buffer in run.prepared.workload.buffers else None,
         )
-        if request != self._asked:
-            self._asked = request
-            work = partial(self._frame, run, follower, request)
-            self._frames.submit(work, self._show_frame, self.failed.emit)
+        surface = self._surface
+        if (request, surface) == self._asked:
+            return
+        self._asked = request, surface
+
+        def work(task: Task) -> tuple[Frame, Canvas | None]:
+            frame = self._frame(run, follower, request, task)
+            if not (surface and surface in surfaces(run.prepared.workload)):
+                return frame, None
+            return frame, canvas_of(follower.reach(frame.cycle, lambda: False), surface)
+
+        self._frames.submit(work, self._show_frame, self.failed.emit)
 
     def _frame(self, run: Run, follower: Follower, request: FrameRequest, task: Task) -> Frame:
         deadline = time.monotonic() + PATIENCE_SECONDS
@@ -100,8 +118,8 @@ class Replay(QObject):
             return replace(frame, recent=recording.between(request.cycle - request.span, request.cycle))
         return frame
 
-    def _show_frame(self, frame: Frame) -> None:
-        self.frame = frame
+    def _show_frame(self, found: tuple[Frame, Canvas | None]) -> None:
+        self.frame, self.canvas = found
         self.frame_changed.emit()
 
     def _choose_trace(self, run: Run) -> None:
