@@ -7,6 +7,11 @@ from explorer.engine.totals import Finished
 from explorer.engine.workload import Dispatch
 
 
+def layer_name(dispatch: Dispatch) -> str:
+    """Shaders are counted by stage, since the draws have colours of their own."""
+    return f"{dispatch.stage} waves" if dispatch.stage else dispatch.program.signature.name
+
+
 class Residency:
     """A group's waves all count until its last one ends."""
 
@@ -26,17 +31,34 @@ class Residency:
 
 
 def residency_by_kernel(run: Finished) -> dict[int, dict[str, Residency]]:
-    """By GPU, and then by the kernel's name."""
+    """By GPU, and then by `layer_name`."""
     events: dict[tuple[int, str], list[tuple[NDArray[np.int64], NDArray[np.float64]]]] = {}
-    for dispatch, log in zip(run.workload.dispatches, run.group_logs, strict=True):
+    for number, (dispatch, log) in enumerate(zip(run.workload.dispatches, run.group_logs, strict=True)):
+        own = events.setdefault((dispatch.gpu, layer_name(dispatch)), [])
+        if dispatch.stage:
+            own.append(_shader_events(run, number))
+            continue
         waves = np.full(len(log), _groups_per_row(dispatch, log) * dispatch.demand.waves)
-        own = events.setdefault((dispatch.gpu, dispatch.program.signature.name), [])
         own += [(log["start"], waves), (log["end"], -waves)]
     found: dict[int, dict[str, Residency]] = {gpu: {} for gpu in range(run.workload.hive)}
     for (gpu, kernel), pairs in events.items():
         cycles, changes = (np.concatenate(each) for each in zip(*pairs, strict=True))
         found[gpu][kernel] = Residency(cycles, changes)
     return found
+
+
+def _shader_events(run: Finished, number: int) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """Its log has room for a guessed number of waves. The time of any beyond those is spread evenly."""
+    log, profile, room = run.group_logs[number], run.profile(number), run.workload.dispatches[number].groups
+    waves = int(profile["executions"][np.argmax(profile["executions"] > 0)])  # each runs the first one
+    weight = min(waves, room) / max(len(log), 1)
+    cycles, changes = [log["start"], log["end"]], [np.full(len(log), weight), np.full(len(log), -weight)]
+    if waves > room:
+        start, end = int(log["start"].max()), int(run.command_log["end"][number])
+        rest = max(profile["stalls"].sum() - weight * (log["end"] - log["start"]).sum(), 0) / (end - start)
+        cycles.append(np.array([start, end]))
+        changes.append(np.array([rest, -rest]))
+    return np.concatenate(cycles), np.concatenate(changes)
 
 
 def _groups_per_row(dispatch: Dispatch, log: NDArray[np.void]) -> float:

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.analysis.residency import Residency, residency_by_kernel
+from explorer.analysis.residency import Residency, layer_name, residency_by_kernel
 from explorer.engine.totals import Finished
-from explorer.engine.workload import Copy, Dispatch
+from explorer.engine.workload import Copy, Workload
 
 
 class Reason(Enum):
-    """Why a queue has nothing at work. The value is the legend's word."""
+    """Why a queue has nothing at work, or cannot open its next draw. The value is the legend's word."""
 
     OVERHEAD = "launch overhead"
     BARRIER = "barrier"
@@ -23,6 +23,7 @@ class Reason(Enum):
     ENGINE = "no free DMA engine"
     ROOM = "no room on the CUs"
     PRIORITY = "a higher priority"
+    CONTEXT = "waits for a context"
     EMPTY = "nothing left to run"
 
 
@@ -35,6 +36,7 @@ class Span(NamedTuple):
     start: int
     end: int
     lane: int = 0  # spans of one row that overlap lie in different lanes
+    context: int | None = None  # of a draw: how often the state has changed before it
 
 
 class Gap(NamedTuple):
@@ -47,7 +49,10 @@ class Gap(NamedTuple):
 
 @dataclass(frozen=True)
 class Row:
-    """A queue, whose spans and gaps together cover the run, or a DMA engine, which has only spans."""
+    """A queue, whose spans and gaps together cover the run, or a DMA engine, which has only spans.
+
+    Only the wait for a context lies beside spans: those of the draws that hold the contexts.
+    """
 
     gpu: int
     name: str
@@ -58,6 +63,10 @@ class Row:
     @cached_property
     def lanes(self) -> int:
         return max(span.lane for span in self.spans) + 1
+
+    @cached_property
+    def context_waits(self) -> list[Gap]:
+        return [gap for gap in self.gaps if gap.reason is Reason.CONTEXT]
 
 
 class Timeline:
@@ -70,7 +79,10 @@ class Timeline:
         self.seconds = self.clock.seconds_at(self.end)
         times = self._log[["began", "end"]].tolist()
         self.spans = [
-            Span(number, *_names(command), *times[number]) for number, command in enumerate(self.commands)
+            Span(
+                number, *_names(self.workload, number), *times[number], 0, self.workload.contexts.get(number)
+            )
+            for number in range(len(self.commands))
         ]
         self._gpus = np.array([each.gpu for each in self.commands])
         self._priorities = np.array([each.priority for each in self.workload.dispatches])
@@ -86,7 +98,8 @@ class Timeline:
 
     @cached_property
     def kernels(self) -> list[str]:
-        return list(dict.fromkeys(span.kernel for span in self.spans if span.kernel))
+        """The layers of `residency`."""
+        return list(dict.fromkeys(map(layer_name, self.workload.dispatches)))
 
     def duration(self, part: Span | Gap) -> float:
         """In seconds."""
@@ -161,9 +174,29 @@ class Timeline:
             last = span if not last or span.end > last.end else last
         if last and last.end < self.end:
             gaps.append(Gap(Reason.EMPTY, last.end, self.end))
-        aces = self.workload.gpu.product.compute_engines
-        engine = f"ACE {queue % aces}" if aces else "command processor"
+        aces, has_draws = (
+            self.workload.gpu.product.compute_engines,
+            any(span.context is not None for span in spans),
+        )
+        if has_draws:
+            gaps = sorted([*gaps, *self._context_waits(spans)], key=lambda gap: gap.start)
+        engine = f"ACE {queue % aces}" if aces and not has_draws else "command processor"
         return Row(gpu, f"Queue {queue}", engine, spans, gaps)
+
+    def _context_waits(self, spans: Sequence[Span]) -> Iterator[Gap]:
+        """A draw with new state waits for the last draw of the oldest context, unless more holds it up."""
+        holders: dict[int, Span] = {}  # the last draw of each context
+        reached, contexts = 0, self.workload.gpu.graphics.contexts
+        for span in spans:
+            if span.context is not None:
+                holder, opened = holders.get(span.context - contexts), int(self._log["start"][span.command])
+                start = max(
+                    [reached, *(self.spans[each].end for each in self.workload.awaited[span.command])]
+                )
+                if holder and not self.commands[span.command].barrier and min(holder.end, opened) > start:
+                    yield Gap(Reason.CONTEXT, start, opened, span.command, holder.command)
+                holders[span.context] = span
+            reached = int(self._log["issued"][span.command])
 
     def _delays(self, span: Span, last: Span | None) -> Iterator[tuple[Reason, int, int | None]]:
         """What held a command up, in order: each reason, the cycle at which it ended, and the blocker."""
@@ -182,6 +215,8 @@ class Timeline:
 
     def _hindrances(self, span: Span, ready: int) -> Iterator[tuple[Reason, int, int | None]]:
         """Between a command's overhead and its start. A mere turn at the dispatcher is not one."""
+        if span.context is not None:
+            return
         if not span.kernel:
             if (before := self._engine_taken_by.get(span.command)) and before.end > ready:
                 yield Reason.ENGINE, span.start, before.command
@@ -217,8 +252,11 @@ class Timeline:
         return queues * (max(costs.cycles_per_group, waves * costs.cycles_per_wave) + 1)
 
 
-def _names(command: Dispatch | Copy) -> tuple[str, str]:
-    """What a command is called, and its kernel."""
+def _names(workload: Workload, number: int) -> tuple[str, str]:
+    """What a command is called, and its kernel. A draw goes by its pixel shader."""
+    count = len(workload.dispatches)
+    command = workload.dispatches[number] if number < count else workload.copies[number - count]
     if isinstance(command, Copy):
         return command.name or f"{command.source.buffer} → {command.to.buffer}", ""
-    return command.name or command.program.signature.name, command.program.signature.name
+    named = (command.draw and workload.pixel_shader(number)) or command
+    return command.name or named.program.signature.name, command.program.signature.name

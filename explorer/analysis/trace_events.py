@@ -41,21 +41,24 @@ class _Trace:
         return round(self._timeline.clock.seconds_at(cycle) * 1e9)
 
     def _row(self, row: Row) -> Iterator[Event]:
-        """The slices of a thread may not overlap, so each lane is a thread."""
-        threads = [{"pid": row.gpu + 1, "tid": next(self._ids)} for _ in range(row.lanes)]
+        """The slices of a thread may not overlap, so each lane is one, and so are the waits for a context."""
+        count = row.lanes + bool(row.context_waits)
+        threads = [{"pid": row.gpu + 1, "tid": next(self._ids)} for _ in range(count)]
         for lane, thread in enumerate(threads):
             name = row.name + f" ({row.engine})" * bool(row.engine) + f", overlap {lane}" * bool(lane)
+            name = name if lane < row.lanes else f"{row.name}, contexts"
             yield {"ph": "M", "name": "thread_name", **thread, "args": {"name": name}}
             yield {"ph": "M", "name": "thread_sort_index", **thread, "args": {"sort_index": thread["tid"]}}
         for span in row.spans:
             if row.engine:
                 self._threads[span.command] = threads[span.lane]
             kind = "dispatch" if span.kernel else "copy" if row.engine else "dma"
+            kind = kind if span.context is None else "draw"
             yield self._slice(span, span.name, kind, self._facts(span)) | threads[span.lane]
         for gap in row.gaps:
             if gap.reason is not Reason.EMPTY:
-                facts = {"cause": gap.reason.name.lower()}
-                yield self._slice(gap, self._timeline.why(gap), "idle", facts) | threads[0]
+                facts, lane = {"cause": gap.reason.name.lower()}, -(gap.reason is Reason.CONTEXT)
+                yield self._slice(gap, self._timeline.why(gap), "idle", facts) | threads[lane]
 
     def _slice(self, part: Span | Gap, name: str, category: str, facts: Event) -> Event:
         start, end = self._nanoseconds(part.start), self._nanoseconds(part.end)
@@ -67,6 +70,11 @@ class _Trace:
         command = self._timeline.commands[span.command]
         if isinstance(command, Copy):
             return {"from": command.source.buffer, "to": command.to.buffer, "bytes": command.nbytes}
+        if command.draw:
+            pixel = self._timeline.workload.pixel_shader(span.command)
+            shaders = {"vertex": span.kernel, "pixel": pixel and pixel.program.signature.name}
+            state = {"context": span.context, "barrier": command.barrier}
+            return {"dispatch": span.command + 1, **shaders, **state}
         return {
             "dispatch": span.command + 1,
             "kernel": span.kernel,

@@ -68,9 +68,19 @@ class QueueChart:
 
     def _swatches(self) -> list[Swatch]:
         timeline, colours = self._timeline, self._colours
-        swatches = [Swatch(name, fill, tip="A kernel.") for name, fill in colours.kernels.items()]
+        swatches = [
+            Swatch(name, fill, tip="Its waves, and its dispatches.") for name, fill in colours.kernels.items()
+        ]
         if (more := len(swatches) - _MOST_NAMED_KERNELS) > 0:
             swatches[_MOST_NAMED_KERNELS:] = [Swatch(f"and {more} more, in the same colours")]
+        if contexts := timeline.workload.contexts:
+            used, tip = (
+                colours.contexts[: max(contexts.values()) + 1],
+                "A draw. New state takes the next context.",
+            )
+            swatches += [
+                Swatch(f"{'' if n else 'context '}{n}", fill, tip=tip) for n, fill in enumerate(used)
+            ]
         if timeline.workload.copies:
             swatches.append(Swatch("copy", colours.copy, tip="A copy, made by a DMA engine."))
         met = {gap.reason for row in timeline.rows for gap in row.gaps}

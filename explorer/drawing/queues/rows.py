@@ -6,8 +6,11 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from explorer.analysis.timeline import Gap, Row, Span, Timeline
-from explorer.drawing.access.parts import whole
+import numpy as np
+
+from explorer.analysis.residency import Residency
+from explorer.analysis.timeline import Gap, Reason, Row, Span, Timeline
+from explorer.drawing.access.parts import runs, whole
 from explorer.drawing.geometry import Rect
 from explorer.drawing.palette import mix
 from explorer.drawing.queues.axis import Axis
@@ -38,7 +41,8 @@ class Turn(NamedTuple):
 def turns(row: Row) -> Iterator[Turn]:
     gaps: dict[int | None, list[Gap]] = {}
     for gap in row.gaps:
-        gaps.setdefault(gap.command, []).append(gap)
+        if gap.reason is not Reason.CONTEXT:
+            gaps.setdefault(gap.command, []).append(gap)
     reached = 0
     for span in row.spans:
         yield Turn(span, gaps.get(span.command, ()), reached, max(reached, span.end))
@@ -54,6 +58,9 @@ class RowPainter:
         self.crowd_edges: dict[int, list[int]] = {}  # by GPU: the cycles between its busiest row's shares
 
     def draw(self, row: Row, area: Rect) -> None:
+        if row.context_waits:
+            area, strip = area.cut_top(area.h - min(self._sheet.px(10), area.h // 4))
+            self._draw_context_waits(row.context_waits, strip.cut_top(strip.h // 4)[1])
         x_of, crowd, edges = self._axis.x_of, [], []
         for turn in turns(row):
             if turn.end < self._first or min(turn.start, turn.span.start) > self._last:
@@ -69,6 +76,24 @@ class RowPainter:
         edges += self._draw_crowd(crowd, row, area) if crowd else []
         self.crowd_edges[row.gpu] = max(edges, self.crowd_edges.get(row.gpu, []), key=len)
         self._sheet.spots.append(Spot(area, find=partial(self._find, row, area)))
+
+    def _draw_context_waits(self, waits: Sequence[Gap], strip: Rect) -> None:
+        """Under the draws that hold the contexts. Each column is as strong as the share that was waited."""
+        sheet, colour = self._sheet, self._colours.reasons[Reason.CONTEXT]
+        ends = np.array([(gap.start, gap.end) for gap in waits]).ravel()
+        edges = [self._axis.cycle_at(x) for x in range(strip.x, strip.right + 1)]
+        shares = Residency(ends, np.tile([1.0, -1.0], len(waits))).mean_waves(edges)
+        for start, length, level in runs(np.ceil(shares.round(6) * 4)):
+            if level:
+                fill = mix(sheet.palette.surface, colour, min(level / 4, 1))
+                sheet.add(Box(strip._replace(x=strip.x + start, w=length), fill))
+
+        def find(across: float, down: float) -> Spot:
+            cycle = self._axis.cycle_at(strip.x + across * strip.w)
+            gap = next((gap for gap in waits if gap.start <= cycle < gap.end), None)
+            return Spot(strip, gap_tip(self._timeline, gap) if gap else "", Pick(int(cycle)))
+
+        sheet.spots.append(Spot(strip, find=find))
 
     def _across(self, start: float, end: float, top: float, height: float) -> Rect:
         left = self._axis.clipped(start)

@@ -3,6 +3,7 @@
 import re
 
 from explorer.analysis.findings import format_seconds
+from explorer.analysis.pixels import draw_number
 from explorer.analysis.timeline import Gap, Reason, Row, Span, Timeline
 from explorer.drawing.access.words import counted
 from explorer.engine.workload import Copy, Dispatch, Pointer, Workload
@@ -15,6 +16,7 @@ MEANINGS = {
     Reason.ENGINE: "The copy is ready, but every DMA engine is at work.",
     Reason.ROOM: "The dispatch is ready, but no CU has the wave slots, registers or LDS for a group.",
     Reason.PRIORITY: "The dispatch is ready, but one of a higher priority still has groups to start.",
+    Reason.CONTEXT: "The draw changes the state, and unfinished draws hold every context.",
     Reason.EMPTY: "The queue's last command has ended.",
 }
 SHORT_REASONS = {
@@ -38,8 +40,14 @@ def short_names(timeline: Timeline, span: Span) -> list[str]:
 
 def headlines(timeline: Timeline) -> list[str]:
     """The longest form comes first."""
-    kernels = f"Kernels run for {timeline.kernel_share:.0%} of the {format_seconds(timeline.seconds)}"
+    kinds = {bool(each.stage) for each in timeline.workload.dispatches}
+    work = "Draws and kernels" if len(kinds) > 1 else "Draws" if True in kinds else "Kernels"
+    kernels = f"{work} run for {timeline.kernel_share:.0%} of the {format_seconds(timeline.seconds)}"
     kernels += " on the average GPU" * (timeline.workload.hive > 1)
+    if waited := sum(timeline.duration(gap) for row in timeline.rows for gap in row.context_waits):
+        share = f"{waited / timeline.seconds / timeline.workload.hive:.0%}"
+        whole = f"The queue waits for a context for {share} of the {format_seconds(timeline.seconds)}"
+        return [whole, f"{share} is spent waiting for a context"]
     if not timeline.workload.copies:
         return [kernels]
     hidden = f"{timeline.hidden_share:.0%}" if timeline.hidden_share >= 0.005 else "none"
@@ -48,7 +56,12 @@ def headlines(timeline: Timeline) -> list[str]:
 
 def contents(workload: Workload) -> str:
     copies = f" and {counted(len(workload.copies), 'copy', 'copies')}" * bool(workload.copies)
-    dispatches = counted(len(workload.dispatches), "dispatch", "dispatches")
+    kernels = sum(not each.stage for each in workload.dispatches)
+    dispatches = counted(kernels, "dispatch", "dispatches")
+    if contexts := workload.contexts:
+        rolls = len({(workload.dispatches[number].gpu, each) for number, each in contexts.items() if each})
+        draws = f"{counted(len(contexts), 'draw')} with {counted(rolls, 'context roll')}"
+        dispatches = f"{draws}, {dispatches}" if kernels else draws
     return f"{dispatches}{copies} in {counted(len(workload.queues), 'queue')}"
 
 
@@ -61,7 +74,7 @@ def row_tip(timeline: Timeline, row: Row) -> str:
     ]
     for reason in Reason:
         if seconds := sum(timeline.duration(gap) for gap in row.gaps if gap.reason is reason):
-            lines.append(f"Idle for {format_seconds(seconds)}: {reason.value}")
+            lines.append(f"{_state(reason)} for {format_seconds(seconds)}: {reason.value}")
     return "\n".join(lines)
 
 
@@ -73,6 +86,8 @@ def span_tip(timeline: Timeline, span: Span) -> str:
         rate = command.nbytes / (timeline.duration(span) or 1) / 1e9
         lines.append(f"{format_size(command.nbytes)} from {source} to {to}")
         lines.append(f"{rate:.3g} GB/s, on DMA engine {timeline.dma_engine(span.command)}")
+    elif command.draw:
+        lines += _draw_facts(timeline.workload, span)
     else:
         lines.append(_launch(command))
     awaited = [timeline.spans[number].name for number in timeline.workload.awaited[span.command]]
@@ -82,7 +97,7 @@ def span_tip(timeline: Timeline, span: Span) -> str:
 
 
 def gap_tip(timeline: Timeline, gap: Gap) -> str:
-    lines = [f"Idle: {timeline.why(gap)}", _when(timeline, gap), MEANINGS[gap.reason]]
+    lines = [f"{_state(gap.reason)}: {timeline.why(gap)}", _when(timeline, gap), MEANINGS[gap.reason]]
     if gap.command is not None:
         lines.append(f"Held up: {_title(timeline, gap.command)}")
     if gap.blocker is not None:
@@ -91,8 +106,26 @@ def gap_tip(timeline: Timeline, gap: Gap) -> str:
     return "\n".join(lines)
 
 
+def _state(reason: Reason) -> str:
+    return "Stalled" if reason is Reason.CONTEXT else "Idle"
+
+
+def _draw_facts(workload: Workload, span: Span) -> list[str]:
+    draw, pixel = workload.dispatches[span.command].draw, workload.pixel_shader(span.command)
+    assert draw and span.context is not None
+    size = "Indirect" if draw.records else counted(draw.vertices // 3 * draw.instances, "triangle")
+    shaders = span.kernel + (f" and {pixel.program.signature.name}" if pixel else ", with no pixel shader")
+    context = (
+        f"Context {span.context % workload.gpu.graphics.contexts}, after {counted(span.context, 'roll')}"
+    )
+    return [f"{size} into {draw.state.colour or draw.state.depth}, by {shaders}", context]
+
+
 def _title(timeline: Timeline, number: int) -> str:
     span, dispatches = timeline.spans[number], len(timeline.workload.dispatches)
+    if span.context is not None:
+        draws = len(timeline.workload.contexts)
+        return f"{span.name} (draw {draw_number(timeline.workload, number):,} of {draws:,})"
     if span.kernel:
         return f"{span.name} (dispatch {number + 1:,} of {dispatches:,})"
     return f"{span.name} (copy {number - dispatches + 1:,} of {len(timeline.workload.copies):,})"

@@ -11,6 +11,7 @@ from explorer.drawing.queues.axis import Stretch
 from explorer.drawing.queues.chart import QueueChart, queue_chart
 from explorer.drawing.queues.rows import Pick
 from explorer.drawing.shapes import Draw, Picture, Size
+from explorer.experiment.prepare import NO_LAUNCH
 from explorer.gui import theme
 from explorer.gui.state.session import Session
 from explorer.gui.view import Area, View
@@ -94,7 +95,7 @@ class QueuePane(PicturePane):
 
 class QueuesView(View):
     title = "Queues"
-    purpose = "When each dispatch and copy ran, and why its queue stood idle in between."
+    purpose = "When each dispatch, draw and copy ran, and why its queue stood idle in between."
     area = Area.CENTRE
     order = 22
     is_plot = True
@@ -134,7 +135,7 @@ class QueuesView(View):
     def _go_to(self, pick: Pick) -> None:
         launches = self.session.run.prepared.launches if self.session.run else ()
         self.pane.selected = pick.command
-        if pick.command is not None and pick.command < len(launches):
+        if pick.command is not None and launches[pick.command :][:1] not in ((), (NO_LAUNCH,)):
             self.session.selection.select_dispatch(launches[pick.command])
         self.session.playback.step_to(pick.cycle)
         self.pane.update()
