@@ -28,6 +28,12 @@ def draws_into(workload: Workload, target: str) -> dict[int, Draw]:
     return {number: draw for number, draw in draws if (draw.state.colour or draw.state.depth) == target}
 
 
+def depth_buffer(workload: Workload, target: str) -> str | None:
+    """Of the last draw into this target that has one."""
+    names = (each.state.depth for each in reversed(draws_into(workload, target).values()))
+    return next(filter(None, names), None)
+
+
 def drawn_targets(workload: Workload) -> list[str]:
     """The last draw's comes first. A depth buffer is one only for draws that have no colour."""
     states = (each.draw.state for each in reversed(workload.dispatches) if each.draw)
@@ -84,11 +90,12 @@ class Canvas:
 def canvas_of(run: Simulation | Finished, name: str) -> Canvas:
     """A simulation's arrays are copied, since it goes on."""
     workload, log = run.workload, run.pixel_logs.get(name)
-    depth = next((each.state.depth for each in reversed(draws_into(workload, name).values())), None)
+    depth = depth_buffer(workload, name)
     if isinstance(run, Finished):
         values, depths, keys = run.buffers[name], run.buffers.get(depth or ""), run.compression_keys.get(name)
         return Canvas(workload, name, None, run.activity(), values, depths, log, keys)
-    log, keys = (None if each is None else each.copy() for each in (log, run.batch.keys.get(name)))
+    keys = run.batch.keys[name].copy() if name in run.batch.keys else None
+    log = None if log is None else log.copy()
     cycle, depths = None if run.finished else run.cycle, run.buffer(depth) if depth else None
     return Canvas(workload, name, cycle, run.activity(), run.buffer(name), depths, log, keys)
 

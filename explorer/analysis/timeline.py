@@ -77,12 +77,10 @@ class Timeline:
         self.commands, self._log = run.workload.commands, run.command_log
         self.end = max(run.cycle, int(self._log["end"].max()))
         self.seconds = self.clock.seconds_at(self.end)
-        times = self._log[["began", "end"]].tolist()
+        contexts = self.workload.contexts
         self.spans = [
-            Span(
-                number, *_names(self.workload, number), *times[number], 0, self.workload.contexts.get(number)
-            )
-            for number in range(len(self.commands))
+            Span(number, *_names(self.workload, number), start, end, context=contexts.get(number))
+            for number, (start, end) in enumerate(self._log[["began", "end"]].tolist())
         ]
         self._gpus = np.array([each.gpu for each in self.commands])
         self._priorities = np.array([each.priority for each in self.workload.dispatches])
@@ -160,7 +158,7 @@ class Timeline:
     def _queue_row(self, gpu: int, queue: int, numbers: Sequence[int]) -> Row:
         spans: list[Span] = []
         gaps: list[Gap] = []
-        lane_ends: list[int] = []
+        lane_lasts: list[int] = []  # positions in `spans`
         last: Span | None = None  # the latest to end so far
         for span in (self.spans[number] for number in numbers):
             reached = last.end if last else 0
@@ -168,8 +166,12 @@ class Timeline:
                 if (until := min(until, span.start)) > reached:
                     gaps.append(Gap(reason, reached, until, span.command, blocker))
                     reached = until
-            lane = next((n for n, end in enumerate(lane_ends) if end <= span.start), len(lane_ends))
-            lane_ends[lane : lane + 1] = [span.end]
+            # A draw can take a context in the last cycle of the one that held it.
+            free_by = span.start + (span.context is not None and span.end > span.start + 1)
+            lane = next((n for n, at in enumerate(lane_lasts) if spans[at].end <= free_by), len(lane_lasts))
+            for at in lane_lasts[lane : lane + 1]:
+                spans[at] = spans[at]._replace(end=min(spans[at].end, span.start))
+            lane_lasts[lane : lane + 1] = [len(spans)]
             spans.append(span._replace(lane=lane))
             last = span if not last or span.end > last.end else last
         if last and last.end < self.end:

@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from explorer.cli import options
 from explorer.cli.terminal import console, plain, progress_bar
-from explorer.errors import InputError
+from explorer.errors import InputError, require_known
 
 if TYPE_CHECKING:
     from explorer.drawing.shapes import Draw
@@ -33,6 +33,7 @@ class Subject(StrEnum):
     LANES = "lanes"
     BUNDLES = "bundles"
     MATRIX = "matrix"
+    FRAME = "frame"
 
 
 def export(
@@ -57,7 +58,8 @@ def export(
         Option(
             "--zoom",
             "--level",
-            help="hive, chip, cu5 or cu5/simd2. For --view sets: l1, l2, memory and so on.",
+            help="hive, chip, cu5 or cu5/simd2. For --view sets: l1, l2, memory and so on. "
+            "For --view frame: an overlay, such as overdraw.",
         ),
     ] = "chip",
     cycle: Annotated[
@@ -137,6 +139,11 @@ def export(
         wanted = Wanted(view.value, access, wave, nth, dispatch, level, cycle, frames * is_film)
         prepared = prepare(configure(file, gpu, changes), gpu)
         save_access(prepared, wanted, output, PALETTES[theme], page, scale, max_cycles)
+    elif view is Subject.FRAME:
+        workload = prepare(configure(file, gpu, changes), gpu).workload
+        draw = _frame(workload, "picture" if zoom == "chip" else zoom.lower(), dispatch, max_cycles)
+        note = f"{workload.gpu.name} · {kernel_names(workload)}"
+        files.save_picture(slide(draw, PALETTES[theme], page, note), output, scale)
     elif view is not Subject.CHIP:
         workload = prepare(configure(file, gpu, changes), gpu).workload
         cu = parse_place(zoom, workload.gpu, seat_of(workload)).cu or 0
@@ -201,6 +208,24 @@ def _whole_run(
     if not len(log := run.group_logs[number]):
         raise InputError(f"Dispatch {number + 1} ran no work-groups.")
     return partial(grid_map, GridRun(workload.gpu, workload.dispatches[number], log, run.cycle), cu)
+
+
+def _frame(workload: "Workload", overlay: str, dispatch: int | None, max_cycles: int | None) -> "Draw":
+    from explorer.analysis.pixels import canvas_of, surfaces
+    from explorer.drawing.frame.chart import draw_frame
+    from explorer.drawing.frame.overlays import Overlay
+    from explorer.engine import run_to_end
+
+    require_known([overlay], [each.name.lower() for each in Overlay], "overlay")
+    if dispatch is not None:
+        raise InputError("The frame is that of the whole run, so it takes no --dispatch.")
+    if not (names := surfaces(workload)):
+        raise InputError("This run has no draws and no compressed surface, so it has no frame.")
+    if overlay == "compression":
+        names = [*workload.compressed, *names]
+    with progress_bar() as on_progress:
+        run = run_to_end(workload, on_progress, max_cycles=max_cycles, check_lds=False)
+    return partial(draw_frame, canvas_of(run, names[0]), Overlay[overlay.upper()], None)
 
 
 def _page(size: str) -> tuple[int, int]:

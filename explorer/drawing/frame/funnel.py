@@ -117,7 +117,10 @@ def draw_savings(sheet: Sheet, area: Rect, totals: Activity) -> None:
     *rows, remark = area.rows(3)
     if remark.h < sheet.small:
         return
-    bars = (("Uncompressed", plain, waste_colour(palette)), ("Moved", stored, palette.units[Unit.MEMORY]))
+    bars = (
+        ("At full size", plain, waste_colour(palette)),
+        ("Compressed", stored, palette.units[Unit.MEMORY]),
+    )
     for (label, size, fill), row in zip(bars, rows, strict=True):
         name, rest = row.cut_left(sheet.px(96))
         track, figure = rest.columns([2, 1], sheet.px(8))
@@ -125,5 +128,7 @@ def draw_savings(sheet: Sheet, area: Rect, totals: Activity) -> None:
         sheet.bar(track.inset(0, row.h // 5), size / max(plain, 1), fill, idle_colour(palette))
         sheet.write(format_size(size), figure, size=sheet.small)
         sheet.spot(row, f"{label}: {size:,} bytes, read and written.")
-    said = f"{counted(partial, 'block')} read for a partial write" if plain else "Nothing has left L2 yet."
+    said = (
+        f"{counted(partial, 'block')} read for a partial write" if partial else "A block in L2 moves later."
+    )
     sheet.write(said, remark, palette.muted, size=sheet.small)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.analysis.pixels import Canvas
+from explorer.analysis.pixels import Canvas, depth_buffer
 from explorer.drawing.access.parts import idle_colour
 from explorer.drawing.access.words import counted
 from explorer.drawing.bitmaps import heat
@@ -18,6 +18,7 @@ from explorer.engine.state.graphics import MAX_LOGGED_PIXELS
 from explorer.hardware import format_size
 
 Colours = NDArray[np.uint8]  # the last axis is red, green and blue
+HELPER_DOT = "#12151c"
 _OVERDRAW_STEPS = {"once": 1, "twice": 2, "3 times": 3, "4 times": 4, "5 to 8": 5, "more": 9}
 _DARKEST = 0.2  # of the heat scale: below it, a pixel would pass for an empty one
 _SHADES = 32  # of a continuous scale
@@ -87,13 +88,13 @@ def _rgb(colour: str) -> Colours:
 
 
 def as_hex(colour: Colours) -> str:
-    return "#" + colour.tobytes().hex()
+    return f"#{colour.tobytes().hex()}"
 
 
 def true_colours(values: NDArray[Any]) -> Colours:
     """One float for each pixel is drawn in greys. Other pixels of four bytes are taken as RGBA."""
     if values.dtype.kind == "f" and values.shape[2:] == (4,):
-        return (np.clip(np.nan_to_num(values[..., :3]), 0, 1) * 255 + 0.5).astype(np.uint8)
+        return np.asarray(np.clip(np.nan_to_num(values[..., :3]), 0, 1) * 255 + 0.5, np.uint8)
     if values.dtype.kind == "f" and values.ndim == 2:
         finite = np.nan_to_num(values, posinf=0, neginf=0).astype(np.float64)
         greys = 255 * (finite - finite.min()) / (np.ptp(finite) or 1)
@@ -121,7 +122,7 @@ def _picture(canvas: Canvas) -> Layer:
     if canvas.log is not None and canvas.log["covered"].any():
         reached = np.count_nonzero(canvas.log["written" if canvas.values.ndim > 2 else "covered"])
         share = f"{reached / canvas.log.size:.0%}"
-        verdict[:0] = [f"Triangles have filled {share} of {canvas.name}, {size}", f"{share} of {size} filled"]
+        verdict[:0] = [f"Triangles have filled {share} of the {size} pixels", f"{share} of {size} filled"]
     return Layer(true_colours(canvas.values), verdict)
 
 
@@ -162,6 +163,7 @@ def _quads(canvas: Canvas, log: NDArray[np.void], palette: Palette) -> Layer:
     tip = "The mean over all the triangles that were shaded in this quad."
     swatches = [Swatch(f"{4 - step} of 4", as_hex(fill), tip=tip) for step, fill in enumerate(scale)]
     legend = [Swatch("A quad's lanes in use:"), *swatches, _empty("not shaded", palette)]
+    legend.append(Swatch("Enlarged, a dot marks a helper."))
     return Layer(_enlarged(_painted(classes, scale, palette), 2, canvas), verdict, legend)
 
 
@@ -188,19 +190,19 @@ def _engines(canvas: Canvas, log: NDArray[np.void], palette: Palette) -> Layer:
 
 
 def _waves(canvas: Canvas, log: NDArray[np.void], palette: Palette) -> Layer:
-    is_drawn, fills = log["written"] > 0, np.array([_rgb(fill) for fill in palette.series])
+    is_drawn, fills = log["written"] > 0, np.array([_rgb(fill) for fill in palette.series[:7]])
     waves = log["dispatch"].astype(np.uint32) << 21 ^ log["wave"].astype(np.uint32)
     # Waves start in turn on the rasterisers, so their numbers are scrambled to part neighbours.
     mixed = waves * np.uint32(0x9E3779B1)
     scrambled = (mixed ^ mixed >> 15) * np.uint32(0x85EBCA6B) >> 16
-    scale = np.vstack([fills, fills // 2 + 120])
+    scale = np.vstack([fills, fills // 3 * 2])
     colours = _painted(np.where(is_drawn, 1 + scrambled % len(scale), 0), scale, palette)
     verdict = ["No pixel has been written"]
     if count := len(np.unique(waves[is_drawn])):
         each = f"{np.count_nonzero(is_drawn) / count:.0f} each"
         verdict = [f"{counted(count, 'wave')} wrote the pixels that show, {each}", counted(count, "wave")]
     legend = [Swatch("Colours only tell the waves apart."), _empty("not written", palette)]
-    return Layer(_in_relief(colours, canvas, is_drawn), verdict, legend)
+    return Layer(colours, verdict, legend)
 
 
 def _depth(canvas: Canvas, palette: Palette) -> Layer:
@@ -209,8 +211,7 @@ def _depth(canvas: Canvas, palette: Palette) -> Layer:
     draws = (each.draw for each in canvas.workload.dispatches if each.draw)
     clears = np.array([*{each.clear_depth for each in draws} - {None}], np.float32)
     is_drawn = np.isfinite(depths) & ~np.isin(depths, clears)
-    if canvas.log is not None and not any(each.clear_depth is None for each in canvas.draws.values()):
-        is_drawn &= canvas.log["covered"] > 0
+    is_drawn &= depths != canvas.workload.buffers[depth_buffer(canvas.workload, canvas.name) or ""]
     scale, cleared = _scale(_SHADES)[::-1], _empty("no depth written", palette)
     if not is_drawn.any():
         return Layer(_painted(is_drawn.astype(int), scale, palette), ["No depth has been written"], [cleared])
@@ -228,7 +229,7 @@ def _compression(canvas: Canvas, palette: Palette) -> Layer:
     assert sectors is not None
     share = f"{sectors.mean() / 8:.0%}"
     sizes = f"{format_size(32 * int(sectors.sum()))} of {format_size(256 * sectors.size)}"
-    verdict = [f"Its blocks compress to {share}: {sizes}", f"It compresses to {share}"]
+    verdict = [f"The blocks compress to {share}: {sizes}", f"It compresses to {share}"]
     swatches = [Swatch(str(32 * size), as_hex(fill)) for size, fill in enumerate(scale, 1)]
     legend = [Swatch("Bytes for a block of 256:"), _empty("0, cleared", palette), *swatches]
     return Layer(_enlarged(_painted(sectors, scale, palette), 8, canvas), verdict, legend)

@@ -10,7 +10,7 @@ from explorer.analysis.pixels import Canvas, PixelFate, ShadingWave, draw_number
 from explorer.drawing.access.parts import idle_colour, whole
 from explorer.drawing.access.words import counted
 from explorer.drawing.bitmaps import bitmap
-from explorer.drawing.frame.overlays import Layer, Overlay, as_hex, true_colours
+from explorer.drawing.frame.overlays import HELPER_DOT, Layer, Overlay, as_hex, true_colours
 from explorer.drawing.geometry import Rect
 from explorer.drawing.palette import mix
 from explorer.drawing.shapes import Box, Spot
@@ -50,7 +50,7 @@ def pixel_facts(canvas: Canvas, pixel: Pixel) -> list[str]:
     if canvas.depths is not None:
         lines.append(f"Depth {canvas.depths[y, x]:.4f}")
     if canvas.sectors is not None:
-        lines.append(f"Its block takes {32 * int(canvas.sectors[y // 8, x // 8])} of 256 bytes")
+        lines.append(f"Block: {32 * int(canvas.sectors[y // 8, x // 8])} of 256 bytes")
     return lines
 
 
@@ -118,7 +118,7 @@ def _draw_loupe(
     if overlay is Overlay.QUADS and canvas.log is not None:
         for row, column in np.argwhere(canvas.log["helped"][part]).tolist():
             dot = Rect(place.x + column * cell, place.y + row * cell, cell + 1, cell + 1).grown(-(cell // 3))
-            sheet.add(Box(dot, "#12151c", radius=dot.w // 2))
+            sheet.add(Box(dot, HELPER_DOT, radius=dot.w // 2))
     ink, step = sheet.palette.surface, 8 if overlay is Overlay.COMPRESSION else 2
     for x in range(-shown.x % step or step, shown.w, step):
         sheet.add(Box(place._replace(x=place.x + x * cell, w=1), ink))

@@ -15,7 +15,9 @@ class Colours:
         own: tuple[str, ...] = (orange, sky, green, yellow, pink, sand, pine, olive)
         # The contexts come round in turn, as one ramp. The kernels keep off its greens.
         count = timeline.workload.gpu.graphics.contexts
-        self.contexts = ["#" + each.tobytes().hex() for each in heat(np.linspace(0.25, 0.95, count))]
+        self.contexts: list[str] = [
+            "#" + each.tobytes().hex() for each in heat(np.linspace(0.25, 0.95, count))
+        ]
         own = (pink, orange, sand, sky, olive) if timeline.workload.has_draws else own
         self.kernels = {name: own[number % len(own)] for number, name in enumerate(timeline.kernels)}
         self.reasons = {

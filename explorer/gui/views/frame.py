@@ -95,8 +95,9 @@ class FrameView(View):
         if subject != self._subject:
             self._fates.cancel()
             self._waves.cancel()
+            is_new_run = not (subject and self._subject and subject[0] is self._subject[0])
             self._subject, self._last, self.followed, self.canvas = subject, None, None, None
-            self._turn_page()
+            (self._turn_page if is_new_run else self._draw)()
 
     def _canvas_now(self, run: Run, name: str) -> Canvas | None:
         finished = run.result.simulation if run.result else None
@@ -123,7 +124,8 @@ class FrameView(View):
         return "Going to the cursor…" if run and run.latest.cycle else self.why_no_run()
 
     def _draw(self) -> None:
-        self.pane.set_draw(self.canvas and partial(draw_frame, self.canvas, self.overlay, self.followed))
+        canvas = self.canvas
+        self.pane.set_draw(partial(draw_frame, canvas, self.overlay, self.followed) if canvas else None)
 
     def _pick(self, picked: Pixel | ShadingWave) -> None:
         if isinstance(picked, Pixel):
