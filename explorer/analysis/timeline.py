@@ -65,6 +65,19 @@ class Row:
         return max(span.lane for span in self.spans) + 1
 
     @cached_property
+    def lanes_beside(self) -> dict[int, int]:
+        """By command. Draws may pile up in hundreds, so there each pile has only the lanes that it needs."""
+        piles: list[list[Span]] = []
+        reached, has_draws = 0, any(span.context is not None for span in self.spans)
+        for span in self.spans:
+            if not piles or (has_draws and span.start > reached):
+                piles.append([])
+            piles[-1].append(span)
+            reached = max(reached, span.end)
+        lanes = [max(span.lane for span in pile) + 1 for pile in piles]
+        return {span.command: count for pile, count in zip(piles, lanes, strict=True) for span in pile}
+
+    @cached_property
     def context_waits(self) -> list[Gap]:
         return [gap for gap in self.gaps if gap.reason is Reason.CONTEXT]
 

@@ -134,6 +134,15 @@ def test_words_stay_on_the_page_and_apart_and_a_click_finds_its_pixel(result, si
             assert spot.value == (50, 30) and "triangle 2 of draw 1" in spot.tip
 
 
+def test_in_a_small_pane_a_clicked_pixel_takes_the_funnels_place(result):
+    canvas, fates = canvas_of(result.simulation, "frame"), result.pixel(36, 26)
+    for is_wanted in (False, True):
+        followed = Followed(Pixel(36, 26), fates, is_wanted=is_wanted)
+        shapes = draw_frame(canvas, Overlay.PICTURE, followed, (460, 570), DARK).shapes
+        words = {each.text for each in shapes if isinstance(each, Text)}
+        assert ("overwritten" in words, "Rasterisers" in words) == (is_wanted, not is_wanted)
+
+
 def test_the_command_draws_an_overlay(tmp_path):
     run_layers(tmp_path, mode="functional")
     command = ["export", str(tmp_path / "scene.toml"), "--gpu", "hd7970", "--view", "frame"]

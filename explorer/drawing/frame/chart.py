@@ -49,6 +49,8 @@ def draw_frame(
     sheet.legend(layer.swatches)
     shows_savings = canvas.keys is not None and (overlay is Overlay.COMPRESSION or not canvas.draws)
     place, stages, detail = _arrange(sheet, canvas, sheet.px(104 if shows_savings else 200))
+    if followed and followed.is_wanted and detail.is_empty:
+        stages, detail = detail, stages
     _draw_surface(sheet, place, canvas, layer, followed)
     if not stages.is_empty:
         (draw_savings if shows_savings else draw_funnel)(sheet, stages, canvas.totals)

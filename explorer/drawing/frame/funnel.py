@@ -64,7 +64,8 @@ def draw_funnel(sheet: Sheet, area: Rect, totals: Activity) -> None:
     above: Rect | None = None
     for stage, row in zip(found, area.rows(len(found)), strict=True):
         name, rest = row.cut_left(sheet.px(88))
-        track, figures = rest.columns([1, 1], sheet.px(8))
+        is_roomy = rest.w >= sheet.px(320) and row.h >= 2 * sheet.px(13)
+        track, figures = rest.columns([2 if is_roomy else 1, 1], sheet.px(8))
         thickness = max(min(round(row.h * 0.58), sheet.px(22)), 1)
         track = track._replace(y=row.y + (row.h - thickness) // 2, h=thickness)
         kept, lost = (track.w * count / most[stage.noun] for count in (stage.kept, stage.lost))

@@ -38,6 +38,7 @@ class Followed(NamedTuple):
     pixel: Pixel
     fates: Sequence[PixelFate] | None = None
     remark: str = ""  # in their place
+    is_wanted: bool = False  # it was just clicked, so the funnel gives way if there is room for only one
 
 
 def pixel_facts(canvas: Canvas, pixel: Pixel) -> list[str]:
@@ -69,12 +70,15 @@ def pixel_spot(canvas: Canvas, place: Rect, shown: Rect, across: float, down: fl
     return Spot(place, "\n".join([*lines, "Click to follow it."]), pixel)
 
 
-def outline(sheet: Sheet, place: Rect, shown: Rect, part: Rect, reach: int = 0) -> None:
+def outline(sheet: Sheet, place: Rect, shown: Rect, part: Rect) -> None:
     """White on black, so that it shows on any picture."""
     wide, tall = place.w / shown.w, place.h / shown.h
     left, top = place.x + (part.x - shown.x) * wide, place.y + (part.y - shown.y) * tall
-    mark = whole(left, top, part.w * wide, part.h * tall).grown(reach)
-    sheet.add(Box(mark.grown(1), "", "#000000", 2, 3), Box(mark, "", "#ffffff", 1, 1))
+    mark = whole(left, top, part.w * wide, part.h * tall)
+    line = sheet.px(1.4)
+    sheet.add(
+        Box(mark.grown(line + 1), "", "#000000", 2, line + 2), Box(mark.grown(line), "", "#ffffff", 1, line)
+    )
 
 
 def loupe_of(canvas: Canvas, pixel: Pixel) -> Rect:
@@ -89,7 +93,7 @@ def draw_pixel(
     sheet: Sheet, area: Rect, canvas: Canvas, overlay: Overlay, layer: Layer, followed: Followed
 ) -> None:
     pitch, pixel = sheet.px(17), followed.pixel
-    side = min(max(area.h - 5 * pitch, area.h // 2), area.w * 2 // 5, sheet.px(144))
+    side = min(max(area.h - 5 * pitch, area.h * 2 // 5), area.w * 2 // 5, sheet.px(144))
     if (side := side // _LOUPE_SIDE * _LOUPE_SIDE) < 2 * _LOUPE_SIDE:
         return
     head, rest = area.cut_top(side)
@@ -124,7 +128,7 @@ def _draw_loupe(
         sheet.add(Box(place._replace(x=place.x + x * cell, w=1), ink))
     for y in range(-shown.y % step or step, shown.h, step):
         sheet.add(Box(place._replace(y=place.y + y * cell, h=1), ink))
-    outline(sheet, place, shown, Rect(*pixel, 1, 1), 1)
+    outline(sheet, place, shown, Rect(*pixel, 1, 1))
     sheet.spots.append(Spot(place, find=partial(pixel_spot, canvas, place, shown)))
 
 

@@ -13,11 +13,9 @@ class Colours:
         # Indigo is the copies', and violet and slate are too like a barrier and an overhead.
         orange, sky, green, _, yellow, pink, _, sand, _, pine, olive, _ = palette.series
         own: tuple[str, ...] = (orange, sky, green, yellow, pink, sand, pine, olive)
-        # The contexts come round in turn, as one ramp. The kernels keep off its greens.
-        count = timeline.workload.gpu.graphics.contexts
-        self.contexts: list[str] = [
-            "#" + each.tobytes().hex() for each in heat(np.linspace(0.25, 0.95, count))
-        ]
+        # Golden steps round one ramp keep successive contexts apart. The kernels keep off its greens.
+        shares = 0.25 + 0.75 * (np.arange(timeline.workload.gpu.graphics.contexts) * 0.382 % 1)
+        self.contexts: list[str] = ["#" + each.tobytes().hex() for each in heat(shares)]
         own = (pink, orange, sand, sky, olive) if timeline.workload.has_draws else own
         self.kernels = {name: own[number % len(own)] for number, name in enumerate(timeline.kernels)}
         self.reasons = {

@@ -108,8 +108,9 @@ class RowPainter:
             self._draw_gap(gap, area)
         if not self._shows(span):
             return
-        pitch = area.h / row.lanes
-        height = pitch - (row.lanes > 1 and pitch > 4)
+        lanes = row.lanes_beside[span.command]
+        pitch = area.h / lanes
+        height = pitch - (lanes > 1 and pitch > 4)
         bar = self._across(span.start, span.end, area.y + span.lane * pitch, height)
         bar = bar._replace(w=bar.w - (bar.w > 4))
         fill = self._colours.of(span)
@@ -163,7 +164,7 @@ class RowPainter:
         timeline, cycle = self._timeline, self._axis.cycle_at(area.x + across * area.w)
         spans = [span for span in row.spans if span.start <= cycle < span.end]
         if spans:
-            span = min(spans, key=lambda span: abs(span.lane + 0.5 - down * row.lanes))
+            span = min(spans, key=lambda span: abs(span.lane + 0.5 - down * row.lanes_beside[span.command]))
             return Spot(area, span_tip(timeline, span), Pick(int(cycle), span.command))
         gap = next((gap for gap in row.gaps if gap.start <= cycle < gap.end), None)
         return Spot(area, gap_tip(timeline, gap) if gap else f"{row.name} is free.", Pick(int(cycle)))

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
 
 from explorer.analysis.pixels import (
     Canvas,
@@ -43,12 +43,15 @@ class FrameView(View):
         for overlay, button in zip(Overlay, self.overlays.buttons.values(), strict=True):
             button.setToolTip(MEANINGS[overlay])
             button.setMinimumWidth(24)
+        self.overlay_list = chooser({each.value: MEANINGS[each] for each in Overlay}, "The overlay")
+        self.overlay_list.activated.connect(lambda n: list(self.overlays.buttons.values())[n].click())
+        self.overlays.changed.connect(self.overlay_list.setCurrentIndex)
         self.canvas: Canvas | None = None
         self.followed: Followed | None = None
         self._subject: tuple[Run, str] | None = None
         self._last: Canvas | None = None  # the subject at the run's end
         self._fates, self._waves = Lane(session.workers, "pixel"), Lane(session.workers, "pixel's wave")
-        tools = row(self.overlays, self.target, STRETCH, margins=(8, 4, 8, 0), spacing=8)
+        tools = row(self.overlays, self.overlay_list, self.target, STRETCH, margins=(8, 4, 8, 0), spacing=8)
         self.setLayout(column(tools, (self.pane, 1), spacing=0))
         self.pane.clicked.connect(self._pick)
         self.overlays.changed.connect(self._turn_page)
@@ -66,7 +69,20 @@ class FrameView(View):
     def hideEvent(self, event: QHideEvent) -> None:
         self.session.replay.watch_surface(None)  # so that it is no longer copied for each moment
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_the_tools()
+
+    def _fit_the_tools(self) -> None:
+        """Where the buttons would be cut short, a list stands in for them."""
+        beside = self.target.sizeHint().width() * (self.target.count() > 1)
+        is_roomy = self.overlays.sizeHint().width() + beside + 24 <= self.width()
+        self.overlays.setVisible(is_roomy)
+        self.overlay_list.setVisible(not is_roomy)
+        self.target.setVisible(self.target.count() > 1)
+
     def _turn_page(self) -> None:
+        self.followed = self.followed and self.followed._replace(is_wanted=False)
         compressed = self._subject[0].prepared.workload.compressed if self._subject else ()
         if self.overlay is Overlay.COMPRESSION and compressed and self.target.currentText() not in compressed:
             self.target.setCurrentText(compressed[0])
@@ -77,7 +93,7 @@ class FrameView(View):
         names = surfaces(run.prepared.workload) if run else []
         if run and names:
             offer_items(self.target, names)
-            self.target.setVisible(len(names) > 1)
+            self._fit_the_tools()
         self._choose((run, self.target.currentText()) if run and names else None)
         session.replay.watch_surface(self._subject[1] if self._subject else None)
         canvas = self._canvas_now(*self._subject) if self._subject else None
@@ -109,7 +125,7 @@ class FrameView(View):
                     pixel, None, "Click a pixel for its triangles." * bool(self._last.draws)
                 )
                 if finished.instructions <= _QUICK_INSTRUCTIONS:
-                    self._follow(pixel)
+                    self._follow(pixel, is_wanted=False)
         if self._last and (self.session.playback.at_end or not run.options.timed):
             return self._last
         live = self.session.replay.canvas
@@ -129,16 +145,16 @@ class FrameView(View):
 
     def _pick(self, picked: Pixel | ShadingWave) -> None:
         if isinstance(picked, Pixel):
-            self._follow(picked)
+            self._follow(picked, is_wanted=True)
         else:
             self._go_to(picked)
 
-    def _follow(self, pixel: Pixel) -> None:
+    def _follow(self, pixel: Pixel, is_wanted: bool) -> None:
         assert self._subject
         run, name = self._subject
 
         def show(fates: list[PixelFate] | None, remark: str = "No triangle covers it.") -> None:
-            self.followed = Followed(pixel, fates, remark)
+            self.followed = Followed(pixel, fates, remark, is_wanted)
             self._draw()
 
         def find(task: Task) -> list[PixelFate]:
