@@ -130,6 +130,8 @@ def draw_savings(sheet: Sheet, area: Rect, totals: Activity) -> None:
         sheet.write(format_size(size), figure, size=sheet.small)
         sheet.spot(row, f"{label}: {size:,} bytes, read and written.")
     said = (
-        f"{counted(partial, 'block')} read for a partial write" if partial else "A block in L2 moves later."
+        f"{counted(partial, 'block')} read for a partial write"
+        if partial
+        else "Blocks still in L2 have yet to be written."
     )
     sheet.write(said, remark, palette.muted, size=sheet.small)

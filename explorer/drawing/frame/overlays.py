@@ -230,6 +230,8 @@ def _compression(canvas: Canvas, palette: Palette) -> Layer:
     share = f"{sectors.mean() / 8:.0%}"
     sizes = f"{format_size(32 * int(sectors.sum()))} of {format_size(256 * sectors.size)}"
     verdict = [f"The blocks compress to {share}: {sizes}", f"It compresses to {share}"]
+    if not sectors.any():
+        verdict = ["Every block is only marked as cleared, and takes no bytes", "Every block is cleared"]
     swatches = [Swatch(str(32 * size), as_hex(fill)) for size, fill in enumerate(scale, 1)]
     legend = [Swatch("Bytes for a block of 256:"), _empty("0, cleared", palette), *swatches]
     return Layer(_enlarged(_painted(sectors, scale, palette), 8, canvas), verdict, legend)
