@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.analysis.residency import Residency, residency_by_kernel
+from explorer.analysis.residency import Residency, layer_name, residency_by_kernel
 from explorer.engine.totals import Finished
-from explorer.engine.workload import Copy, Dispatch
+from explorer.engine.workload import Copy, Workload
 
 
 class Reason(Enum):
-    """Why a queue has nothing at work. The value is the legend's word."""
+    """Why a queue has nothing at work, or cannot open its next draw. The value is the legend's word."""
 
     OVERHEAD = "launch overhead"
     BARRIER = "barrier"
@@ -23,6 +23,7 @@ class Reason(Enum):
     ENGINE = "no free DMA engine"
     ROOM = "no room on the CUs"
     PRIORITY = "a higher priority"
+    CONTEXT = "waits for a context"
     EMPTY = "nothing left to run"
 
 
@@ -35,6 +36,7 @@ class Span(NamedTuple):
     start: int
     end: int
     lane: int = 0  # spans of one row that overlap lie in different lanes
+    context: int | None = None  # of a draw: how often the state has changed before it
 
 
 class Gap(NamedTuple):
@@ -47,7 +49,10 @@ class Gap(NamedTuple):
 
 @dataclass(frozen=True)
 class Row:
-    """A queue, whose spans and gaps together cover the run, or a DMA engine, which has only spans."""
+    """A queue, whose spans and gaps together cover the run, or a DMA engine, which has only spans.
+
+    Only the wait for a context lies beside spans: those of the draws that hold the contexts.
+    """
 
     gpu: int
     name: str
@@ -59,6 +64,23 @@ class Row:
     def lanes(self) -> int:
         return max(span.lane for span in self.spans) + 1
 
+    @cached_property
+    def lanes_beside(self) -> dict[int, int]:
+        """By command. Draws may pile up in hundreds, so there each pile has only the lanes that it needs."""
+        piles: list[list[Span]] = []
+        reached, has_draws = 0, any(span.context is not None for span in self.spans)
+        for span in self.spans:
+            if not piles or (has_draws and span.start > reached):
+                piles.append([])
+            piles[-1].append(span)
+            reached = max(reached, span.end)
+        lanes = [max(span.lane for span in pile) + 1 for pile in piles]
+        return {span.command: count for pile, count in zip(piles, lanes, strict=True) for span in pile}
+
+    @cached_property
+    def context_waits(self) -> list[Gap]:
+        return [gap for gap in self.gaps if gap.reason is Reason.CONTEXT]
+
 
 class Timeline:
     """Of a timed run."""
@@ -68,9 +90,10 @@ class Timeline:
         self.commands, self._log = run.workload.commands, run.command_log
         self.end = max(run.cycle, int(self._log["end"].max()))
         self.seconds = self.clock.seconds_at(self.end)
-        times = self._log[["began", "end"]].tolist()
+        contexts = self.workload.contexts
         self.spans = [
-            Span(number, *_names(command), *times[number]) for number, command in enumerate(self.commands)
+            Span(number, *_names(self.workload, number), start, end, context=contexts.get(number))
+            for number, (start, end) in enumerate(self._log[["began", "end"]].tolist())
         ]
         self._gpus = np.array([each.gpu for each in self.commands])
         self._priorities = np.array([each.priority for each in self.workload.dispatches])
@@ -86,7 +109,8 @@ class Timeline:
 
     @cached_property
     def kernels(self) -> list[str]:
-        return list(dict.fromkeys(span.kernel for span in self.spans if span.kernel))
+        """The layers of `residency`."""
+        return list(dict.fromkeys(map(layer_name, self.workload.dispatches)))
 
     def duration(self, part: Span | Gap) -> float:
         """In seconds."""
@@ -147,7 +171,7 @@ class Timeline:
     def _queue_row(self, gpu: int, queue: int, numbers: Sequence[int]) -> Row:
         spans: list[Span] = []
         gaps: list[Gap] = []
-        lane_ends: list[int] = []
+        lane_lasts: list[int] = []  # positions in `spans`
         last: Span | None = None  # the latest to end so far
         for span in (self.spans[number] for number in numbers):
             reached = last.end if last else 0
@@ -155,15 +179,39 @@ class Timeline:
                 if (until := min(until, span.start)) > reached:
                     gaps.append(Gap(reason, reached, until, span.command, blocker))
                     reached = until
-            lane = next((n for n, end in enumerate(lane_ends) if end <= span.start), len(lane_ends))
-            lane_ends[lane : lane + 1] = [span.end]
+            # A draw can take a context in the last cycle of the one that held it.
+            free_by = span.start + (span.context is not None and span.end > span.start + 1)
+            lane = next((n for n, at in enumerate(lane_lasts) if spans[at].end <= free_by), len(lane_lasts))
+            for at in lane_lasts[lane : lane + 1]:
+                spans[at] = spans[at]._replace(end=min(spans[at].end, span.start))
+            lane_lasts[lane : lane + 1] = [len(spans)]
             spans.append(span._replace(lane=lane))
             last = span if not last or span.end > last.end else last
         if last and last.end < self.end:
             gaps.append(Gap(Reason.EMPTY, last.end, self.end))
-        aces = self.workload.gpu.product.compute_engines
-        engine = f"ACE {queue % aces}" if aces else "command processor"
+        aces, has_draws = (
+            self.workload.gpu.product.compute_engines,
+            any(span.context is not None for span in spans),
+        )
+        if has_draws:
+            gaps = sorted([*gaps, *self._context_waits(spans)], key=lambda gap: gap.start)
+        engine = f"ACE {queue % aces}" if aces and not has_draws else "command processor"
         return Row(gpu, f"Queue {queue}", engine, spans, gaps)
+
+    def _context_waits(self, spans: Sequence[Span]) -> Iterator[Gap]:
+        """A draw with new state waits for the last draw of the oldest context, unless more holds it up."""
+        holders: dict[int, Span] = {}  # the last draw of each context
+        reached, contexts = 0, self.workload.gpu.graphics.contexts
+        for span in spans:
+            if span.context is not None:
+                holder, opened = holders.get(span.context - contexts), int(self._log["start"][span.command])
+                start = max(
+                    [reached, *(self.spans[each].end for each in self.workload.awaited[span.command])]
+                )
+                if holder and not self.commands[span.command].barrier and min(holder.end, opened) > start:
+                    yield Gap(Reason.CONTEXT, start, opened, span.command, holder.command)
+                holders[span.context] = span
+            reached = int(self._log["issued"][span.command])
 
     def _delays(self, span: Span, last: Span | None) -> Iterator[tuple[Reason, int, int | None]]:
         """What held a command up, in order: each reason, the cycle at which it ended, and the blocker."""
@@ -182,6 +230,8 @@ class Timeline:
 
     def _hindrances(self, span: Span, ready: int) -> Iterator[tuple[Reason, int, int | None]]:
         """Between a command's overhead and its start. A mere turn at the dispatcher is not one."""
+        if span.context is not None:
+            return
         if not span.kernel:
             if (before := self._engine_taken_by.get(span.command)) and before.end > ready:
                 yield Reason.ENGINE, span.start, before.command
@@ -217,8 +267,11 @@ class Timeline:
         return queues * (max(costs.cycles_per_group, waves * costs.cycles_per_wave) + 1)
 
 
-def _names(command: Dispatch | Copy) -> tuple[str, str]:
-    """What a command is called, and its kernel."""
+def _names(workload: Workload, number: int) -> tuple[str, str]:
+    """What a command is called, and its kernel. A draw goes by its pixel shader."""
+    count = len(workload.dispatches)
+    command = workload.dispatches[number] if number < count else workload.copies[number - count]
     if isinstance(command, Copy):
         return command.name or f"{command.source.buffer} → {command.to.buffer}", ""
-    return command.name or command.program.signature.name, command.program.signature.name
+    named = (command.draw and workload.pixel_shader(number)) or command
+    return command.name or named.program.signature.name, command.program.signature.name
