@@ -68,7 +68,8 @@ def main() -> int:
     with new_user(), rested_window() as window:
         window.session.choose_gpu(options.gpu)
         print(window.session.gpu.name)
-        figures = [figure for name in examples() for figure in open_accesses(window, name)]
+        names = examples(window.session.gpu)
+        figures = [figure for name in names for figure in open_accesses(window, name)]
     for what, value, target, unit in figures:
         print(f"{what:40}{value:8.2f} {unit:3} target {target:g}{'' if value <= target else '  MISSED'}")
     return int(any(value > target for _, value, target, _ in figures))

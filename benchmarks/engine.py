@@ -21,7 +21,7 @@ import numpy as np
 import explorer
 from explorer.engine import Simulation
 from explorer.experiment import examples
-from explorer.hardware import MAIN_GPUS
+from explorer.hardware import MAIN_GPUS, load_gpu
 from explorer.paths import RESOURCES
 
 MOST_BUILD_SECONDS = 60
@@ -111,7 +111,7 @@ def example_rate(name: str, gpu: str) -> float:
 def print_rates() -> None:
     print(f"{'M wave-instructions/s':22}" + "".join(f"{gpu:>11}" for gpu in MAIN_GPUS))
     rates = {}
-    for name in examples():
+    for name in examples(*map(load_gpu, MAIN_GPUS)):
         rates[name] = [example_rate(name, gpu) for gpu in MAIN_GPUS]
         print(f"  {name:20}" + "".join(f"{rate:11.1f}" for rate in rates[name]))
     means = [geometric_mean(column) for column in zip(*rates.values(), strict=True)]

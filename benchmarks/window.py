@@ -179,7 +179,7 @@ def main() -> int:
         with rested_window() as window:
             window.session.choose_gpu(options.gpu)
             print(window.session.gpu.name)
-            for name in examples():
+            for name in examples(window.session.gpu):
                 figures += run_example(window, name)
             figures += stop_and_idle(window)
     for what, value, target, unit in figures:

@@ -20,7 +20,7 @@ from explorer.experiment.draws import with_draws_as_dispatches
 from explorer.experiment.model import Buffer, Experiment, ImageSettings, Lesson, Step, Variant
 from explorer.experiment.schema import FORMAT, Table
 from explorer.experiment.variants import find_variant, with_variant
-from explorer.hardware import looks_like_a_model
+from explorer.hardware import Gpu, looks_like_a_model
 from explorer.paths import RESOURCES, write_atomically
 from explorer.runtime.elements import ElementType
 from explorer.runtime.images import Image, Sampler
@@ -41,8 +41,12 @@ def example_names() -> list[str]:
     return [*_SUGGESTED_ORDER, *sorted({path.stem for path in EXAMPLES.glob("*.toml")} - {*_SUGGESTED_ORDER})]
 
 
-def examples() -> dict[str, Experiment]:
-    return {name: read_experiment(EXAMPLES / f"{name}.toml") for name in example_names()}
+def examples(*gpus: Gpu) -> dict[str, Experiment]:
+    """Those that all of these GPUs can run."""
+    found = {name: read_experiment(EXAMPLES / f"{name}.toml") for name in example_names()}
+    if all(gpu.draws for gpu in gpus):
+        return found
+    return {name: each for name, each in found.items() if not any(launch.draw for launch in each.dispatches)}
 
 
 def read_experiment(path: Path) -> Experiment:

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import explorer
-from explorer.experiment.files import example_names
-from explorer.hardware import MAIN_GPUS
+from explorer.errors import InputError
+from explorer.experiment import examples
+from explorer.hardware import MAIN_GPUS, load_gpu
 
 
 def saxpy(inputs, outputs):
@@ -48,6 +49,25 @@ def mandelbrot(inputs, outputs):
     np.testing.assert_array_equal(outputs["steps"], steps)
 
 
+def knot(inputs, outputs):
+    """Each pixel's depth is where its ray first meets the tube or the table, and only the knot has teal on it."""
+    n, tube = len(outputs["depths"]), 0.53
+    back, up = np.array([0, -0.352, 0.936]), np.array([0, 0.936, 0.352])
+    y, x = (np.mgrid[:n, :n, :1][:2] + 0.5) * 2 / n - 1
+    rays = (x * [1, 0, 0] + (0.05 - y) * up) / 3.9 - back
+    t = np.linspace(0, 2 * np.pi, 200)
+    ring = (2 + np.cos(3 * t)) * np.exp(1j * (2 * t + np.pi / 2))
+    centres = np.stack([ring.real, ring.imag, np.sin(3 * t)]) - 16 * back[:, None]
+    squared = (rays**2).sum(axis=2, keepdims=True)
+    nearest = rays @ centres / squared
+    inside = nearest**2 - ((centres**2).sum(axis=0) - tube**2) / squared
+    on_knot = np.where(inside > 0, nearest - np.sqrt(abs(inside)), np.inf).min(axis=2)
+    on_table = (-1 - tube - 16 * back[2]) / rays[..., 2]
+    assert (abs(8 / (1 - outputs["depths"]) - np.minimum(on_knot, on_table)) < 0.1).mean() > 0.98
+    is_teal = outputs["frame"][..., 1] > outputs["frame"][..., 0]
+    assert is_teal[on_knot < on_table].mean() > 0.3 and is_teal[on_knot > on_table].mean() < 0.01
+
+
 # Sizes that the groups do not divide, wherever the kernel allows it.
 CASES = {
     "saxpy": (saxpy, {"n": 10_000}),
@@ -57,11 +77,13 @@ CASES = {
     "histogram": (histogram, {"n": 50_000, "groups": 40}),
     "sgemm": (sgemm, {"n": 64}),
     "mandelbrot": (mandelbrot, {"n": 72}),
+    "knot": (knot, {"n": 170, "rings": 100, "sides": 20, "cells": 9}),
 }
 
 
-@pytest.mark.parametrize("gpu", MAIN_GPUS)
-@pytest.mark.parametrize("name", example_names())
+@pytest.mark.parametrize(
+    ("name", "gpu"), [(name, gpu) for gpu in MAIN_GPUS for name in examples(load_gpu(gpu))]
+)
 def test_example_gives_numpys_answer_timed_and_functional(name, gpu):
     check, parameters = CASES[name]
     timed = explorer.run(name, gpu=gpu, parameters=parameters)
@@ -72,6 +94,13 @@ def test_example_gives_numpys_answer_timed_and_functional(name, gpu):
     assert functional.instructions == timed.instructions
     for buffer, array in timed.outputs.items():
         np.testing.assert_array_equal(functional.outputs[buffer], array)
+
+
+def test_only_the_knot_is_beyond_the_mi100():
+    assert examples().keys() - examples(load_gpu("mi100")).keys() == {"knot"}
+    assert examples(load_gpu("hd5870")).keys() == CASES.keys()
+    with pytest.raises(InputError, match="The MI100 has no graphics pipeline"):
+        explorer.run("knot", "mi100")
 
 
 def test_two_stores_that_llvm_merges_are_charged_to_one_of_their_lines():
