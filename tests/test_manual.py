@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import explorer
 from explorer.cli import COMMANDS, main
 from explorer.programs.serving import unavailable
 
@@ -63,6 +64,12 @@ def test_the_readmes_python_computes_saxpy(monkeypatch):
     names = {}
     exec(*blocks(PAGES[0], "python"), names)
     assert (names["result"].outputs["y"] == 2 * names["x"] + names["y"]).all()
+
+
+def test_the_first_draw_covers_half_of_its_frame(tmp_path):
+    for block in blocks(ROOT / "docs" / "graphics.md")[:2]:
+        (tmp_path / block.split()[1]).write_text(block)
+    assert (explorer.run(tmp_path / "first.toml").outputs["frame"][..., 2] == 255).mean() == 0.5
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
