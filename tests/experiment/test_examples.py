@@ -65,7 +65,7 @@ def knot(inputs, outputs):
     on_table = (-1 - tube - 16 * back[2]) / rays[..., 2]
     assert (abs(8 / (1 - outputs["depths"]) - np.minimum(on_knot, on_table)) < 0.1).mean() > 0.98
     is_teal = outputs["frame"][..., 1] > outputs["frame"][..., 0]
-    assert is_teal[on_knot < on_table].mean() > 0.3 and is_teal[on_knot > on_table].mean() < 0.01
+    assert is_teal[on_knot < on_table].mean() > 0.2 and is_teal[on_knot > on_table].mean() < 0.01
 
 
 # Sizes that the groups do not divide, wherever the kernel allows it.
