@@ -1,7 +1,7 @@
 // A sunset, in which the bits of `grain` are random in each channel.
 uchar4 picture(uint x, uint y, uint grain) {
     const float2 at = (float2)(x, y) / 512;
-    float3 colour = mix((float3)(40, 50, 130), (float3)(250, 140, 70), at.y / 0.7f);
+    float3 colour = mix((float3)(40, 50, 130), (float3)(250, 140, 70), min(at.y / 0.7f, 1.0f));
     if (fast_distance(at, (float2)(1.3f, 0.55f)) < 0.2f) colour = (float3)(255, 230, 150);
     if (at.y > 0.7f + 0.04f * native_sin(7 * at.x)) colour = (float3)(30, 25, 55);
     uint noise = (x + 4099 * y) * 0x9E3779B1;

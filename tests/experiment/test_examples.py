@@ -50,7 +50,7 @@ def mandelbrot(inputs, outputs):
 
 
 def knot(inputs, outputs):
-    """Each pixel's depth is where its ray first meets the tube or the table, and only the knot has teal on it."""
+    """A pixel's depth is where its ray first meets the tube or the table. Only the knot has teal on it."""
     n, tube = len(outputs["depths"]), 0.53
     back, up = np.array([0, -0.352, 0.936]), np.array([0, 0.936, 0.352])
     y, x = (np.mgrid[:n, :n, :1][:2] + 0.5) * 2 / n - 1
