@@ -9,7 +9,7 @@ from explorer.analysis.findings import Finding
 from explorer.analysis.hive import seat_of, shown_dispatches
 from explorer.engine.access import Watch
 from explorer.engine.replay import Frame
-from explorer.engine.totals import Finished
+from explorer.engine.totals import Finished, groups_of
 from explorer.errors import InputError, describe
 from explorer.isa.microcode import Place, Special
 from explorer.isa.program import Instruction, Program
@@ -80,7 +80,9 @@ def watch_nth(run: Finished, line: int, wave: int, nth: int, dispatch: int | Non
     _check_dispatch(run, dispatch)
     number, pcs = _candidates(run, line, dispatch)[0]
     chosen = run.workload.dispatches[number]
-    if wave >= (waves := chosen.groups * chosen.demand.waves):
+    if wave >= (waves := groups_of(run, number) * chosen.demand.waves):
+        if not waves:
+            raise InputError(f"No wave of {chosen.program.signature.name} ran in dispatch {number}.")
         raise InputError(f"The dispatch's waves are numbered 0 to {waves - 1:,}, so it has no wave {wave:,}.")
     return Watch(number, pcs, wave, is_ordinal=True, skip=nth)
 

@@ -8,7 +8,7 @@ from explorer.analysis.accesses import Choice, accesses_on, never_came, watch_fo
 from explorer.engine.access import MemoryAccess, Watch
 from explorer.engine.replay import Checkpoints, Follower, Tracer
 from explorer.engine.simulation import Simulation
-from explorer.engine.totals import Finished
+from explorer.engine.totals import Finished, groups_of
 from explorer.errors import InputError
 
 
@@ -45,7 +45,7 @@ class Catcher:
         dispatch = self._run.workload.dispatches[access.dispatch]
         per_group = dispatch.demand.waves
         for wave in range(access.wave + direction, access.wave + direction * (per_group + 1), direction):
-            if not 0 <= wave < dispatch.groups * per_group:
+            if not 0 <= wave < groups_of(self._run, access.dispatch) * per_group:
                 break
             watch = Watch(access.dispatch, (access.pc,), wave, is_ordinal=True)
             if found := self._watch(watch, *self._stay(access.dispatch, wave)):
@@ -59,7 +59,8 @@ class Catcher:
         first, last = self._run.dispatch_spans[dispatch]
         if launched.indirect or not len(log):  # its grid may be smaller than the one that it declares
             return first, last
-        numbers = np.ravel_multi_index((log["z"], log["y"], log["x"]), launched.grid[::-1])
+        grid = (groups_of(self._run, dispatch), 1, 1) if launched.stage else launched.grid
+        numbers = np.ravel_multi_index((log["z"], log["y"], log["x"]), grid[::-1])
         group = wave // launched.demand.waves
         row = int(np.searchsorted(numbers, group, side="right")) - 1
         return int(log["start"][row]), int(log["end"][row]) if numbers[row] == group else last

@@ -6,7 +6,7 @@ from math import ceil
 
 from explorer.analysis.figures import Figures
 from explorer.engine.simulation import Simulation
-from explorer.engine.totals import Finished, Totals
+from explorer.engine.totals import Finished, Totals, groups_of
 from explorer.escaping import csv_cell
 from explorer.hardware import Gpu
 from explorer.hardware.occupancy import footprint
@@ -46,7 +46,7 @@ def counter_csv(simulation: Totals) -> str:
         name, needs = dispatch.program.signature.name, dispatch.program.resources
         described = (
             *(number + 1, number + 1, dispatch.gpu + 1, dispatch.queue + 1, 1, 1),
-            dispatch.groups * dispatch.group_size,
+            groups_of(simulation, number) * dispatch.group_size,
             *(kernel_ids.setdefault(name, len(kernel_ids) + 1), csv_cell(name), dispatch.group_size),
             *(footprint(gpu, dispatch.demand).lds_bytes, needs.scratch_bytes),
             *_register_counts(gpu, needs),

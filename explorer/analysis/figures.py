@@ -68,9 +68,14 @@ class Figures(Tallies):
 
     @cached_property
     def demand(self) -> Demand:
-        """Of the dispatch that took longest; in a functional run, of the first."""
+        """Of the dispatch that took longest; in a functional run, of the first.
+
+        A draw's shaders last as long as each other, so with draws the waves' own time decides.
+        """
         longest = self.dispatches[0]
-        if self.run.timed:
+        if self.run.timed and self.run.workload.has_draws:
+            longest = max(self.dispatches, key=lambda number: int(self.run.profile(number)["stalls"].sum()))
+        elif self.run.timed:
             spans = self.run.dispatch_spans
             longest = max(self.dispatches, key=lambda number: spans[number][1] - spans[number][0])
         return self.run.workload.dispatches[longest].demand

@@ -41,6 +41,8 @@ def residency_by_kernel(run: Finished) -> dict[int, dict[str, Residency]]:
 
 def _groups_per_row(dispatch: Dispatch, log: NDArray[np.void]) -> float:
     """The log of a large run has only every nth group."""
+    if dispatch.stage:
+        return 1.0
     if not dispatch.indirect:
         return dispatch.groups / max(len(log), 1)
     if len(log) < 2:

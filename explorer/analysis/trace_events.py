@@ -67,11 +67,11 @@ class _Trace:
         command = self._timeline.commands[span.command]
         if isinstance(command, Copy):
             return {"from": command.source.buffer, "to": command.to.buffer, "bytes": command.nbytes}
+        sizes = {"global_size": command.global_size, "local_size": command.local_size}
         return {
             "dispatch": span.command + 1,
             "kernel": span.kernel,
-            "global_size": command.global_size,
-            "local_size": command.local_size,
+            **({"shader": command.stage} if command.stage else sizes),
             "priority": command.priority,
             "barrier": command.barrier,
         }

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from explorer.engine.activity import Activity
 
 WAVES = "waves"  # what lies above the first level
+BACK_ENDS = "back_end"  # their colour and depth caches together
 
 
 class Flow(NamedTuple):
@@ -42,4 +43,17 @@ def flows(activity: Activity) -> list[Flow]:
     for upper, lower in zip(levels[1:], (*levels[2:], "memory"), strict=True):
         # From L2 down, each level has one source, but some of what leaves L2 takes a link.
         found.append(into(upper, lower))
+    if activity.has_draws:
+        used, written, fetches, written_below = (
+            total("colour_cache", counter) + total("depth_cache", counter)
+            for counter in ("read_bytes", "write_bytes", "fetches", "bytes_written_below")
+        )
+        lower = "l2" if gpu.graphics.back_ends_use_l2 else "memory"
+        below = Flow(BACK_ENDS, lower, fetches * gpu.l2.line, written_below)
+        if lower == "memory":  # so not all of memory's traffic is L2's
+            rest = found[-1]
+            found[-1] = rest._replace(
+                read=max(rest.read - below.read, 0), written=max(rest.written - below.written, 0)
+            )
+        found = [Flow(WAVES, BACK_ENDS, used, written), below, *found]
     return found + [into("l2", link) for link in gpu.links]

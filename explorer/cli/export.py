@@ -200,7 +200,10 @@ def _whole_run(
         return partial(memory_chart, activity, format_seconds(activity.seconds))
     if not len(log := run.group_logs[number]):
         raise InputError(f"Dispatch {number + 1} ran no work-groups.")
-    return partial(grid_map, GridRun(workload.gpu, workload.dispatches[number], log, run.cycle), cu)
+    is_partial = len(log) < run.started_groups[number]
+    return partial(
+        grid_map, GridRun(workload.gpu, workload.dispatches[number], log, run.cycle, is_partial), cu
+    )
 
 
 def _page(size: str) -> tuple[int, int]:

@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from explorer.analysis import energy
+from explorer.analysis.draws import draw_lines
 from explorer.analysis.energy import clock_words, format_joules, limiter_words
 from explorer.analysis.figures import FIGURES, format_figure
 from explorer.analysis.findings import format_seconds
@@ -18,6 +19,7 @@ from explorer.analysis.hive import seat_of, wire_loads
 from explorer.cli.terminal import console, plain
 from explorer.compiler.host_code import has_main
 from explorer.engine.causes import Cause
+from explorer.engine.totals import groups_of
 from explorer.engine.workload import Dispatch, Local, Pointer
 from explorer.experiment import Launch
 from explorer.experiment.lazy import slabs
@@ -44,6 +46,7 @@ def report(result: Result) -> RenderableType:
     one, every = seat_of(workload).words(" on {}"), f" of all {workload.hive} GPUs" * (workload.hive > 1)
     parts: list[RenderableType] = [title, _summary(result)]
     parts += _section("Launch", *_launches(result))
+    parts += _section(f"Draws{one}", *draw_lines(result.figures))
     if result.timed:
         parts += _section("Each dispatch", *_dispatches(result))
         parts += _section("Links", *_links(result))
@@ -109,15 +112,20 @@ def _launches(result: Result) -> Iterator[RenderableType]:
             for size in (dispatch.global_size, dispatch.local_size)
         ]
         grid = f"{'up to ' * bool(launch.indirect)}{sizes[0]} work-items in groups of {sizes[1]}"
-        line = Text.assemble(plain(dispatch.program.signature.name, "cyan"), f": {grid}")
-        line.append(f", {len(repeats)} times" * (len(repeats) > 1))
+        names = dict.fromkeys(prepared.workload.dispatches[each].program.signature.name for each in repeats)
+        if launch.stage:
+            waves = sum(groups_of(result.simulation, number) for number in repeats)
+            grid = f"{launch.stage} shader, {waves:,} wave{'s' * (waves != 1)}"
+        line = Text.assemble(plain(", ".join(names), "cyan"), f": {grid}")
+        times = f" in {len(repeats)} draws" if launch.stage else f", {len(repeats)} times"
+        line.append(times * (len(repeats) > 1))
         queues = sorted({prepared.workload.dispatches[number].queue for number in repeats})
         if any(each.queue for each in prepared.workload.dispatches):
             line.append(f", on queue {' and '.join(map(str, queues))}")
         if prepared.workload.hive > 1:
             gpus = sorted({prepared.workload.dispatches[number].gpu for number in repeats})
             line.append(f", on GPU{'s' * (len(gpus) > 1)} {', '.join(map(str, gpus))}")
-        if result.timed and len(result.prepared.workload.dispatches) > 1:
+        if result.timed and len(prepared.workload.dispatches) > 1 and not launch.stage:
             seconds = sum(result.dispatches[number].seconds for number in repeats)
             line.append(f", {format_seconds(seconds)}{' added up' * (len(repeats) > 1)}")
         yield line
@@ -126,7 +134,7 @@ def _launches(result: Result) -> Iterator[RenderableType]:
         needs += [f"{format_size(demand.lds_bytes)} of LDS"] * bool(demand.lds_bytes)
         room = f"room for {fit.waves_per_cu:g} of {fit.max_waves_per_cu} waves per CU"
         limiter = fit.limiter
-        if reserve_costs_waves(result.gpu, dispatch):
+        if not launch.stage and reserve_costs_waves(result.gpu, dispatch):
             used = demand.vgprs - dispatch.program.resources.unused_vgprs
             advice = reserve_advice(dispatch, prepared.experiment.source.language, launch.guessed)
             limiter = f"VGPRs that are only reserved: the code uses {used}. {advice}"
@@ -137,19 +145,22 @@ def _launches(result: Result) -> Iterator[RenderableType]:
 
 def _dispatches(result: Result) -> Iterator[RenderableType]:
     """The first finds the caches cold, so the later ones give the warm time."""
-    count, levels = len(result.dispatches), result.gpu.data_levels
+    workload, levels = result.prepared.workload, result.gpu.data_levels
+    commands = [number for number, each in enumerate(workload.dispatches) if each.stage != "pixel"]
+    count = len(commands)
     names = ("seconds", "cycles", *(f"{level}_hit_rate" for level in levels), "memory_bandwidth")
     grid = _grid(">", "<", *">" * len(names))
     grid.add_row("", "", *(Text(FIGURES[name].label, "dim") for name in names))
-    for number, figures in enumerate(result.dispatches):
-        if number < SHOWN_DISPATCHES or number >= count - 2:
-            workload = result.prepared.workload
-            dispatch = workload.dispatches[number]
-            kernel = dispatch.program.signature.name + f", GPU {dispatch.gpu}" * (workload.hive > 1)
+    for row, number in enumerate(commands):
+        if row < SHOWN_DISPATCHES or row >= count - 2:
+            dispatch, pixel = workload.dispatches[number], workload.pixel_shader(number)
+            figures = result.dispatches[number + bool(pixel)]  # a draw's counters are its pixel shader's
+            kernel = " + ".join(each.program.signature.name for each in (dispatch, pixel) if each)
+            kernel += f", GPU {dispatch.gpu}" * (workload.hive > 1)
             cells = (format_figure(figures[name], FIGURES[name].unit.replace("cycles", "")) for name in names)
             grid.add_row(str(number + 1), plain(kernel, "cyan"), *cells)
-        elif number == SHOWN_DISPATCHES:
-            grid.add_row("", Text(f"{count - 2 - number:,} more, in --json", "dim"))
+        elif row == SHOWN_DISPATCHES:
+            grid.add_row("", Text(f"{count - 2 - row:,} more, in --json", "dim"))
     yield from [grid] * (count > 1)
 
 
@@ -196,8 +207,8 @@ def _units(result: Result) -> Table:
     grid = _grid("<", "<", ">", ">", ">")
     grid.add_row(*(Text(title, "dim") for title in ("", "busy, once launched", "", "GB/s of peak", "hits")))
     for unit in (*UNIT_TITLES, "lds", *gpu.data_levels, "memory"):
-        share = shares[unit]
-        if share == 0 and unit in ("matrix", "scalar", "lds"):
+        share = shares.get(unit, 0)
+        if share == 0 and unit not in ("vector", "address", *gpu.data_levels, "memory"):
             continue
         rate = (
             ""

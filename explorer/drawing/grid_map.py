@@ -40,11 +40,12 @@ class GridRun:
     dispatch: Dispatch
     log: NDArray[np.void]  # from `Simulation.group_log`; it has at least one row
     cycle: int  # how far the run has got
+    is_partial: bool = False  # a shader ran more waves than its log holds
 
     @cached_property
     def grid(self) -> tuple[int, ...]:
-        """An indirect dispatch states only a limit."""
-        if self.dispatch.indirect:
+        """An indirect dispatch states only a limit, and a shader has as many waves as ran."""
+        if self.dispatch.indirect or self.dispatch.stage:
             return tuple(int(self.log[axis].max()) + 1 for axis in "xyz")
         return self.dispatch.grid
 
@@ -129,7 +130,8 @@ class GridRun:
         group, start, end = self.log[row], int(self.starts[row]), int(self.ends[row])
         name = ", ".join(str(group[axis]) for axis in "xyz"[: self.dispatch.dimensions])
         until = f"to {end:,}: {end - start:,} cycles" if group["end"] else "on"
-        words = f"Group ({name}) ran on {self.host_word} {self.hosts[row]}\nfrom cycle {start:,} {until}"
+        name = f"Wave {name}" if self.dispatch.stage else f"Group ({name})"
+        words = f"{name} ran on {self.host_word} {self.hosts[row]}\nfrom cycle {start:,} {until}"
         return words, Visit(int(group["cu"]), (start + end) // 2)
 
 
@@ -148,6 +150,10 @@ class GridMap:
         used = f"{len(np.unique(run.hosts))} of {run.host_count} {run.host_word}s"
         note = "A cell is a work-group" if run.stride == 1 else f"One group in {run.stride} is shown"
         groups = f"{count} group{'s' * (run.groups > 1)} of {run.dispatch.group_size}"
+        if stage := run.dispatch.stage:
+            note = "A cell is a wave, in the order of their starts"
+            groups = f"{count} wave{'s' * (run.groups > 1)} of the {stage} shader"
+            groups = f"The first {groups}" if run.is_partial else groups
         sheet.heading(f"{groups} on {used}" if run.stride == 1 else groups, note)
         has_room = sheet.body.h >= sheet.px(140)
         upper, lower = sheet.body.rows([1, 1.1 * has_room], sheet.px(10))

@@ -4,7 +4,7 @@ from math import isnan, nan
 from typing import NamedTuple
 
 from explorer.analysis.findings.bound import limiting_shares
-from explorer.analysis.traffic import WAVES, Flow, flows, peak_of
+from explorer.analysis.traffic import BACK_ENDS, WAVES, Flow, flows, peak_of
 from explorer.drawing.geometry import Rect
 from explorer.drawing.palette import Palette, mix
 from explorer.drawing.reading import percent
@@ -17,6 +17,7 @@ from explorer.hardware import LEVEL_TITLES, format_size
 from explorer.isa.kinds import Kind
 
 TITLE = "Where the bytes went"
+_TITLES = LEVEL_TITLES | {BACK_ENDS: "Back ends"}
 _SHORT_TITLES = {
     "instruction_cache": ("Instr. cache", "Code"),
     "scalar_cache": ("Scalar",),
@@ -56,6 +57,8 @@ class _Chart:
         self.sources: dict[str, Rect] = {}  # the instructions over each first level
         self._has_other_users = activity.layout.hive > 1 or activity.count("dma", "copied_bytes").any()
         busy = limiting_shares(activity)
+        if BACK_ENDS in busy:
+            busy[BACK_ENDS] = max(busy[BACK_ENDS], busy["depth"])
         levels = [flow.lower for flow in self.flows if flow.lower in busy]
         self.busy, self.busiest = busy, max(levels, key=busy.__getitem__)
 
@@ -100,6 +103,7 @@ class _Chart:
         widths = {
             "lds": 2 if moved["lds"] > moved[main] else 1.6 if moved["lds"] else 1.1,
             "gds": 1.6,
+            BACK_ENDS: 2.2,
             main: 2.6,
         }
         # The links lie under the last columns, so a chip with no scalar cache keeps one free.
@@ -109,6 +113,10 @@ class _Chart:
         self.nodes |= dict(zip(shared, rows[2:], strict=True))
         for level in {"infinity_cache", "memory"} & set(shared):
             self.nodes[level] = self.nodes[level]._replace(w=self.nodes[main].right - body.x)
+        if BACK_ENDS in self.fronts and not gpu.graphics.back_ends_use_l2:  # their arrows pass it by
+            self.nodes["l2"] = self.nodes["l2"]._replace(
+                x=self.nodes["lds"].x, w=body.right - self.nodes["lds"].x
+            )
         left = self.nodes[main].right + sheet.px(8)
         links = rows[-1]._replace(x=left, w=body.right - left).columns(len(gpu.links), sheet.px(8))
         self.nodes |= dict(zip(gpu.links, links, strict=True))
@@ -146,7 +154,7 @@ class _Chart:
 
     def _arrow(self, flow: Flow, room: Rect, count: int, is_read: bool, width: float) -> None:
         sheet, palette = self.sheet, self.sheet.palette
-        colour = palette.traffic(flow.lower, is_read) if count else palette.border
+        colour = palette.traffic(self._coloured_as(flow.lower), is_read) if count else palette.border
         wing = sheet.px(4) + round(width * _WING)
         middle = room.x + sheet.px(11) + width / 2
         tip, tail = (room.y + 1, room.bottom) if is_read else (room.bottom - 1, room.y)
@@ -156,7 +164,7 @@ class _Chart:
         outline = [(middle + x, y) for x, y in side] + [(middle, tip)]
         sheet.add(Polygon(outline + [(middle - x, y) for x, y in side[::-1]], colour))
         rate = count * self.activity.clock_hz / max(self.activity.cycles, 1)
-        share = nan if flow.lower == "gds" else rate / peak_of(self.activity, flow.lower)
+        share = nan if flow.lower in ("gds", BACK_ENDS) else rate / peak_of(self.activity, flow.lower)
         start = round(middle + width / 2) + wing + sheet.px(3)
         words, verb = Rect(start, room.y, room.right - start, room.h), "read" if is_read else "written"
         amount, speed = format_bytes(count), _speed(rate)
@@ -170,8 +178,10 @@ class _Chart:
             sheet.write(amount, words, size=sheet.small, bold=True)
         elif room.h >= sheet.small:
             sheet.write("none", words, palette.muted, size=sheet.small)
-        upper, lower = LEVEL_TITLES.get(flow.upper, "The waves"), LEVEL_TITLES[flow.lower]
+        upper, lower = _TITLES.get(flow.upper, "The waves"), _TITLES[flow.lower]
         way = f"{upper} read {count:,} bytes from" if is_read else f"{upper} wrote {count:,} bytes to"
+        if flow.lower == BACK_ENDS:
+            way, lower = f"Colours and depths: {count:,} bytes {verb}", "in the back ends' caches"
         if self._has_other_users and flow.lower in (*self.gpu.links, "memory"):
             way = f"Counting copies and other GPUs' accesses, {count:,} bytes "
             way += "came from" if is_read else "went to"
@@ -181,8 +191,15 @@ class _Chart:
         """The instructions that use a first level."""
         if level == "gds":  # its instructions are counted with those of LDS
             return
-        sheet, counts, forms = self.sheet, self.activity.count("kind", "instructions"), []
+        counts, forms = self.activity.count("kind", "instructions"), []
         names: tuple[str, ...]
+        if level == BACK_ENDS:
+            written, tests = (
+                int(self.activity.count(level, key).sum()) for key in ("written", "depth_tests")
+            )
+            forms = [f"{written:,} pixels · {tests:,} depth tests", f"{written:,} pixels", f"{written:,}"]
+            self._source_box(rect, forms, f"{written:,} pixels written, and {tests:,} depth tests.")
+            return
         if level == "lds" and "gds" in self.fronts:
             rect = rect._replace(w=self.sources["gds"].right - rect.x)
             kinds, names = [Kind.LDS], ("LDS and GDS instructions", "LDS and GDS")
@@ -199,10 +216,17 @@ class _Chart:
             ]
         total = int(counts[kinds].sum())
         forms += [*(f"{total:,} {name}" for name in names), f"{total:,}"]
+        self._source_box(rect, forms, f"{forms[0]}, each for a whole wave.")
+
+    def _source_box(self, rect: Rect, forms: list[str], tip: str) -> None:
+        sheet = self.sheet
         sheet.add(Box(rect, sheet.palette.raised, sheet.palette.border, sheet.px(4)))
         if rect.h >= sheet.small:
             sheet.write(forms, rect.inset(sheet.px(4), 0), anchor=0.5, size=sheet.small)
-        sheet.spot(rect, f"{forms[0]}, each for a whole wave.")
+        sheet.spot(rect, tip)
+
+    def _coloured_as(self, level: str) -> str:
+        return self.gpu.data_levels[0] if level == BACK_ENDS else level
 
     def _meters(self, level: str) -> list[_Meter]:
         activity, gpu = self.activity, self.gpu
@@ -213,6 +237,13 @@ class _Chart:
         def total(counter: str) -> int:
             return int(activity.count(level, counter).sum())
 
+        if level == BACK_ENDS:
+            hits, misses = (
+                int(activity.count("colour_cache", key).sum() + activity.count("depth_cache", key).sum())
+                for key in ("hits", "misses")
+            )
+            tip = f"{hits:,} of {hits + misses:,} look-ups in the colour and depth caches hit."
+            return [_Meter(share(hits, misses), ("hits",), tip)]
         if level == "gds":
             return [_Meter(self.busy[level], ("busy",), "The share of the cycles in which it had work.")]
         rates = [float(activity.bandwidth(level, way)) for way in ("read", "write")]
@@ -254,14 +285,14 @@ class _Chart:
     def _node(self, level: str, rect: Rect) -> None:
         sheet, palette, meters = self.sheet, self.sheet.palette, self._meters(level)
         hue, busy = (
-            palette.levels[level],
+            palette.levels[self._coloured_as(level)],
             float(self.busy.get(level) or self.activity.utilisation(level).mean()),
         )
         is_busiest = level == self.busiest and busy > 0
         fill = mix(palette.surface, hue, (0.14 + 0.25 * busy) if busy else 0.05)
         edge = palette.text if is_busiest else mix(palette.surface, hue, 0.55 if busy else 0.25)
         sheet.add(Box(rect, fill, edge, sheet.px(5), sheet.px(2 if is_busiest else 1)))
-        title, about = LEVEL_TITLES[level], self._about(level)
+        title, about = _TITLES[level], self._about(level)
         lines = [f"{title} {about}".strip(), *(meter.tip for meter in meters)]
         sheet.spot(rect, "\n".join([*lines, f"It had work in {percent(busy)} of the cycles."]), level)
         if rect.h < sheet.text:

@@ -123,6 +123,10 @@ class Activity:
     def seconds(self) -> Any:
         return self.cycles / self.clock_hz
 
+    @property
+    def has_draws(self) -> bool:
+        return self.layout.gpu.draws and bool(self.block("geometry").any() or self.block("back_end").any())
+
     def per_cycle(self, block: str, counter: str) -> NDArray[np.float64]:
         """For example, `per_cycle("simd", "wave_cycles")` is the mean number of resident waves."""
         rates: NDArray[np.float64] = self.count(block, counter) / np.maximum(self.cycles, 1)[..., None]
@@ -133,6 +137,7 @@ class Activity:
 
         By SIMD: `vector`, `matrix`. By CU: `scalar`, `address`, `lds`, `texture`, `ray`.
         By instance: a cache, `memory`, `ace`, `dma`, `wire`.
+        Of the pipeline: `vertices`, `geometry`, and by rasteriser `raster`, `back_end`, `depth`.
         """
         if unit in ("vector", "matrix"):
             busy = self.per_cycle("simd", f"{unit}_busy")
@@ -141,6 +146,11 @@ class Activity:
             busy = by_simd.reshape(*by_simd.shape[:-1], -1, self.layout.gpu.cu.simds).mean(axis=-1)
         elif unit in ("ace", "dma"):
             busy = self.per_cycle(unit, "busy")
+        elif unit == "depth":
+            busy = self.per_cycle("back_end", "depth_ticks") / TICKS_PER_CYCLE
+        elif unit == "vertices":
+            rate = self.layout.gpu.product.primitives_per_cycle * self.layout.gpu.graphics.culled_per_drawn
+            busy = self.per_cycle("geometry", "vertices") / rate
         elif unit == "address":
             busy = self.per_cycle("cu", "address_busy")
         elif unit in ("texture", "ray"):

@@ -57,6 +57,8 @@ def _coordinates(values: Any, dimensions: int) -> str:
 
 def work_item_name(dispatch: Dispatch, group: Any, number: int) -> str:
     """`group` is its group's position, and `number` counts the lanes of that group's waves."""
+    if dispatch.stage:
+        return f"lane {number} of the {dispatch.stage} shader's wave {int(group[0])}"
     local = np.array(np.unravel_index(min(number, dispatch.group_size - 1), dispatch.local_size, order="F"))
     ids = (np.array(group) * dispatch.local_size + local).tolist()
     with_offsets = map(sum, zip_longest(ids, dispatch.global_offset, fillvalue=0))

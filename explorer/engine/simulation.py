@@ -227,7 +227,8 @@ class Simulation:
     def group_log(self, dispatch: int = 0) -> NDArray[np.void]:
         """A row for each group that has started: `x`, `y`, `z`, `cu`, `start`, and `end` or 0 until then.
 
-        Of more than 65,536 groups it has an even sample. A group in a WGP counts for its first wave's CU.
+        Of more than 65,536 groups it has an even sample, and of a shader's waves the first. A group in a WGP
+        counts for its first wave's CU.
         """
         record = self.batch.table[dispatch]
         stays = self.batch.stays[dispatch][: -(-record["started_groups"] // record["stay_stride"])].copy()
@@ -336,6 +337,7 @@ class Simulation:
             [self.ray_tests(number).copy() for number in numbers],
             self.pixel_logs,
             {name: keys.copy() for name, keys in self.batch.keys.items()},
+            self.batch.table["started_groups"].tolist(),
         )
 
     def checkpoint(self) -> Checkpoint:

@@ -68,6 +68,7 @@ class Finished:
     ray_counts: list[NDArray[np.void]]
     pixel_logs: dict[str, NDArray[np.void]]
     compression_keys: dict[str, NDArray[np.uint8]]  # by surface: the 32-byte sectors of each block
+    started_groups: list[int]  # by dispatch
 
     @property
     def cycle(self) -> int:
@@ -93,3 +94,9 @@ class Finished:
 
     def ray_tests(self, dispatch: int = 0) -> NDArray[np.void]:
         return self.ray_counts[dispatch]
+
+
+def groups_of(run: Totals, dispatch: int) -> int:
+    """A shader's groups are single waves, and only the run shows how many there are."""
+    own = run.workload.dispatches[dispatch]
+    return run.started_groups[dispatch] if own.stage and isinstance(run, Finished) else own.groups

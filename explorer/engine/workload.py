@@ -182,6 +182,10 @@ class Workload:
     def pixel_shader(self, draw: int) -> Dispatch | None:
         return next((each for each in self.dispatches[draw + 1 : draw + 2] if each.stage == "pixel"), None)
 
+    def is_generator(self, dispatch: int) -> bool:
+        """Whether it is our own kernel, which writes the packets of the indirect draw after it."""
+        return any(each.draw and each.draw.is_generated for each in self.dispatches[dispatch + 1 :][:1])
+
     @cached_property
     def contexts(self) -> dict[int, int]:
         """For each draw, how often its GPU's state has changed. New arguments are no new state."""

@@ -29,10 +29,14 @@ def estimate(
 ) -> Estimate:
     """`max_cycles` limits each simulation that it makes, not the estimated time."""
     is_serial = not any(each.queue or each.indirect or not each.barrier for each in workload.dispatches)
-    if not is_serial or workload.copies or workload.hive > 1 or workload.has_draws:
+    if workload.has_draws:
+        raise InputError(
+            "A run that draws cannot be estimated, since only running shows its waves. Run it timed."
+        )
+    if not is_serial or workload.copies or workload.hive > 1:
         raise InputError(
             "An estimate times one dispatch after another, each of a known size. "
-            "Run a hive, draws, copies, and dispatches that overlap or whose size an earlier one sets, timed."
+            "Run a hive, copies, and dispatches that overlap or whose size an earlier one sets, timed."
         )
     start = partial(Simulation, max_cycles=max_cycles, check_lds=check_lds)
     return _Estimator(workload, lambda part, timed: start(part, timed=timed), on_progress).estimate()

@@ -19,7 +19,7 @@ from explorer.experiment.guess.launch import Guesser
 from explorer.experiment.guess.text import KernelText
 from explorer.experiment.memory import NULL, buffer_at
 from explorer.experiment.model import Buffer, Experiment, ImageSettings, Launch
-from explorer.experiment.prepare import GpuChoice, compile_experiment, first_signature
+from explorer.experiment.prepare import GpuChoice, first_signature, variable_names
 from explorer.hardware import model_keys
 from explorer.runtime.arguments import arguments_by_name
 from explorer.runtime.images import Image
@@ -73,6 +73,10 @@ def change_launch(experiment: Experiment, gpu: GpuChoice, **changes: Any) -> Exp
     """Changes fields of the experiment's only `Launch`. A change of None is ignored."""
     changes = {key: value for key, value in changes.items() if value is not None}
     before, *others = experiment.dispatches or [Launch()]
+    if before.stage and (key := next((each for each in changes if each != "args" or others), None)):
+        raise InputError(
+            f"{experiment.origin} draws, so it takes no {key}. Change its [[draw]], or a parameter."
+        )
     if others and changes:
         raise InputError(
             f"{experiment.origin} has several dispatches, so {next(iter(changes))} is ambiguous."
@@ -106,6 +110,8 @@ def _in_place_of(old: Buffer, new: Buffer) -> Buffer:
     """New contents keep the buffer's placement and surface. Flat ones take a surface's shape too."""
     kept = ("placement", "gpu", "surface", "compressed", "address", "image")
     new = replace(new, **{key: getattr(old, key) for key in kept})
+    if new.file and new.file.suffix.lower() == ".obj":
+        return replace(new, part=old.part)
     if not old.surface:
         return new
     values = read_array(new.file) if new.file else new.values
@@ -162,7 +168,7 @@ def with_settings(
     experiment = experiment.merged(parameters=take(experiment.parameters), overrides=take(model_keys()))
     if not guess and not values:
         return experiment
-    variables = [each.name for each in compile_experiment(experiment, gpu).variables]
+    variables = variable_names(experiment, gpu)
     declared = experiment.buffers
     symbols = {key: _contents(value, Buffer()) for key, value in take(variables).items()}
     buffers = {key: _contents(each, declared[key]) for key, each in take(declared).items()}
@@ -170,7 +176,7 @@ def with_settings(
     # With several dispatches, an argument's name or a size would be ambiguous.
     signature = first_signature(experiment, gpu) if len(experiment.dispatches) == 1 else None
     kinds = {argument.name: argument.kind for argument in signature.arguments} if signature else {}
-    sizes = SIZE_KEYS if signature else ()
+    sizes = SIZE_KEYS if signature and not signature.stage else ()
     edits: dict[str, Any] = {}
     for key, value in values.items():
         if signature and kinds.get(key) in ("buffer", "image", "texture"):
@@ -209,6 +215,8 @@ def fill_launch(
     """
     launches = list(experiment.dispatches or [Launch()])
     launch = launches[dispatch]
+    if launch.stage:
+        return _fit_shader(experiment, signature, edits or {}, dispatch)
     parameters = with_iteration(resolve_parameters(experiment.parameters, {}))
     keys = [*SIZE_KEYS, *(f"args.{argument.name}" for argument in signature.arguments)]
     require_known((key for key in edits or {} if not key.startswith("buffers.")), keys, "setting")
@@ -233,6 +241,25 @@ def fill_launch(
     )
     others = experiment.buffers if len(launches) > 1 else {}  # another dispatch may use them
     return replace(experiment, dispatches=tuple(launches), buffers={**others, **_under("buffers.", values)})
+
+
+def _fit_shader(
+    experiment: Experiment, signature: Signature, edits: Mapping[str, Any], index: int
+) -> Experiment:
+    """Nothing is guessed, since no guess would draw the picture. A renamed argument keeps its value."""
+    launches, names = list(experiment.dispatches), [argument.name for argument in signature.arguments]
+    given = {key: value for key, value in edits.items() if value is not None}
+    args, typed = launches[index].args, _under("args.", given)
+    if isinstance(args, Mapping) or len(args) <= len(names) or typed:
+        own = dict(args) if isinstance(args, Mapping) else dict(zip(names, args, strict=False))
+        if len(own) == len(names):
+            own = {new: own[old] for new, old in zip(names, own, strict=True) if old not in names} | own
+        own |= typed
+        args = {name: own[name] for name in names if name in own}
+        if "$" in (launches[index].kernel or "") and len(args) == len(names):
+            args = list(args.values())  # the shader of another repeat may have other names for them
+        launches[index] = replace(launches[index], args=args)
+    return replace(experiment, dispatches=tuple(launches)).merged(buffers=_under("buffers.", given))
 
 
 def _under(prefix: str, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -16,8 +16,9 @@ import numpy as np
 from explorer.compiler import Source
 from explorer.engine.workload import Local
 from explorer.errors import ExplorerError, InputError, describe, did_you_mean, located
+from explorer.experiment.commands import command_tables, with_draw_headings
 from explorer.experiment.draws import with_draws_as_dispatches
-from explorer.experiment.model import Buffer, Experiment, ImageSettings, Lesson, Step, Variant
+from explorer.experiment.model import Buffer, Experiment, ImageSettings, Launch, Lesson, Step, Variant
 from explorer.experiment.schema import FORMAT, Table
 from explorer.experiment.variants import find_variant, with_variant
 from explorer.hardware import looks_like_a_model
@@ -139,6 +140,8 @@ def experiment_text(experiment: Experiment, folder: Path) -> str:
 
     def section(value: Any) -> Any:
         """An experiment's and a variant's tables get a [heading]. Those within them are written inline."""
+        if isinstance(value, tuple) and any(isinstance(each, Launch) and each.draw for each in value):
+            return [section(each) for each in command_tables(value)]
         if isinstance(value, tuple) and all(isinstance(each, Table) for each in value):
             return [section(each) for each in value]
         table = _plain(value, folder)
@@ -149,7 +152,7 @@ def experiment_text(experiment: Experiment, folder: Path) -> str:
             return {key: inline(each) for key, each in table.items()}
         return inline(table)
 
-    return tomlkit.dumps({"format": FORMAT, **section(_with_images_declared(experiment))})
+    return with_draw_headings(tomlkit.dumps({"format": FORMAT, **section(_with_images_declared(experiment))}))
 
 
 def _with_images_declared(experiment: Experiment) -> Experiment:

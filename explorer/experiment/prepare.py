@@ -86,11 +86,19 @@ def compile_experiment(experiment: Experiment, gpu: GpuChoice = None, dispatch: 
     )
 
 
+def variable_names(experiment: Experiment, gpu: GpuChoice) -> list[str]:
+    """Those that a launch may set. A shader has none."""
+    kernels = [index for index, each in enumerate(experiment.dispatches or [Launch()]) if not each.stage]
+    return [
+        each.name for index in kernels[:1] for each in compile_experiment(experiment, gpu, index).variables
+    ]
+
+
 def first_signature(experiment: Experiment, gpu: GpuChoice) -> Signature:
     """Of the kernel that the first dispatch names, or of the source's only one."""
     listing = compile_experiment(experiment, gpu)
     launch = experiment.dispatches[0] if experiment.dispatches else Launch()
-    return listing.kernel(_kernel_name(launch, resolve_parameters(experiment.parameters, {})))
+    return listing.kernel(_kernel_name(launch, with_iteration(resolve_parameters(experiment.parameters, {}))))
 
 
 def prepare(

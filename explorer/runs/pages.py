@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer.analysis.draws import draw_lines
 from explorer.analysis.figures import Figures
 from explorer.analysis.findings import Finding, Headline
 from explorer.analysis.findings.bound import busy_shares, working_activity
@@ -20,6 +21,13 @@ UNIT_TITLES = {
     "matrix": "Matrix units",
     "scalar": "Scalar units",
     "address": "Load/store units",
+    "texture": "Texture filters",
+    "ray": "Ray accelerators",
+    "vertices": "Vertex intake",
+    "geometry": "Triangle set-up",
+    "raster": "Rasterisers",
+    "back_end": "Colour back ends",
+    "depth": "Depth back ends",
 }
 _HOT_LINES = 5
 
@@ -40,6 +48,8 @@ def result_page(
     parts = [paragraph(tag("b", title), f" on {hardware_words(figures.run.workload)}"), *timing]
     if not figures.run.timed:
         parts.append(paragraph(f"A functional run, not timed: {figures['instructions']:,} wave-instructions"))
+    if drawn := draw_lines(figures):
+        parts += [heading("Draws"), *map(paragraph, drawn)]
     if findings:
         parts.append(heading("Findings"))
     for each in findings:

@@ -38,7 +38,7 @@ from explorer.engine.totals import Finished, Totals
 from explorer.engine.workload import Workload
 from explorer.errors import Diagnostic, InputError, KernelError
 from explorer.estimating import Estimate
-from explorer.experiment.prepare import Prepared
+from explorer.experiment.prepare import NO_LAUNCH, Prepared
 from explorer.hardware import Gpu, Occupancy
 from explorer.paths import write_atomically
 from explorer.runs.expect import Check, check_expectations
@@ -263,7 +263,10 @@ class Result:
     @property
     def _guessed(self) -> list[frozenset[str]]:
         launches = self.prepared.experiment.dispatches
-        return [launches[number].guessed if launches else frozenset() for number in self.prepared.launches]
+        return [
+            launches[number].guessed if launches and number != NO_LAUNCH else frozenset()
+            for number in self.prepared.launches
+        ]
 
     def _circumstances(self) -> Circumstances:
         language = self.prepared.experiment.source.language
@@ -288,7 +291,11 @@ class Result:
     @cached_property
     def printed(self) -> str:
         """Empty for an estimate, which runs only some of the groups."""
-        listing = self.prepared.workload.dispatches[0].program.listing
+        workload = self.prepared.workload
+        kernels = (
+            each for n, each in enumerate(workload.dispatches) if not (each.stage or workload.is_generator(n))
+        )
+        listing = next(kernels, workload.dispatches[0]).program.listing
         return "" if self.estimate else decode_printf(listing, self._whole("text").printf_buffer)
 
     @cached_property

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from explorer.compiler import Listing, Source, compile_source
+from explorer.compiler.shader_names import check_is_kernel
 from explorer.engine.workload import Dispatch
 from explorer.errors import InputError, located
 from explorer.hardware import Gpu
@@ -45,7 +46,11 @@ class Kernels:
     ) -> Listing:
         size = math.prod(local_size) if local_size else None
         if (key := (kernel, size, has_offset, stage)) not in self._listings:
-            self._listings[key] = self._edited or compile_source(
+            if stage and not self.gpu.draws:
+                raise InputError(f"The {self.gpu.short_name} has no graphics pipeline, so it cannot draw.")
+            if not stage:
+                check_is_kernel(self.source, kernel)
+            self._listings[key] = (None if stage else self._edited) or compile_source(
                 self.source,
                 self.gpu.chip.processor,
                 options=self.options,
@@ -58,8 +63,6 @@ class Kernels:
 
     def shader(self, binder: Binder, stage: str, name: str | None, args: Any, items: int) -> Dispatch:
         """`items` is a guess at its vertices or pixels."""
-        if not self.gpu.draws:
-            raise InputError(f"The {self.gpu.short_name} has no graphics pipeline, so it cannot draw.")
         listing = self.listing(name, stage=stage)
         signature = listing.kernel(name)
         program = self.program(listing, signature.name)

@@ -14,9 +14,9 @@ import numpy as np
 
 from explorer.compiler import Source
 from explorer.errors import CompileError, InputError, did_you_mean
-from explorer.experiment import Experiment, compile_experiment
+from explorer.experiment import Experiment
 from explorer.experiment.edits import SIZE_KEYS, parse_value, with_settings
-from explorer.experiment.prepare import GpuChoice, choose_gpu, first_signature
+from explorer.experiment.prepare import GpuChoice, choose_gpu, first_signature, variable_names
 from explorer.hardware import Gpu, load_gpu, model_keys
 from explorer.runs.run import check_mode
 from explorer.sweeping import homework
@@ -95,10 +95,11 @@ def own_keys(experiment: Experiment, gpu: GpuChoice) -> list[str]:
     """What can be varied, besides the GPU, its model keys and macros."""
     keys = [*experiment.parameters, *experiment.buffers]
     with suppress(CompileError):  # it may build only with a macro or a GPU that the sweep gives
-        keys += [variable.name for variable in compile_experiment(experiment, gpu).variables]
+        keys += variable_names(experiment, gpu)
         if len(experiment.dispatches) == 1:
             keys += [argument.name for argument in first_signature(experiment, gpu).arguments]
-    return list(dict.fromkeys([*keys, *SIZE_KEYS * (len(experiment.dispatches) == 1)]))
+    has_one_grid = [each.stage for each in experiment.dispatches] == [""]
+    return list(dict.fromkeys([*keys, *SIZE_KEYS * has_one_grid]))
 
 
 def macros(experiment: Experiment) -> list[str]:

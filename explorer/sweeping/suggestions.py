@@ -13,7 +13,7 @@ Suggestions = Mapping[str, str]  # by key: values with commas between, or nothin
 def suggest(experiment: Experiment, gpu: Gpu) -> Suggestions:
     """The likeliest first."""
     found = {name: _around(value) for name, value in experiment.parameters.items()}
-    if len(experiment.dispatches) == 1:
+    if len(experiment.dispatches) == 1 and not experiment.dispatches[0].stage:
         (launch,) = experiment.dispatches
         is_flat = not isinstance(launch.global_size, list | tuple) or len(launch.global_size) == 1
         found["local_size"] = "64, 128, 256" if is_flat else "8x8, 16x8, 16x16"

@@ -30,6 +30,13 @@ _UNITS = {
     "lds": ("LDS-bound", "LDS"),
     "memory": ("memory-bound", "memory channels"),
 }
+_PIPELINE = {
+    "vertices": ("vertex-bound", "vertex intake"),
+    "geometry": ("triangle-bound", "triangle set-up"),
+    "raster": ("raster-bound", "rasterisers"),
+    "back_end": ("fill-bound", "back ends' colour units"),
+    "depth": ("depth-bound", "back ends' depth units"),
+}
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,15 @@ def format_seconds(seconds: float) -> str:
     )
     value = seconds * scale
     return f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f} {unit}"
+
+
+def _words(unit: str) -> tuple[str, str]:
+    """The bound that a unit gives its name to, and its title."""
+    return (_UNITS | _PIPELINE).get(unit) or (f"{LEVEL_TITLES[unit]}-bound", LEVEL_TITLES[unit])
+
+
+def unit_title(unit: str) -> str:
+    return _words(unit)[1]
 
 
 def launch_cycles(gpu: Gpu) -> float:
@@ -92,8 +108,8 @@ def working_activity(simulation: Totals, dispatch: int | None = None) -> Activit
 
 
 def busy_shares(activity: Activity) -> dict[str, float]:
-    """For each kind of unit, the mean over the chip."""
-    units = (*_UNITS, *activity.layout.gpu.data_levels)
+    """For each kind of unit, the mean over the chip. The graphics pipeline's are there if it worked."""
+    units = (*_UNITS, *activity.layout.gpu.data_levels, *(_PIPELINE if activity.has_draws else ()))
     return {unit: float(activity.utilisation(unit).mean()) for unit in units}
 
 
@@ -134,6 +150,35 @@ def _copying_alone(simulation: Totals, working: Activity) -> float:
     return float(working.cycles - covered_cycles(working_spans(simulation))) / simulation.cycle
 
 
+def context_share(activity: Activity) -> float:
+    """Of the time, in which a draw waited for a context."""
+    return min(float(activity.per_cycle("geometry", "context_stalls")[0]), 1.0) if activity.has_draws else 0.0
+
+
+def _reading_share(simulation: Totals, working: Activity, gpu: int) -> float:
+    """Of the time, in which draws' packets or records were read. If both kinds are indirect, a lower limit."""
+    if not working.has_draws:
+        return 0.0
+    costs = simulation.workload.gpu.graphics
+    draws = [each.draw for each in simulation.workload.dispatches if each.draw and each.gpu == gpu]
+    direct = sum(not each.records for each in draws)
+    parts = int(working.count("geometry", "draws")[0]) - direct
+    part_ns = costs.draw_ns if any(each.is_generated for each in draws) else costs.indirect_ns
+    nanoseconds = direct * costs.draw_ns + parts * part_ns
+    return min(float(nanoseconds * 1e-9 * simulation.workload.gpu.clock_hz / working.cycles), 1.0)
+
+
+def _held_up(simulation: Totals, working: Activity, seat: Seat, busiest: float) -> tuple[str, str] | None:
+    """The bound and its evidence, if the way that draws are submitted is the limit."""
+    reading, waiting = _reading_share(simulation, working, seat.gpu), context_share(working)
+    if reading >= max(SATURATED, busiest):
+        return "draw-bound", f"reading the draws' commands takes {reading:.0%} of the time"
+    # Draws also wait for contexts behind a busy unit, which is then the cause.
+    if waiting >= SATURATED > busiest:
+        return "context-bound", f"draws wait for a free context for {waiting:.0%} of the time"
+    return None
+
+
 def headline(simulation: Totals) -> Headline:
     gpu = simulation.workload.gpu
     seat, working = _limiting_gpu(simulation)
@@ -141,14 +186,17 @@ def headline(simulation: Totals) -> Headline:
     peaks = shares | {unit: float(working.utilisation(unit).max()) for unit in busy_shares(working)}
     is_uneven = max(shares.values()) < SATURATED and max(peaks.values()) >= BOTTLENECK
     unit = max(shares, key=(peaks if is_uneven else shares).__getitem__)
-    bound, title = _UNITS.get(unit) or (f"{LEVEL_TITLES[unit]}-bound", LEVEL_TITLES[unit])
+    bound, title = _words(unit)
     overhead = 1 - working.cycles / max(simulation.cycle, 1)
     copying, whose = _copying_alone(simulation, working), seat.words(" on {}")
     if overhead > 0.5:
         what = "kernels and copies" if simulation.workload.copies else "the kernel"
+        what = "the draws" if simulation.workload.has_draws else what
         bound, detail, whose = "launch-bound", f"starting {what} takes {overhead:.0%} of the time", ""
     elif copying > 0.5 and shares[unit] < SATURATED:
         bound, detail, whose = "copy-bound", f"only copies run for {copying:.0%} of the time", ""
+    elif held := _held_up(simulation, working, seat, shares[unit]):
+        bound, detail = held
     elif is_uneven:
         detail = f"{title} unevenly used: {peaks[unit]:.0%} busy at most, {shares[unit]:.0%} on average"
     elif shares[unit] < SATURATED:
@@ -177,7 +225,7 @@ def closeness(simulation: Totals) -> str:
     seat, working = _limiting_gpu(simulation)
     shares = limiting_shares(working)
     unit = max(shares, key=shares.__getitem__)
-    title = _UNITS[unit][1] if unit in _UNITS else LEVEL_TITLES[unit]
+    title = unit_title(unit)
     busy, overhead = shares[unit] * working.cycles, max(simulation.cycle - working.cycles, 0)
     share = (busy + overhead) / simulation.cycle
     text = (
@@ -191,6 +239,9 @@ def closeness(simulation: Totals) -> str:
         and (carried := working.bytes_per_cycle(unit)).mean() < NEARLY_FULL * carried.max()
     ):
         return f"{text} That is its busiest link: the others could take a part of the traffic."
+    if held := _held_up(simulation, working, seat, shares[unit]):
+        advice = "Fewer changes of state" if held[0] == "context-bound" else "Fewer and larger draws"
+        return f"{text} But {held[1]}. {advice} would be faster."
     if share >= NEARLY_FULL:
         return f"{text} Only less work for the {title} would be much faster."
     if (copying := _copying_alone(simulation, working)) >= _NOTABLE_COPYING:

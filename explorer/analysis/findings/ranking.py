@@ -9,6 +9,7 @@ from explorer.analysis.findings import compute_rules, launch_rules, memory_rules
 from explorer.analysis.findings.bench import Bench
 from explorer.analysis.findings.bound import copy_spans, covered_cycles, limiting_shares, working_spans
 from explorer.analysis.findings.code import Code
+from explorer.analysis.findings.draw_rules import DrawBench, DrawCase, draw_cases
 from explorer.analysis.findings.evidence import Evidence, Finding, Suspect
 from explorer.engine import OnProgress, run_to_end
 from explorer.engine.totals import Finished, Totals
@@ -74,7 +75,8 @@ def hazards_of(run: Totals) -> list[Finding]:
 def suspects(run: Totals, given: Circumstances) -> list[Finding]:
     """What the counters alone make likely, the likeliest first. Nothing is simulated."""
     cases = _cases(_evidence(run, given), run) if run.timed else []
-    found = (_measured(case, None) for case in cases if case.suspect.weight)
+    found = [_measured(case, None) for case in cases if case.suspect.weight]
+    found += [each for case in _of_draws(run) if (each := case.unmeasured()).weight >= LEAST_SAVING]
     return sorted(found, key=lambda each: -each.weight)
 
 
@@ -83,7 +85,7 @@ def review(run: Totals, given: Circumstances, on_progress: OnProgress | None = N
     if not run.timed:
         return Review()
     evidence = _evidence(run, given)
-    cases = _cases(evidence, run)
+    cases, of_draws = _cases(evidence, run), _of_draws(run)
     benches: dict[int, Bench | None] = {}
     kept: dict[tuple[str, str], list[Finding]] = {}
     harmless = []
@@ -91,7 +93,13 @@ def review(run: Totals, given: Circumstances, on_progress: OnProgress | None = N
 
     def step() -> None:
         if on_progress:
-            on_progress(done / len(cases), "Measuring the findings")
+            on_progress(done / (len(cases) + len(of_draws)), "Measuring the findings")
+
+    def judge(finding: Finding, suspect: Suspect, alike: list[Finding]) -> None:
+        if finding.weight >= max(LEAST_SAVING, suspect.least_saving):
+            alike.append(finding)
+        elif finding.saving is not None and suspect.weight and not suspect.is_fallback:
+            harmless.append(finding)
 
     for done, case in enumerate(cases):
         its, suspect = evidence[case.number], case.suspect
@@ -102,11 +110,14 @@ def review(run: Totals, given: Circumstances, on_progress: OnProgress | None = N
             start = None if its.side_by_side > 1 else _state_before(case.number, run, given.start, step)
             may_be_warm = given.may_be_warm or case.number > 0
             benches[case.number] = Bench(its, start, may_be_warm, step) if start else None
-        finding = _measured(case, benches[case.number] if done < _MOST_TRIALS else None)
-        if finding.weight >= max(LEAST_SAVING, suspect.least_saving):
-            alike.append(finding)
-        elif finding.saving is not None and suspect.weight and not suspect.is_fallback:
-            harmless.append(finding)
+        judge(_measured(case, benches[case.number] if done < _MOST_TRIALS else None), suspect, alike)
+    if of_draws and isinstance(run, Finished):
+        bench = DrawBench(run, step)
+        for done, drawn in enumerate(of_draws, len(cases)):
+            alike = kept.setdefault((drawn.shader, drawn.suspect.heading), [])
+            if not (drawn.suspect.is_fallback and alike):
+                finding = bench.measured(drawn) if done < len(cases) + _MOST_TRIALS else drawn.unmeasured()
+                judge(finding, drawn.suspect, alike)
     costs = sorted(
         (each for alike in kept.values() for each in alike),
         key=lambda each: (each.saving is None, -each.weight),
@@ -116,6 +127,10 @@ def review(run: Totals, given: Circumstances, on_progress: OnProgress | None = N
         tuple(costs[:MAX_FINDINGS]),
         tuple(each for each in harmless if (each.title, each.line) not in reported),
     )
+
+
+def _of_draws(run: Totals) -> list[DrawCase]:
+    return draw_cases(run) if isinstance(run, Finished) and run.timed and run.workload.has_draws else []
 
 
 def _measured(case: _Case, bench: Bench | None) -> Finding:
@@ -136,7 +151,10 @@ def _evidence(run: Totals, given: Circumstances) -> list[Evidence]:
         own = [number for number, each in enumerate(dispatches) if each.gpu == gpu]
         kernels = [spans[number] for number in own]
         wholes[gpu] = replace(run.activity(gpu), cycles=max(covered_cycles(kernels + copy_spans(run)), 1))
-        crowds[gpu] = max(round(sum(cycles[number] for number in own) / max(covered_cycles(kernels), 1)), 1)
+        # To a kernel, the draws together are one neighbour.
+        beside = covered_cycles(spans[number] for number in own if dispatches[number].stage)
+        beside += sum(cycles[number] for number in own if not dispatches[number].stage)
+        crowds[gpu] = max(round(beside / max(covered_cycles(kernels), 1)), 1)
     programs = {id(each.program): each.program for each in dispatches}
     codes = {key: Code(program) for key, program in programs.items()}
     found = []
@@ -167,7 +185,8 @@ def _evidence(run: Totals, given: Circumstances) -> list[Evidence]:
 def _cases(evidence: Sequence[Evidence], run: Totals) -> list[_Case]:
     seen: dict[tuple[object, ...], list[tuple[int, Suspect]]] = {}
     for number, its in enumerate(evidence):
-        for rule in RULES if its.profile["executions"].any() else ():
+        is_users_kernel = not (its.dispatch.stage or run.workload.is_generator(number))
+        for rule in RULES if is_users_kernel and its.profile["executions"].any() else ():
             for suspect in rule(its):
                 key = (
                     its.dispatch.program.signature.name,

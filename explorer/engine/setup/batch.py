@@ -129,7 +129,10 @@ class Batch:
         # Groups go round the CUs, so a stride that shared a factor with their number would miss some.
         while gcd(stride, self.workload.gpu.chip.compute_units) > 1:
             stride += 1
-        self.stays.append(storage.allocate(GroupStay, -(-groups // stride)))
+        stays = -(-groups // stride)
+        if dispatch.stage:  # how many waves it will have is not known, so the log takes the first
+            stride, stays = 1, max(2 * _MOST_STAYS // len(self.table), 1)
+        self.stays.append(storage.allocate(GroupStay, stays))
         assign(
             self.table[number],
             stays=address(self.stays[number]),
@@ -173,7 +176,7 @@ class Batch:
         lanes = dispatch.groups * dispatch.demand.waves * dispatch.demand.wave_size
         room = MAX_COUNTED_RAYS - sum(map(len, self.ray_tests)) if dispatch.program.traces_rays else 0
         tests, visits = _NO_TESTS, _NO_VISITS
-        if lanes <= room:
+        if lanes <= room and not dispatch.stage:
             tests = self.storage.allocate(RayTests, lanes)
             assign(self.table[number], ray_tests=address(tests), counted_rays=lanes)
         if dispatch.followed_item is not None:

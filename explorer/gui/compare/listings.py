@@ -29,9 +29,10 @@ class Listings(QWidget):
         )
         self.setLayout(row(*((each, 1) for each in columns), margins=(8, 0, 0, 0)))
 
-    def show_entrants(self, entrants: Sequence[Entrant]) -> None:
+    def show_entrants(self, entrants: Sequence[Entrant], launch: int = 0) -> None:
         for index, entrant in enumerate(entrants):
-            program = entrant.build.programs[0] if entrant.build and entrant.build.programs else None
+            programs = entrant.build.programs if entrant.build else ()
+            program = programs[launch] if launch < len(programs) else None
             lines = self._lines[index] = shown_lines(program.listing, program.signature) if program else ()
             size = f"\n{counted(len(program.instructions), 'instruction')}" if program else "\n"
             self._headings[index].setText(entrant.gpu.short_name + size)

@@ -30,7 +30,7 @@ BINDING_TIP = (
 def add_arguments(form: Form, signature: Signature) -> None:
     form.section("Arguments", "A pointer takes a number of elements and what they hold.")
     if not signature.arguments:
-        form.add_wide(label("This kernel takes none.", "muted"))
+        form.add_wide(label(f"This {'shader' if signature.stage else 'kernel'} takes none.", "muted"))
     for argument in signature.arguments:
         key, caption = f"args.{argument.name}", typed_name(argument.name, argument.type_name)
         if argument.kind in ("buffer", "image", "texture"):

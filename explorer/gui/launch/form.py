@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtWidgets import QMenu
 
 from explorer.experiment import Experiment, Launch
+from explorer.experiment.commands import command_of
 from explorer.gui.launch import texts
 from explorer.gui.state.session import Session
 from explorer.gui.widgets.field import Field
@@ -27,6 +28,17 @@ class Form(Sheet):
         return self.session.document.experiment
 
     @property
+    def command(self) -> int:
+        """The launch that says when this one runs: for a pixel shader, its draw's."""
+        launches = self.experiment.dispatches
+        return command_of(launches, self.dispatch).start if self.dispatch < len(launches) else self.dispatch
+
+    @property
+    def stage(self) -> str:
+        launches = self.experiment.dispatches
+        return launches[self.dispatch].stage if self.dispatch < len(launches) else ""
+
+    @property
     def folder(self) -> Path | None:
         return self.experiment.path.parent if self.experiment.path else self.experiment.source.folder
 
@@ -37,7 +49,13 @@ class Form(Sheet):
             refresh()
 
     def value(self, key: str) -> tuple[Any, bool]:
-        return self.session.document.setup.value(self.dispatch, key)
+        setup, build = self.session.document.setup, self.session.build
+        value, is_guessed = setup.value(self.dispatch, key)
+        if value is None and self.stage and build and self.dispatch < len(build.signatures):
+            keys = (f"args.{each.name}" for each in build.signatures[self.dispatch].arguments)
+            args = setup.launch(self.dispatch).args  # a shader's may have stayed a list
+            value = dict(zip(keys, args, strict=False)).get(key) if isinstance(args, list) else None
+        return value, is_guessed
 
     def edit(self, key: str, value: Any) -> None:
         self.session.document.edit_launch(self.dispatch, key, value)

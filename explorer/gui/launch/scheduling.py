@@ -6,6 +6,7 @@ from typing import Any
 
 from explorer.errors import InputError
 from explorer.experiment import Launch
+from explorer.experiment.commands import commands_with, launches_with
 from explorer.experiment.memory import buffer_at
 from explorer.experiment.model import Transfer
 from explorer.gui.launch import texts
@@ -15,6 +16,7 @@ from explorer.gui.widgets.parts import icon_button, label, row
 
 _KEY = "scheduling"
 _USUAL = Launch()
+_NOT_OF_A_DRAW = ("queue", "priority", "indirect", "indirect_offset")
 _ITERATION = "\nAn expression may use iteration, which counts the repeats from 0."
 _PRIORITY_TIP = "0 to 15. While it has groups to start, dispatches of a lower priority start none."
 _WAIT_TIP = "Earlier dispatches that must have ended, in any queue: by name, or by how many back."
@@ -30,6 +32,8 @@ def add_scheduling(form: Form) -> None:
         show_details()
 
     def detail(caption: str, key: str, parse: Callable[[str], Any], hint: str, tip: str) -> list[Any]:
+        if form.stage and key in _NOT_OF_A_DRAW:
+            return []
         return form.add(label(caption, "detail"), _field(form, key, parse, hint, tip))
 
     repeat = _field(
@@ -55,7 +59,11 @@ def add_scheduling(form: Form) -> None:
         *detail("priority", "priority", texts.quantity, "0", _PRIORITY_TIP),
         *detail("wait for", "wait_for", texts.quantities, "nothing", _WAIT_TIP),
         *detail(
-            "barrier", "barrier", _condition, "true", f"Whether it waits for its queue to drain.{_ITERATION}"
+            "barrier",
+            "barrier",
+            texts.condition,
+            "false" if form.stage else "true",
+            f"Whether it waits for its queue to drain.{_ITERATION}",
         ),
         *detail(
             "indirect",
@@ -80,7 +88,7 @@ def _add_copies(form: Form) -> None:
     """They are only listed: the experiment's file is where they are edited."""
 
     def refresh() -> None:
-        launch = form.session.document.setup.launch(form.dispatch)
+        launch = form.session.document.setup.launch(form.command)
         lines = [
             _copy_text(when, each)
             for when, copies in (("Before", launch.copy_before), ("After", launch.copy_after))
@@ -105,15 +113,24 @@ def _copy_text(when: str, copy: Transfer) -> str:
 
 
 def _field(form: Form, key: str, parse: Callable[[str], Any], hint: str, tip: str) -> Field:
-    document, usual = form.session.document, getattr(_USUAL, key)
+    document = form.session.document
+    usual = False if form.stage and key == "barrier" else getattr(_USUAL, key)
 
     def read() -> str:
-        value = getattr(document.setup.launch(form.dispatch), key)
-        return "" if value == usual else "false" if value is False else texts.show(value)
+        value = getattr(document.setup.launch(form.command), key)
+        if key == "with_next" and value:
+            value = commands_with(form.experiment.dispatches, form.command)
+        return "" if value == usual else str(value).lower() if isinstance(value, bool) else texts.show(value)
 
     def write(text: str) -> None:
-        launch = replace(document.setup.launch(form.dispatch), **{key: parse(text) if text else usual})
-        form.set_launch(form.dispatch, launch)
+        index, value = form.command, parse(text) if text else usual
+        changes: dict[str, Any] = {key: value}
+        launch = replace(document.setup.launch(index), **changes)
+        if key in ("repeat", "with_next"):  # a draw repeats with its pixel shader
+            launches = document.setup.with_launch(index, launch).experiment.dispatches
+            commands = int(value) if key == "with_next" else commands_with(launches, index)
+            launch = replace(launch, with_next=launches_with(launches, index, commands))
+        form.set_launch(index, launch)
 
     return Field(key, read, write, tip, hint)
 
@@ -122,7 +139,3 @@ def _count(text: str) -> int:
     if not text.isdecimal():
         raise InputError(f"'{text}' is not a number of dispatches.")
     return int(text)
-
-
-def _condition(text: str) -> bool | str:
-    return {"true": True, "yes": True, "false": False, "no": False}.get(text.lower(), text)

@@ -45,6 +45,10 @@ def sizes(text: str) -> list[int | float | str]:
     return quantities(re.sub(r"(?<=[1-9]) ?x ?(?=\d)|(?<=\d0) ?x ?(?=\d)| x ", ",", text))
 
 
+def condition(text: str) -> bool | str:
+    return {"true": True, "yes": True, "false": False, "no": False}.get(text.lower(), text)
+
+
 def show(value: Any) -> str:
     if isinstance(value, np.ndarray):
         value = value.tolist()
@@ -76,7 +80,10 @@ def with_contents(buffer: Buffer, text: str, folder: Path | None) -> Buffer:
     """From a fill's name, an expression of the index, a list of numbers or a file's name."""
     if buffer.instances and text == "a scene":
         return buffer
-    given = Buffer(**{key: getattr(buffer, key) for key in ("type", "placement", "gpu", "surface", "image")})
+    settings = ("type", "placement", "gpu", "surface", "compressed", "image")
+    given = Buffer(**{key: getattr(buffer, key) for key in settings})
+    if text.lower().endswith(".obj"):
+        return replace(given, file=path_in(text, folder), part=buffer.part)
     if text.lower().endswith(DATA_SUFFIXES):
         return replace(
             given,

@@ -8,7 +8,7 @@ from explorer.compiler import Listing, Signature, Source, edit_listing, shown_li
 from explorer.compiler.source import code_only
 from explorer.errors import ExplorerError, InputError
 from explorer.experiment import Prepared, compile_experiment, prepare
-from explorer.experiment.expressions import resolve_parameters, substitute
+from explorer.experiment.expressions import resolve_parameters, substitute, with_iteration
 from explorer.gui.state.setup import Setup
 from explorer.hardware import Gpu
 from explorer.isa import read_program
@@ -63,20 +63,21 @@ def _guess(draft: Draft) -> Build:
     try:
         if not setup.experiment.source.text.strip():
             raise NothingToBuildError("The editor is empty: paste a kernel into it, or open an example.")
-        if len(setup.experiment.dispatches) <= 1 and not _names_a_kernel(setup):
+        if len(setup.experiment.dispatches) <= 1 and not (setup.launch().stage or _names_a_kernel(setup)):
             listing = compile_experiment(setup.with_kernel(None).experiment, draft.gpu)
             if not listing.kernels:
                 compiled.append(listing)
                 listing.kernel(next(iter(listing.unbuilt), None))  # raises the reason
             setup = _with_one_of(listing.kernels, draft)
-        parameters = resolve_parameters(setup.experiment.parameters, {})
+        parameters = with_iteration(resolve_parameters(setup.experiment.parameters, {}))
         for dispatch in range(max(len(setup.experiment.dispatches), 1)):
             compiled.append(listing := compile_experiment(setup.experiment, draft.gpu, dispatch))
             name = setup.launch(dispatch).kernel
             signatures.append(listing.kernel(substitute(name, parameters) if name else None))
             variables = {variable.name for variable in listing.variables}
             symbols = {name: value for name, value in setup.experiment.symbols.items() if name in variables}
-            setup = setup.changed(symbols=symbols).filled(signatures[-1], dispatch)
+            setup = setup if signatures[-1].stage else setup.changed(symbols=symbols)
+            setup = setup.filled(signatures[-1], dispatch)
     except ExplorerError as error:
         return Build(draft, setup, compiled, signatures, error=error)
     return Build(draft, setup, compiled, signatures)
@@ -111,7 +112,10 @@ def _with_programs(made: Build) -> Build:
 def _as_listed(prepared: Prepared, edited: Listing) -> Prepared:
     workload = prepared.workload
     dispatches = tuple(
-        replace(each, program=_relocated(each.program, edited)) for each in workload.dispatches
+        each
+        if each.stage or workload.is_generator(number)
+        else replace(each, program=_relocated(each.program, edited))
+        for number, each in enumerate(workload.dispatches)
     )
     return replace(prepared, workload=replace(workload, dispatches=dispatches))
 

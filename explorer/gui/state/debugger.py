@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
 
 from explorer.analysis.accesses import OfInstruction, is_access
+from explorer.compiler import Signature
 from explorer.engine.inspection import ISSUE
+from explorer.experiment.prepare import NO_LAUNCH
 from explorer.gui.state.playback import Playback
 from explorer.gui.state.replay import Replay
 from explorer.gui.state.selection import Selection
@@ -21,7 +23,7 @@ class Debugger(QObject):
     def __init__(self, playback: Playback, replay: Replay, selection: Selection, parent: QObject) -> None:
         super().__init__(parent)
         self.source_breakpoints: set[int] = set()
-        self.listing_breakpoints: set[int] = set()
+        self.listing_breakpoints: dict[str, set[int]] = {}  # by `listing_key`
         self._playback, self._replay, self._selection = playback, replay, selection
         self.set_programs(())
         playback.halt = self._halt
@@ -34,7 +36,10 @@ class Debugger(QObject):
         self._starts = np.cumsum([0, *(len(program.instructions) for program in programs)])
         self._is_access = [is_access(each) for each in instructions]
         self._source_lines = np.array([each.source_line for each in instructions], int)
-        self._listing_lines = np.array([each.listing_line for each in instructions], int)
+        sizes = np.diff(self._starts).astype(int)
+        is_listed = np.repeat(np.array(launches, int) != NO_LAUNCH, sizes)
+        self._listing_lines = np.array([each.listing_line for each in instructions], int) * is_listed
+        self._listings = np.repeat(np.array([listing_key(each.signature) for each in programs], str), sizes)
 
     def go_to(self, issue: np.void) -> None:
         self._playback.step_to(_stop_after(issue))
@@ -66,6 +71,10 @@ class Debugger(QObject):
         if not self._step(self._hits(self._issues), direction, quietly=True):
             way = "after" if direction > 0 else "before"
             self.remarked.emit(f"{self._watched} passes no breakpoint {way} this cycle.")
+
+    @property
+    def _has_breakpoints(self) -> bool:
+        return bool(self.source_breakpoints or any(self.listing_breakpoints.values()))
 
     @property
     def _watched(self) -> str:
@@ -105,7 +114,8 @@ class Debugger(QObject):
         """A source line's breakpoint sits on the first of each stretch of instructions that came from it."""
         lines = self._source_lines
         marked = np.isin(lines, list(self.source_breakpoints)) & (np.diff(lines, prepend=0) != 0)
-        marked |= np.isin(self._listing_lines, list(self.listing_breakpoints))
+        for key, own in self.listing_breakpoints.items():
+            marked |= np.isin(self._listing_lines, list(own)) & (self._listings == key)
         chosen = marked[self._indices(issues)]
         if self._selection.wave is not None:
             chosen &= issues["wave"] == self._selection.wave
@@ -114,13 +124,13 @@ class Debugger(QObject):
 
     def _limit(self) -> int:
         """With breakpoints set, the cursor must not outrun the trace that they are found in."""
-        if not (self.source_breakpoints or self.listing_breakpoints):
+        if not self._has_breakpoints:
             return self._playback.frontier
         trace = self._replay.trace
         return min(trace.end + trace.full if trace else 0, self._playback.frontier)
 
     def _halt(self, start: int, end: int) -> int | None:
-        if not (self.source_breakpoints or self.listing_breakpoints):
+        if not self._has_breakpoints:
             return None
         issues = self._issues
         hits = self._hits(issues[_count_until(issues, start) : _count_until(issues, end)])
@@ -129,6 +139,11 @@ class Debugger(QObject):
         self.show(hits[0])
         self.remarked.emit(f"Wave {hits[0]['wave']} of CU {self._selection.cu} is at a breakpoint.")
         return _stop_after(hits[0])
+
+
+def listing_key(signature: Signature) -> str:
+    """The kernels share a listing, and each shader has its own."""
+    return signature.name if signature.stage else ""
 
 
 def _stop_after(issue: np.void) -> int:

@@ -126,7 +126,7 @@ class Document(QObject):
 
     def choose_kernel(self, dispatch: int, name: str) -> None:
         launch = self.setup.launch(dispatch)
-        if (launch.kernel or "").split("<")[0] == name.split("<")[0]:
+        if launch.stage or (launch.kernel or "").split("<")[0] == name.split("<")[0]:
             self.set_setup(self.setup.with_kernel(name, dispatch))
         elif len(self.experiment.dispatches) > 1:
             self.set_setup(self.setup.with_launch(dispatch, launch.for_kernel(name)))

@@ -133,7 +133,8 @@ class Run(QObject):
     def is_long(self) -> bool:
         """Whether minutes seem to be left. Before any wave ends, assume that the first ones are about to."""
         waited = time.monotonic() - self._started
-        if not (self.active and self.options.timed) or waited < _SECONDS_TO_JUDGE:
+        is_unknown = self.prepared.workload.has_draws  # how many waves are to come
+        if not (self.active and self.options.timed) or waited < _SECONDS_TO_JUDGE or is_unknown:
             return False
         return waited * (1 - self.latest.share) > LONG_SECONDS * (self.latest.share or self._first_share)
 

@@ -4,6 +4,7 @@ from PySide6.QtCore import QObject, Signal
 
 from explorer.analysis.accesses import Choice
 from explorer.drawing.blocks import Block
+from explorer.experiment.prepare import NO_LAUNCH
 
 
 class Selection(QObject):
@@ -53,7 +54,7 @@ class Selection(QObject):
         self.block_changed.emit()
 
     def select_dispatch(self, dispatch: int) -> None:
-        if dispatch != self.dispatch:
+        if dispatch not in (self.dispatch, NO_LAUNCH):
             self.dispatch = dispatch
             self.dispatch_changed.emit()
 

@@ -64,6 +64,11 @@ class Setup:
     def filled(self, signature: Signature, dispatch: int) -> "Setup":
         names = {f"args.{argument.name}" for argument in signature.arguments}
         edits = self.edits.get(dispatch, {})
+        args = self.launch(dispatch).args
+        if signature.stage and isinstance(args, Mapping) and len(args) != len(names):
+            # No guess could replace a shader's value, so one that leaves the source is kept as an edit.
+            gone = {key: value for name, value in args.items() if (key := f"args.{name}") not in names}
+            edits = gone | dict(edits)
         fitting = {key: edits[key] for key in edits if key in names or not key.startswith("args.")}
         sizeless = {key: value for key, value in fitting.items() if lacks_size(value)}
         if sizeless:
@@ -75,7 +80,8 @@ class Setup:
                 fitting[key] = replace(
                     buffer, count=guess.count, shape=guess.shape, type=buffer.type or guess.type
                 )
-        return replace(self, experiment=fill_launch(self.experiment, signature, fitting, dispatch))
+        experiment = fill_launch(self.experiment, signature, fitting, dispatch)
+        return Setup(experiment, {**self.edits, dispatch: edits} if edits else self.edits)
 
     def suits(self, signature: Signature) -> bool:
         """Whether this kernel looks like the one that the launch was made for, under another name."""

@@ -30,7 +30,9 @@ def _written_first(prepared: Prepared) -> list[str]:
         for argument, value in zip(dispatch.program.signature.arguments, dispatch.arguments, strict=True)
         if isinstance(value, Pointer) and value.buffer and not argument.read_only
     ]
-    return list(dict.fromkeys([*written, *prepared.workload.buffers]))
+    draws = [each.draw for each in prepared.workload.dispatches[::-1] if each.draw]
+    targets = [name for each in draws for name in (each.state.colour, each.state.depth) if name]
+    return list(dict.fromkeys([*targets, *written, *prepared.workload.buffers]))
 
 
 class BuffersView(View):

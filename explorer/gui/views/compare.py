@@ -101,6 +101,7 @@ class CompareView(View):
         self.setLayout(column(self._stack))
         self.pages.changed.connect(self._results.setCurrentIndex)
         self.follow(self._show, comparison.changed, session.baseline.changed, self.pages.changed, themed=True)
+        self.follow(self._show, session.selection.dispatch_changed)
         self.follow(self._show_clock, clock.moved)
 
     def _show(self) -> None:
@@ -113,7 +114,7 @@ class CompareView(View):
         if page is self.figures:
             self._show_figures(comparison.entrants)
         elif page is self.listings:
-            self.listings.show_entrants(comparison.entrants)
+            self.listings.show_entrants(comparison.entrants, self.session.selection.dispatch)
         elif comparison.entrants:
             runs = [(each.gpu, each.summary or _why_no_figures(each).text) for each in comparison.entrants]
             self.charts.set_draw(partial(comparison_charts, runs))

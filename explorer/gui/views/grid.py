@@ -13,6 +13,7 @@ from explorer.analysis.hive import seat_of
 from explorer.drawing.grid_map import GridMap, GridRun, Visit, grid_map
 from explorer.drawing.palette import Palette
 from explorer.drawing.shapes import Draw, Picture, Size
+from explorer.engine.totals import groups_of
 from explorer.gui import theme
 from explorer.gui.state.session import Session
 from explorer.gui.view import Area, View
@@ -107,7 +108,8 @@ class GridView(View):
             self._chooser.setVisible(len(dispatches) > 1)
             number = self.dispatch.value() - 1
             if len(logs[number]):
-                self._run = GridRun(run.gpu, dispatches[number], logs[number], run.latest.cycle)
+                is_partial = bool(run.result and len(logs[number]) < groups_of(run.result.simulation, number))
+                self._run = GridRun(run.gpu, dispatches[number], logs[number], run.latest.cycle, is_partial)
             name = dispatches[number].program.signature.name
             name += seat_of(run.prepared.workload, number).words(", on {}")
             self._kernel.setText(f"of {len(dispatches)}: {name}" + ", with no group so far" * (not self._run))

@@ -1,14 +1,17 @@
 """The listing for the current GPU. An edit to it runs in place of the compiler's."""
 
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtWidgets import QCheckBox
 
 from explorer.analysis.accesses import Choice, OfInstruction
 from explorer.compiler import shown_lines
+from explorer.errors import InputError
 from explorer.gui.editor.code_view import CodeView
 from explorer.gui.editor.listing_editor import ListingEditor
 from explorer.gui.state.building import ListingEdit
+from explorer.gui.state.debugger import listing_key
 from explorer.gui.state.session import Session
 from explorer.gui.view import Area
 from explorer.gui.widgets.parts import configured, label
@@ -30,7 +33,13 @@ class IsaView(CodeView):
         self.summary = label(role="caption")
         super().__init__(session, ListingEditor(), [self.everything, self.summary])
         self._original: tuple[str, str] = ("", "")  # the processor, and the compiler's text for it
+        self._key = ""  # of the listing in the editor
+        self._marks: dict[
+            str, tuple[str, set[int]]
+        ] = {}  # likewise: the text, and its lines with breakpoints
         selection = session.selection
+        session.document.opened.connect(self._forget_breakpoints)
+        session.built.connect(self._drop_stale_breakpoints)
         self.editor.edited.connect(self._keep_edit)
         self.editor.line_chosen.connect(self._select)
         self.editor.breakpoints_changed.connect(self._share_breakpoints)
@@ -55,7 +64,9 @@ class IsaView(CodeView):
     def _load(self) -> None:
         build, dispatch = self.session.build, self.session.selection.dispatch
         if not build or dispatch >= len(build.compiled):
-            self.explain("There is no listing while the source does not compile." if build else "Compiling…")
+            why = "There is no listing while the source does not compile."
+            why = str(build.error) if build and isinstance(build.error, InputError) else why
+            self.explain(why if build else "Compiling…")
             return
         self.explain("")
         if (
@@ -65,14 +76,22 @@ class IsaView(CodeView):
             return  # the editor is ahead of this build
         compiled, program = build.compiled[dispatch], self._program
         self._original = (compiled.processor, compiled.text)
-        if (text := (build.edited or compiled).text) != self.editor.text:
-            self.editor.load(text)
+        key = listing_key(build.signatures[dispatch]) if dispatch < len(build.signatures) else ""
+        if (text := (compiled if key else build.edited or compiled).text) != self.editor.text:
+            self._switch_to(key, text)
+        self.editor.setReadOnly(bool(key))
         if self.everything.isChecked():
             self.editor.fold(None)
         elif program:
             self.editor.fold({line.number for line in shown_lines(program.listing, program.signature)})
         self._summarise(program)
-        if build.edited:
+        if key:
+            line = build.signatures[dispatch].line
+            show = partial(self.session.go_to_line, "Source", line)
+            self.banner.offer(
+                "A shader's listing cannot be edited and run. Change its source.", "Show it", show
+            )
+        elif build.edited:
             self.banner.offer("Your edited listing runs in place of the compiler's.", "Revert", self._revert)
         elif build.draft.listing_edit:
             self.banner.offer(
@@ -80,6 +99,26 @@ class IsaView(CodeView):
             )
         else:
             self.banner.hide()
+
+    def _switch_to(self, key: str, text: str) -> None:
+        """Each listing keeps its breakpoints, since stepping goes from one shader to another."""
+        self._key = key
+        marked, lines = self._marks.get(key, ("", set()))
+        self.editor.load(text)
+        for line in lines if marked == text else ():
+            self.editor.toggle_breakpoint(line)
+
+    def _forget_breakpoints(self) -> None:
+        self._marks.clear()
+        self.session.debugger.listing_breakpoints.clear()
+
+    def _drop_stale_breakpoints(self) -> None:
+        """Those of a listing that is out of sight, and has changed."""
+        if (build := self.session.build) and not build.error:
+            texts = {each.text for each in (*build.compiled, build.edited) if each}
+            for key, (text, _) in self._marks.items():
+                if key != self._key and text not in texts:
+                    self.session.debugger.listing_breakpoints.pop(key, None)
 
     def _summarise(self, program: Program | None) -> None:
         self.summary.clear()
@@ -108,7 +147,8 @@ class IsaView(CodeView):
 
     def _share_breakpoints(self) -> None:
         """A breakpoint on a label or inside a VLIW bundle goes to the instruction at or before it."""
-        self.session.debugger.listing_breakpoints = {
+        self._marks[self._key] = (self.editor.text, self.editor.breakpoints)
+        self.session.debugger.listing_breakpoints[self._key] = {
             each.listing_line for line in self.editor.breakpoints if (each := self._instruction_at(line))
         }
 

@@ -2,7 +2,8 @@
 
 from PySide6.QtWidgets import QApplication
 
-from explorer.gui.launch import arguments, dispatch, expectations, scheduling, settings
+from explorer.compiler.shader_names import shader_names
+from explorer.gui.launch import arguments, dispatch, drawing, expectations, scheduling, settings
 from explorer.gui.launch.form import Form
 from explorer.gui.state.session import Session
 from explorer.gui.view import Area, View
@@ -33,9 +34,12 @@ class LaunchView(View):
         listing = build.compiled[index] if build and index < len(build.compiled) else None
         signature = build.signatures[index] if build and index < len(build.signatures) else None
         kernels = [kernel.name for kernel in listing.kernels] if listing else []
+        if stage := experiment.dispatches[index].stage if index < len(experiment.dispatches) else "":
+            kernels = shader_names(experiment.source, stage)
         variables = listing.variables if listing else ()
         shape = (
             (index, [launch.kernel for launch in experiment.dispatches], kernels, experiment.source.language),
+            (stage, drawing.buffers_of_draw(experiment, index)),
             signature
             and [(each.name, each.type_name, each.kind, each.fields) for each in signature.arguments],
             (
@@ -48,7 +52,12 @@ class LaunchView(View):
             self._shape = shape
             form = Form(session, self._unfolded)
             dispatch.add_dispatch(form, kernels)
-            if signature:
+            if stage:  # its state can be mended even while it does not build
+                scheduling.add_scheduling(form)
+                if signature:
+                    arguments.add_arguments(form, signature)
+                drawing.add_draw(form)
+            elif signature:
                 dispatch.add_grid(form)
                 scheduling.add_scheduling(form)
                 arguments.add_arguments(form, signature)

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from PySide6.QtWidgets import QWidget
 
 from explorer.gui import plots, theme
 from explorer.gui.quantities import counted
 from explorer.gui.state.session import Session
 from explorer.gui.view import Area, View
-from explorer.gui.widgets.parts import column, label, row, set_role
+from explorer.gui.widgets.parts import column, holder, label, row, set_role
 from explorer.hardware import Demand, Gpu, format_size, occupancy
 
 MOST_VGPRS = 256  # that an instruction can name
@@ -56,13 +57,15 @@ class OccupancyView(View):
         self.verdict = label(role="caption", wrap=True)
         self.cards = {each: (label(role="muted"), plots.Plot(x_text=each.text)) for each in RESOURCES}
         cards = row(spacing=18)
+        self._holders: dict[Resource, QWidget] = {}
         for resource, (reading, plot) in self.cards.items():
             plot.setToolTip(
                 f"Waves per CU if only this changed: {resource.title.lower()}. The dot is this launch."
             )
             plot.name_axes(y="waves per CU")
             heading = row(label(resource.title, "strong"), (reading, 1), spacing=8)
-            cards.addLayout(column(heading, (plot, 1), spacing=0), 1)
+            self._holders[resource] = holder(column(heading, (plot, 1), spacing=0))
+            cards.addWidget(self._holders[resource], 1)
         self.setLayout(column((cards, 1), self.verdict, margins=(12, 6, 14, 3), spacing=0))
         self.follow(self._show, session.built, session.selection.dispatch_changed, themed=True)
 
@@ -77,9 +80,12 @@ class OccupancyView(View):
         gpu, demand = prepared.workload.gpu, dispatch.demand
         now = occupancy(gpu, demand)
         full = now.waves_per_cu >= now.max_waves_per_cu
+        shown = RESOURCES[:1] if dispatch.stage else RESOURCES  # a shader chooses neither LDS nor groups
+        for resource, card in self._holders.items():
+            card.setVisible(resource in shown)
         steps = [
             self._draw(resource, gpu, demand, not full and now.limiter in resource.limiters)
-            for resource in RESOURCES
+            for resource in shown
         ]
         sentences = [f"{now.waves_per_cu:g} of {now.max_waves_per_cu} waves per CU"]
         sentences[0] += ": every slot can be filled." if full else f", limited by {now.limiter}."

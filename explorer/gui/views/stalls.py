@@ -1,6 +1,6 @@
 """Where the waves' cycles went, which instructions they issued, and how busy each unit was."""
 
-from explorer.analysis.findings.bound import limiting_shares
+from explorer.analysis.findings.bound import limiting_shares, unit_title
 from explorer.drawing.reading import percent
 from explorer.engine.activity import Activity
 from explorer.engine.causes import Cause
@@ -13,12 +13,8 @@ from explorer.gui.widgets.parts import STRETCH, column, label, row
 from explorer.hardware import LEVEL_TITLES
 from explorer.isa.kinds import Kind
 
-_UNITS = {  # its name, and the kind of instruction that lends it a colour
-    "vector": ("vector ALUs", Kind.VECTOR),
-    "matrix": ("matrix units", Kind.MATRIX),
-    "scalar": ("scalar units", Kind.SCALAR),
-    "address": ("load and store units", Kind.LOAD),
-}
+# The kind of instruction that lends a unit its colour.
+_KINDS = {"vector": Kind.VECTOR, "matrix": Kind.MATRIX, "scalar": Kind.SCALAR, "address": Kind.LOAD}
 
 
 class StallsView(View):
@@ -105,8 +101,13 @@ class StallsView(View):
     def _show_units(self, so_far: Activity, whole: Activity) -> None:
         palette, shares, final, bars = theme.current(), limiting_shares(so_far), limiting_shares(whole), []
         for unit in sorted((unit for unit in final if final[unit]), key=lambda unit: -final[unit]):
-            name = _UNITS[unit][0] if unit in _UNITS else LEVEL_TITLES[unit].replace("Memory", "memory")
-            colour = palette.kinds[_UNITS[unit][1]] if unit in _UNITS else palette.levels[unit]
+            name = (
+                LEVEL_TITLES[unit].replace("Memory", "memory") if unit in LEVEL_TITLES else unit_title(unit)
+            )
+            colour = (
+                palette.kinds[_KINDS[unit]] if unit in _KINDS else palette.levels.get(unit, palette.accent)
+            )
+            share = shares.get(unit, 0.0)  # the first draw may be yet to come
             tip = f"{name}: the share of cycles with work, averaged over the whole chip."
-            bars.append(Bar(name, shares[unit], percent(shares[unit]), colour, tip))
+            bars.append(Bar(name, share, percent(share), colour, tip))
         self.units.set_bars(bars)
