@@ -75,11 +75,11 @@ class _Trace:
             shaders = {"vertex": span.kernel, "pixel": pixel and pixel.program.signature.name}
             state = {"context": span.context, "barrier": command.barrier}
             return {"dispatch": span.command + 1, **shaders, **state}
+        sizes = {"global_size": command.global_size, "local_size": command.local_size}
         return {
             "dispatch": span.command + 1,
             "kernel": span.kernel,
-            "global_size": command.global_size,
-            "local_size": command.local_size,
+            **({"shader": command.stage} if command.stage else sizes),
             "priority": command.priority,
             "barrier": command.barrier,
         }
