@@ -2,7 +2,7 @@
 #define TURN 6.2831853f
 #define TUBE 0.53f
 #define TABLE (-1 - TUBE)
-#define BEADS 128 // along the knot, which stand in for it when it casts shade
+#define BEADS 96 // along the knot, in its place when it casts shade
 #define TO_LAMP (float3)(-0.58f, 0.14f, 0.8f)
 
 // The camera looks at the origin, along -BACK.
@@ -19,10 +19,11 @@ float3 trefoil(float t) {
 }
 
 // How much of the sky and of the lamp a point sees.
-float2 openness(float3 point, float3 normal) {
+float2 openness(float3 point, float3 normal, __global const float4 *beads) {
     float covered = 0, lamp = 1;
+    #pragma unroll 4
     for (int bead = 0; bead < BEADS; bead++) {
-        const float3 to = trefoil(bead * (TURN / BEADS)) - point;
+        const float3 to = beads[bead].xyz - point;
         const float squared = dot(to, to), inverse = native_rsqrt(squared), along = dot(to, TO_LAMP);
         covered += max(dot(to, normal), 0.0f) * inverse * inverse * inverse;
         const float gap = native_sqrt(max(squared - along * along, 0.0f)) - TUBE;
@@ -31,16 +32,16 @@ float2 openness(float3 point, float3 normal) {
     return (float2)(native_exp(-covered * (17.0f / BEADS)), smoothstep(0.0f, 1.0f, lamp));
 }
 
-// A vertex is a position and its share of the sky, a normal and its share of the lamp, and a place on the texture.
+// A vertex is a position, a normal and a place on the texture.
 void put_vertex(__global float4 *vertex, float3 point, float3 normal, float2 place) {
-    const float2 seen = openness(point, normal);
-    vertex[0] = (float4)(point, seen.x);
-    vertex[1] = (float4)(normal, seen.y);
+    vertex[0] = (float4)(point, 1);
+    vertex[1] = (float4)(normal, 0);
     vertex[2] = (float4)(place, 0, 0);
 }
 
-__kernel void make_knot(__global float4 *vertices, uint rings, uint sides) {
+__kernel void make_knot(__global float4 *vertices, __global float4 *beads, uint rings, uint sides) {
     const uint number = get_global_id(0), ring = number / (sides + 1), side = number % (sides + 1);
+    if (number < BEADS) beads[number] = (float4)(trefoil(number * (TURN / BEADS)), 1);
     if (ring > rings) return;
     const float t = ring % rings * TURN / rings;
     const float3 forward = normalize(trefoil(t + 0.01f) - trefoil(t - 0.01f));
@@ -58,13 +59,14 @@ __kernel void make_table(__global float4 *vertices, uint cells) {
     put_vertex(vertices + 3 * number, (float3)(place, TABLE), (float3)(0, 0, 1), 0.8f * place);
 }
 
-__vertex void project(__global const float4 *vertices) {
+__vertex void project(__global const float4 *vertices, __global const float4 *beads) {
     __global const float4 *own = vertices + 3 * get_vertex_id();
-    const float3 point = own[0].xyz;
+    const float3 point = own[0].xyz, normal = own[1].xyz;
+    const float2 seen = openness(point, normal, beads);
     const float away = DISTANCE - dot(point, BACK);
     set_position((float4)(3.9f * point.x, 3.9f * dot(point, UP) - 0.05f * away, away - 8, away));
-    set_varying(0, own[0]);
-    set_varying(1, own[1]);
+    set_varying(0, (float4)(point, seen.x));
+    set_varying(1, (float4)(normal, seen.y));
     set_varying(2, own[2]);
 }
 
