@@ -207,7 +207,10 @@ def _whole_run(
         return partial(memory_chart, activity, format_seconds(activity.seconds))
     if not len(log := run.group_logs[number]):
         raise InputError(f"Dispatch {number + 1} ran no work-groups.")
-    return partial(grid_map, GridRun(workload.gpu, workload.dispatches[number], log, run.cycle), cu)
+    is_partial = len(log) < run.started_groups[number]
+    return partial(
+        grid_map, GridRun(workload.gpu, workload.dispatches[number], log, run.cycle, is_partial), cu
+    )
 
 
 def _frame(workload: "Workload", overlay: str, dispatch: int | None, max_cycles: int | None) -> "Draw":

@@ -16,11 +16,12 @@ import numpy as np
 from explorer.compiler import Source
 from explorer.engine.workload import Local
 from explorer.errors import ExplorerError, InputError, describe, did_you_mean, located
+from explorer.experiment.commands import command_tables, with_draw_headings
 from explorer.experiment.draws import with_draws_as_dispatches
-from explorer.experiment.model import Buffer, Experiment, ImageSettings, Lesson, Step, Variant
+from explorer.experiment.model import Buffer, Experiment, ImageSettings, Launch, Lesson, Step, Variant
 from explorer.experiment.schema import FORMAT, Table
 from explorer.experiment.variants import find_variant, with_variant
-from explorer.hardware import looks_like_a_model
+from explorer.hardware import Gpu, looks_like_a_model
 from explorer.paths import RESOURCES, write_atomically
 from explorer.runtime.elements import ElementType
 from explorer.runtime.images import Image, Sampler
@@ -41,8 +42,12 @@ def example_names() -> list[str]:
     return [*_SUGGESTED_ORDER, *sorted({path.stem for path in EXAMPLES.glob("*.toml")} - {*_SUGGESTED_ORDER})]
 
 
-def examples() -> dict[str, Experiment]:
-    return {name: read_experiment(EXAMPLES / f"{name}.toml") for name in example_names()}
+def examples(*gpus: Gpu) -> dict[str, Experiment]:
+    """Those that all of these GPUs can run."""
+    found = {name: read_experiment(EXAMPLES / f"{name}.toml") for name in example_names()}
+    if all(gpu.draws for gpu in gpus):
+        return found
+    return {name: each for name, each in found.items() if not any(launch.draw for launch in each.dispatches)}
 
 
 def read_experiment(path: Path) -> Experiment:
@@ -139,6 +144,8 @@ def experiment_text(experiment: Experiment, folder: Path) -> str:
 
     def section(value: Any) -> Any:
         """An experiment's and a variant's tables get a [heading]. Those within them are written inline."""
+        if isinstance(value, tuple) and any(isinstance(each, Launch) and each.draw for each in value):
+            return [section(each) for each in command_tables(value)]
         if isinstance(value, tuple) and all(isinstance(each, Table) for each in value):
             return [section(each) for each in value]
         table = _plain(value, folder)
@@ -149,7 +156,7 @@ def experiment_text(experiment: Experiment, folder: Path) -> str:
             return {key: inline(each) for key, each in table.items()}
         return inline(table)
 
-    return tomlkit.dumps({"format": FORMAT, **section(_with_images_declared(experiment))})
+    return with_draw_headings(tomlkit.dumps({"format": FORMAT, **section(_with_images_declared(experiment))}))
 
 
 def _with_images_declared(experiment: Experiment) -> Experiment:
