@@ -145,6 +145,7 @@ def most_telling(run: Finished, findings: Iterable[Finding]) -> Choice:
     places = [
         (number, pc)
         for number in shown_dispatches(run.workload)
+        if not run.workload.is_generator(number)
         for pc in run.worst_accesses[number][:, 0].nonzero()[0].tolist()
     ]
     if not places:

@@ -50,10 +50,9 @@ def flows(activity: Activity) -> list[Flow]:
         )
         lower = "l2" if gpu.graphics.back_ends_use_l2 else "memory"
         below = Flow(BACK_ENDS, lower, fetches * gpu.l2.line, written_below)
-        if lower == "memory":  # so not all of memory's traffic is L2's
-            rest = found[-1]
-            found[-1] = rest._replace(
-                read=max(rest.read - below.read, 0), written=max(rest.written - below.written, 0)
-            )
+        for number, each in enumerate(found):
+            if each.lower == lower:  # its total includes theirs
+                read, stored = max(each.read - below.read, 0), max(each.written - below.written, 0)
+                found[number] = each._replace(read=read, written=stored)
         found = [Flow(WAVES, BACK_ENDS, used, written), below, *found]
     return found + [into("l2", link) for link in gpu.links]

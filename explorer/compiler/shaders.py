@@ -238,7 +238,7 @@ def with_exports_named(assembly: str, machine_code: str) -> str:
     for axis, letter in enumerate("HV"):
         pattern = rf"TEX_SAMPLE\w*( .*) RID:0 SID:{GRADIENT_SAMPLER + axis}\b.*"
         assembly = re.sub(pattern, rf"TEX_GET_GRADIENTS_{letter}\1", assembly)
-    return re.sub(r"EXPORT (T\d+)\.XYZW", named, assembly)
+    return re.sub(r"EXPORT (T\d+)\.\S+", named, assembly)
 
 
 def finished_signature(signature: Signature, ir: str, assembly: str, file_name: str) -> Signature:

@@ -113,10 +113,10 @@ class _Chart:
         self.nodes |= dict(zip(shared, rows[2:], strict=True))
         for level in {"infinity_cache", "memory"} & set(shared):
             self.nodes[level] = self.nodes[level]._replace(w=self.nodes[main].right - body.x)
-        if BACK_ENDS in self.fronts and not gpu.graphics.back_ends_use_l2:  # their arrows pass it by
-            self.nodes["l2"] = self.nodes["l2"]._replace(
-                x=self.nodes["lds"].x, w=body.right - self.nodes["lds"].x
-            )
+        for lower in (flow.lower for flow in self.flows if flow.upper == BACK_ENDS):
+            for level in shared[: shared.index(lower)]:  # their arrows pass these by
+                node, start = self.nodes[level], self.nodes["lds"].x
+                self.nodes[level] = node._replace(x=start, w=node.right - start)
         left = self.nodes[main].right + sheet.px(8)
         links = rows[-1]._replace(x=left, w=body.right - left).columns(len(gpu.links), sheet.px(8))
         self.nodes |= dict(zip(gpu.links, links, strict=True))

@@ -31,7 +31,7 @@ def estimate(
     is_serial = not any(each.queue or each.indirect or not each.barrier for each in workload.dispatches)
     if workload.has_draws:
         raise InputError(
-            "A run that draws cannot be estimated, since only running shows its waves. Run it timed."
+            "A run that draws cannot be estimated, since its waves are not known beforehand. Run it timed."
         )
     if not is_serial or workload.copies or workload.hive > 1:
         raise InputError(

@@ -74,9 +74,7 @@ def change_launch(experiment: Experiment, gpu: GpuChoice, **changes: Any) -> Exp
     changes = {key: value for key, value in changes.items() if value is not None}
     before, *others = experiment.dispatches or [Launch()]
     if before.stage and (key := next((each for each in changes if each != "args" or others), None)):
-        raise InputError(
-            f"{experiment.origin} draws, so it takes no {key}. Change its [[draw]], or a parameter."
-        )
+        raise InputError(f"{experiment.origin} draws, so it takes no {key}. Change its [[draw]] instead.")
     if others and changes:
         raise InputError(
             f"{experiment.origin} has several dispatches, so {next(iter(changes))} is ambiguous."

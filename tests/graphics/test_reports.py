@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import explorer
+from explorer.analysis.traffic import BACK_ENDS, flows
 from explorer.cli import main
 from explorer.errors import InputError, KernelFaultError
 from explorer.experiment import open_experiment, save_experiment
@@ -26,7 +27,7 @@ def said(capsys, *words, status=0):
     return " ".join((captured.out + captured.err).split())
 
 
-@pytest.mark.parametrize("flags", [(), ("--functional",)])
+@pytest.mark.parametrize("flags", [(), ("--mode", "functional")])
 def test_the_report_counts_triangles_pixels_and_real_waves(tmp_path, capsys, flags):
     text = said(capsys, "run", write(tmp_path), *flags)
     assert "2 draws, 1 context roll" in text
@@ -37,7 +38,9 @@ def test_the_report_counts_triangles_pixels_and_real_waves(tmp_path, capsys, fla
 
 
 def test_the_csv_and_the_page_have_what_ran(tmp_path, capsys):
-    file = write(tmp_path, EXPERIMENT.replace("vertices = 3", "vertices = 3\ninstances = 3\ndepth_test = 'always'"))
+    file = write(
+        tmp_path, EXPERIMENT.replace("vertices = 3", "vertices = 3\ninstances = 3\ndepth_test = 'always'")
+    )
     assert main(["run", str(file), "--json", "--csv", str(tmp_path / "c.csv")]) == 0
     assert json.loads(capsys.readouterr().out)["counters"]["PixelsShaded"] == 3 * WHOLE + HALF
     rows = csv.DictReader((tmp_path / "c.csv").read_text().splitlines())
@@ -85,3 +88,19 @@ def test_draws_are_saved_as_written_and_in_order_among_dispatches(tmp_path):
     result = explorer.run(tmp_path / "again.toml")
     assert result.counters["Draws"] == 5
     assert {each.line for each in result.findings} <= {12}  # only the kernel's launch is too small
+
+
+def test_a_lone_draw_of_depths_takes_an_argument_but_no_size(tmp_path, capsys):
+    draw = '[[draw]]\nvertex = "place"\nvertex_args = ["whole", 0.5]\nvertices = 3\ndepth = "depths"\n'
+    file = write(tmp_path, EXPERIMENT.partition("[[draw]]")[0] + draw + "clear_depth = 1\n")
+    assert "0.75, 0.75" in said(capsys, "run", file, "--set", "depth=0.75")
+    assert "is not a parameter" in said(capsys, "run", file, "--set", "global_size=64", status=2)
+
+
+@pytest.mark.parametrize(("gpu", "level"), [("hd7970", "memory"), ("rx7900xtx", "l2")])
+def test_the_back_ends_traffic_is_apart_from_the_shaders(tmp_path, gpu, level):
+    result = explorer.run(write(tmp_path, EXPERIMENT.replace("32, 64", "512, 512")), gpu)
+    arriving = [each for each in flows(result.simulation.activity()) if each.lower == level]
+    # Two targets of 1 MiB are written whole, and the caches keep only a part.
+    assert sum(each.written for each in arriving if each.upper == BACK_ENDS) > 1 << 20
+    assert sum(each.written for each in arriving if each.upper != BACK_ENDS) < 1 << 12

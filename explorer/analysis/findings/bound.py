@@ -156,7 +156,7 @@ def context_share(activity: Activity) -> float:
 
 
 def _reading_share(simulation: Totals, working: Activity, gpu: int) -> float:
-    """Of the time, in which draws' packets or records were read. If both kinds are indirect, a lower limit."""
+    """Of the time, in which commands were read. It is understated if only some indirect draws rebind."""
     if not working.has_draws:
         return 0.0
     costs = simulation.workload.gpu.graphics
@@ -171,11 +171,11 @@ def _reading_share(simulation: Totals, working: Activity, gpu: int) -> float:
 def _held_up(simulation: Totals, working: Activity, seat: Seat, busiest: float) -> tuple[str, str] | None:
     """The bound and its evidence, if the way that draws are submitted is the limit."""
     reading, waiting = _reading_share(simulation, working, seat.gpu), context_share(working)
+    # Draws also wait for contexts behind a busy unit, which is then the cause.
+    if waiting >= max(SATURATED, reading) and busiest < SATURATED:
+        return "context-bound", f"draws wait for a free context for {waiting:.0%} of the time"
     if reading >= max(SATURATED, busiest):
         return "draw-bound", f"reading the draws' commands takes {reading:.0%} of the time"
-    # Draws also wait for contexts behind a busy unit, which is then the cause.
-    if waiting >= SATURATED > busiest:
-        return "context-bound", f"draws wait for a free context for {waiting:.0%} of the time"
     return None
 
 

@@ -69,11 +69,12 @@ def shader_divergence(run: Evidence) -> Iterator[Suspect]:
     """Lanes that a wave never had, for want of vertices or covered pixels, are not the code's fault."""
     executions, lanes = run.profile["executions"], run.profile["active_lanes"]
     is_vector = run.code.is_kind(Kind.VECTOR) & ~run.code.retries
-    in_every_wave = np.flatnonzero(is_vector & (executions == run.waves))
-    if not len(in_every_wave):
+    is_export = np.array([each.mnemonic.lower().startswith("exp") for each in run.code.instructions])
+    exports = np.flatnonzero(is_export & ~is_vector & (executions > 0))
+    if not len(exports):
         return
-    # After the last branch the lanes are together again, and the helpers have gone.
-    offered = executions * is_vector * lanes[in_every_wave[-1]] / run.waves
+    # At the last export the lanes are together again, and the helpers have gone.
+    offered = executions * is_vector * lanes[exports[-1]] / executions[exports[-1]]
     idle = np.maximum(offered - lanes * is_vector, 0)
     if (share := float(idle.sum() / max(offered.sum(), 1))) >= 0.3:
         items = "pixels" if run.dispatch.stage == "pixel" else "vertices"
@@ -91,7 +92,6 @@ def shader_divergence(run: Evidence) -> Iterator[Suspect]:
 # The other rules advise on groups, LDS or the grid, which a shader does not have.
 SHADER_RULES = (
     memory_rules.uncoalesced_access,
-    memory_rules.spills,
     memory_rules.few_loads_in_flight,
     shader_divergence,
     compute_rules.empty_vliw_slots,

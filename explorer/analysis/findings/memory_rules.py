@@ -24,8 +24,8 @@ _TILE_COST = 0.15  # an estimate of what filling a tile and waiting at its barri
 _LEAST_REPEATED = 0.25  # of the requests. With fewer, the trial only shows what loading ahead would save
 _BUNDLES_PER_LDS_READ = 2  # one asks for a word, and another takes it from the queue
 _SHADER_ADVICE = {
-    "image": "Keep the image tiled, and give it mipmaps, so that neighbouring pixels read neighbouring texels.",
-    "vertex": "Keep each attribute in an array of its own, and number the vertices in the order of their use.",
+    "image": "Keep the image tiled and give it mipmaps, so that neighbouring pixels read nearby texels.",
+    "vertex": "Keep each attribute in an array of its own, and number the vertices in order of use.",
     "pixel": "Let neighbouring pixels use neighbouring addresses, or make the buffer a tiled image.",
 }
 _MEMORY_WAITS = (Cause.VECTOR_MEMORY, Cause.MEMORY_QUEUE)
@@ -141,7 +141,7 @@ def spills(run: Evidence) -> Iterator[Suspect]:
     advice = "Keep fewer values alive, and index private arrays only with constants."
     demand, largest = run.dispatch.demand, program.signature.max_group_size
     one_more = replace(demand, vgprs=demand.vgprs + run.gpu.registers.vgpr_granule, lds_bytes=0)
-    if not run.dispatch.stage and (
+    if (
         occupancy(run.gpu, one_more).waves_per_cu
         > 0
         == occupancy(run.gpu, replace(one_more, group_size=largest)).waves_per_cu

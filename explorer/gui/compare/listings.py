@@ -21,6 +21,7 @@ class Listings(QWidget):
         self._lines: list[Sequence[ShownLine]] = [() for _ in MAIN_GPUS]
         for index, (editor, heading) in enumerate(zip(self.editors, self._headings, strict=True)):
             editor.setReadOnly(True)
+            editor.has_gutter = False
             editor.line_chosen.connect(partial(self._link, index))
             heading.setMinimumWidth(1)
         columns = (

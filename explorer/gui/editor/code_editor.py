@@ -35,6 +35,7 @@ class CodeEditor(QPlainTextEdit):
     def __init__(self) -> None:
         super().__init__()
         self.assembly = False
+        self.has_gutter = True
         self.heat: Mapping[int, Heat] = {}  # by the line's number when they were set
         self.heat_is_stale = False
         self.wave_line = 0

@@ -50,7 +50,7 @@ class Gutter(PaintedWidget):
 
     @property
     def wanted_width(self) -> int:
-        if self._editor.isReadOnly():
+        if not self._editor.has_gutter:
             return 0
         return self._numbers_end + 6 + (self._digit * 6 if self._editor.heat else 0) + self._access_width
 

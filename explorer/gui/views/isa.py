@@ -34,9 +34,8 @@ class IsaView(CodeView):
         super().__init__(session, ListingEditor(), [self.everything, self.summary])
         self._original: tuple[str, str] = ("", "")  # the processor, and the compiler's text for it
         self._key = ""  # of the listing in the editor
-        self._marks: dict[
-            str, tuple[str, set[int]]
-        ] = {}  # likewise: the text, and its lines with breakpoints
+        # By listing: its text, and its lines with breakpoints.
+        self._marks: dict[str, tuple[str, set[int]]] = {}
         selection = session.selection
         session.document.opened.connect(self._forget_breakpoints)
         session.built.connect(self._drop_stale_breakpoints)
@@ -133,6 +132,9 @@ class IsaView(CodeView):
 
     def _keep_edit(self, text: str) -> None:
         processor, original = self._original
+        if self._key:  # a command may change even a read-only editor's text
+            self.editor.load(original, undoable=True)
+            return
         self.session.document.edit_listing(processor, ListingEdit(original, text))
 
     def _revert(self) -> None:
