@@ -196,7 +196,8 @@ def _whole_run(
     if view is Subject.MEMORY and dispatch is None:
         return partial(memory_chart, run.activity(), headline(run).text)
     if view is Subject.MEMORY:
-        activity = run.dispatch_activity(number)
+        # A draw's counters are its pixel shader's.
+        activity = run.dispatch_activity(number + bool(workload.pixel_shader(number)))
         return partial(memory_chart, activity, format_seconds(activity.seconds))
     if not len(log := run.group_logs[number]):
         raise InputError(f"Dispatch {number + 1} ran no work-groups.")

@@ -38,8 +38,8 @@ __pixel void fetch(__global const float *table, int across, int down) {
 LAYER = {"vertex": "layer", "vertex_args": [0.5, 0], "pixel": "flat", "vertices": 3, "colour": "frame"}
 
 
-def drawn(folder, *draws, gpu="hd7970", **buffers):
-    return run_draws(folder, gpu, targets(256, 256) | buffers, list(draws), SOURCE)
+def drawn(folder, *draws, gpu="hd7970", keys=None, **buffers):
+    return run_draws(folder, gpu, targets(256, 256) | buffers, list(draws), SOURCE, keys)
 
 
 def assert_gain(before, kind, after):
@@ -57,8 +57,19 @@ def test_the_headline_names_the_pipelines_busiest_stage(tmp_path):
     assert "triangle set-up" in indexed.closeness
     assert drawn(tmp_path, specks | {"vertices": 60_000}).headline.bound == "vertex-bound"
     filled = drawn(tmp_path, LAYER | {"instances": 8})
-    assert filled.headline.bound in ("fill-bound", "raster-bound")  # both do 32 pixels a cycle
+    assert filled.headline.bound == "fill-bound"
     assert not filled.findings
+    depths = {
+        "vertex": "layer",
+        "vertex_args": [0.9, -0.01],
+        "vertices": 3,
+        "instances": 20,
+        "depth": "depths",
+    }
+    tested = drawn(
+        tmp_path, depths | {"clear_depth": 1.0}, keys={"overrides": {"product.z_stencil_per_back_end": 1}}
+    )
+    assert tested.headline.bound == "depth-bound"
 
 
 def test_overdraw_saves_what_drawing_the_nearest_first_does(tmp_path):

@@ -11,8 +11,9 @@ from tests.graphics.two_draws import EXPERIMENT, SOURCE, write
 
 TOP_RIGHT, BOTTOM_LEFT = (31, 63), (0, 0)  # outside and inside the second draw's triangle
 TITLES = (
-    "Registers Waves Lanes Bundles Access Journey Sets Grid Occupancy Roofline Memory Stalls Findings".split()
-)  # noqa: SIM905
+    *("Registers", "Waves", "Lanes", "Bundles", "Access", "Journey", "Sets"),
+    *("Grid", "Occupancy", "Roofline", "Memory", "Stalls", "Findings"),
+)
 KERNEL = "__kernel void invert(__global uint *pixels) { pixels[get_global_id(0)] ^= 0xFF; }\n"
 
 

@@ -119,6 +119,12 @@ def limiting_shares(activity: Activity) -> dict[str, float]:
     # An address unit counts as busy while it waits for the unit behind it.
     if (behind := max(shares["texture"], shares["ray"])) > NEARLY_FULL * shares["address"]:
         shares["address"] = max(shares["address"] - behind, 0)
+    # Likewise a rasteriser, while it waits for the back ends.
+    if (
+        activity.has_draws
+        and (behind := max(shares["depth"], shares["back_end"])) > NEARLY_FULL * shares["raster"]
+    ):
+        shares["raster"] = max(shares["raster"] - behind, 0)
     for link, model in activity.layout.gpu.links.items():
         read, written = (activity.count(link, f"{way}_bytes") for way in ("read", "write"))
         both_ways = activity.per_cycle(link, "busy_ticks") / TICKS_PER_CYCLE
@@ -191,7 +197,11 @@ def headline(simulation: Totals) -> Headline:
     copying, whose = _copying_alone(simulation, working), seat.words(" on {}")
     if overhead > 0.5:
         what = "kernels and copies" if simulation.workload.copies else "the kernel"
-        what = "the draws" if simulation.workload.has_draws else what
+        if simulation.workload.has_draws:
+            is_mixed = simulation.workload.copies or not all(
+                each.stage for each in simulation.workload.dispatches
+            )
+            what = "the commands" if is_mixed else "the draws"
         bound, detail, whose = "launch-bound", f"starting {what} takes {overhead:.0%} of the time", ""
     elif copying > 0.5 and shares[unit] < SATURATED:
         bound, detail, whose = "copy-bound", f"only copies run for {copying:.0%} of the time", ""
