@@ -119,6 +119,12 @@ def limiting_shares(activity: Activity) -> dict[str, float]:
     # An address unit counts as busy while it waits for the unit behind it.
     if (behind := max(shares["texture"], shares["ray"])) > NEARLY_FULL * shares["address"]:
         shares["address"] = max(shares["address"] - behind, 0)
+    # Likewise a rasteriser, while it waits for the back ends.
+    if (
+        activity.has_draws
+        and (behind := max(shares["depth"], shares["back_end"])) > NEARLY_FULL * shares["raster"]
+    ):
+        shares["raster"] = max(shares["raster"] - behind, 0)
     for link, model in activity.layout.gpu.links.items():
         read, written = (activity.count(link, f"{way}_bytes") for way in ("read", "write"))
         both_ways = activity.per_cycle(link, "busy_ticks") / TICKS_PER_CYCLE
@@ -156,7 +162,7 @@ def context_share(activity: Activity) -> float:
 
 
 def _reading_share(simulation: Totals, working: Activity, gpu: int) -> float:
-    """Of the time, in which draws' packets or records were read. If both kinds are indirect, a lower limit."""
+    """Of the time, in which commands were read. It is understated if only some indirect draws rebind."""
     if not working.has_draws:
         return 0.0
     costs = simulation.workload.gpu.graphics
@@ -171,11 +177,11 @@ def _reading_share(simulation: Totals, working: Activity, gpu: int) -> float:
 def _held_up(simulation: Totals, working: Activity, seat: Seat, busiest: float) -> tuple[str, str] | None:
     """The bound and its evidence, if the way that draws are submitted is the limit."""
     reading, waiting = _reading_share(simulation, working, seat.gpu), context_share(working)
+    # Draws also wait for contexts behind a busy unit, which is then the cause.
+    if waiting >= max(SATURATED, reading) and busiest < SATURATED:
+        return "context-bound", f"draws wait for a free context for {waiting:.0%} of the time"
     if reading >= max(SATURATED, busiest):
         return "draw-bound", f"reading the draws' commands takes {reading:.0%} of the time"
-    # Draws also wait for contexts behind a busy unit, which is then the cause.
-    if waiting >= SATURATED > busiest:
-        return "context-bound", f"draws wait for a free context for {waiting:.0%} of the time"
     return None
 
 
@@ -191,7 +197,11 @@ def headline(simulation: Totals) -> Headline:
     copying, whose = _copying_alone(simulation, working), seat.words(" on {}")
     if overhead > 0.5:
         what = "kernels and copies" if simulation.workload.copies else "the kernel"
-        what = "the draws" if simulation.workload.has_draws else what
+        if simulation.workload.has_draws:
+            is_mixed = simulation.workload.copies or not all(
+                each.stage for each in simulation.workload.dispatches
+            )
+            what = "the commands" if is_mixed else "the draws"
         bound, detail, whose = "launch-bound", f"starting {what} takes {overhead:.0%} of the time", ""
     elif copying > 0.5 and shares[unit] < SATURATED:
         bound, detail, whose = "copy-bound", f"only copies run for {copying:.0%} of the time", ""
