@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from explorer.compiler.bit_tests import NO_PEEPHOLE, SHOW_COMPARES, tests_a_bit_both_ways
 from explorer.compiler.clang import Outcome, run_clang
 from explorer.compiler.diagnostics import errors_in, parse_messages
 from explorer.compiler.divisions import TRIAL_FLAGS, has_divisions, marked_for_trial, with_exact_divisions
@@ -187,6 +188,9 @@ def _select_instructions(job: Job, ir: str, flags: tuple[str, ...]) -> Outcome:
         if (mended := with_hoisting_blocked(mended)) != halfway:
             ir, flags = mended, (*flags, *resume_flags(target))
     outcome = _clang(job, target, ir, flags)
+    may_be_wrong = "\ts_bitcmp" in outcome.output
+    if may_be_wrong and tests_a_bit_both_ways(_clang(job, target, ir, flags + SHOW_COMPARES).messages):
+        outcome = _clang(job, target, ir, flags + NO_PEEPHOLE)
     return replace(outcome, succeeded=False) if has_lost_literals(outcome.messages) else outcome
 
 

@@ -97,7 +97,8 @@ class Palette:
         """A GPU's colour in every plot. Each bundled one has its own."""
         known = _bundled_gpus()
         spare = len(MAIN_GPUS) + crc32(key.encode()) % (len(self.series) - len(MAIN_GPUS))
-        return self.series[known.index(key) % len(self.series) if key in known else spare]
+        lap, place = divmod(known.index(key) if key in known else spare, len(self.series))
+        return mix(self.series[place], self.text, 0.55) if lap else self.series[place]
 
     def ink_on(self, fill: str) -> str:
         """A legible text colour for this fill. It favours white, which reads better on mid-tones."""

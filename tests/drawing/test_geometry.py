@@ -202,7 +202,7 @@ def test_the_smallest_window_still_shows_the_blocks_of_the_vendors_picture(name)
         ("hd5870", {"stream_core": 16, "vliw_slot": 80, "wave_slot": 32, "lds_bank": 32, "scalar": 0}),
         ("hd6970", {"stream_core": 16, "vliw_slot": 64}),
         ("hd7970", {"simd": 4, "wave_slot": 40, "scalar": 1, "branch": 1, "matrix": 0, "lds_bank": 32}),
-        ("mi100", {"simd": 4, "matrix": 4, "vgprs": 4, "texture": 0}),
+        ("mi100", {"simd": 4, "matrix": 4, "vgprs": 4, "texture": 1}),
         (
             "rx7900xtx",
             {"simd": 4, "wave_slot": 64, "scalar": 4, "matrix": 4, "ray": 2, "l0": 2, "lds_bank": 64},

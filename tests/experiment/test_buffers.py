@@ -115,7 +115,7 @@ def test_csv_as_people_save_it(tmp_path, content, expected):
         ("x.csv", b"1;\n;\n3;\n", "line 2: the cell is empty"),
         ("x.npy", b"", "not a .npy file"),
         ("x.npy", b"\x93NUMPY\x01\x00\x10\x00{'descr': ((((((", "not a .npy file"),
-        ("x.bin", b"1", "neither"),
+        ("x.bin", b"1", r"not a \.npy"),
     ],
 )
 def test_bad_data_files_are_refused(tmp_path, name, content, message):

@@ -97,7 +97,18 @@ def test_the_gutter_counts_each_lines_work(app):
 
 def test_no_view_is_an_unexplained_blank(app):
     needs_a_run = {"Findings", "Waves", "Bandwidth", "Caches", "Stalls", "Counters", "Registers", "Printed"}
-    needs_a_run |= {"Memory", "Grid", "Access", "Journey", "Sets", "Lanes", "Power"}
+    needs_a_run |= {
+        "Memory",
+        "Grid",
+        "Access",
+        "Journey",
+        "Sets",
+        "Lanes",
+        "Power",
+        "Rays",
+        "Queues",
+        "Frame",
+    }
     titles = list(app.window.workspace.pages)
     assert {title for title in titles if "Press Run" in app.view(title).explanation} == needs_a_run
     app.run()

@@ -59,7 +59,7 @@ def test_an_edited_gpu_stands_beside_its_original(view):
 def test_the_menu_offers_every_card_and_the_table_can_be_copied_and_saved(view, tmp_path):
     view.gpu_menu.aboutToShow.emit()
     view.gpu_menu.actions()[1].trigger()
-    assert len(names(view)) == 14
+    assert len(names(view)) == 16
     view.output_menu.actions()[0].trigger()
     assert QApplication.clipboard().text().startswith("|  | HD 4870 | HD 5870 |")
     view.save(tmp_path / "specs.csv")

@@ -4,6 +4,7 @@ import pytest
 
 from explorer.analysis.accesses import accesses_on
 from explorer.analysis.figures import FIGURES
+from explorer.analysis.hive import Seat
 from explorer.cli import main
 from explorer.drawing.geometry import Rect
 from explorer.drawing.layout import lay_out
@@ -95,7 +96,8 @@ def test_each_bundled_step_points_at_something_that_is_there(name):
         assert step.caption and {pane.partition("/")[0] for pane in step.panes} <= panes
         known = {*FIGURES, *experiment.parameters, *experiment.buffers, "sum"}
         assert {*re.findall(r"\b[A-Za-z]\w*", " ".join(re.findall(r"\$\{(.*?)\}", step.caption)))} <= known
-        scene = lay_out(gpu, parse_place(step.place, gpu), Rect(0, 0, 1300, 560))
+        seat = Seat(hive=4 if experiment.hive != 1 else 1)
+        scene = lay_out(gpu, parse_place(step.place, gpu, seat), Rect(0, 0, 1300, 560))
         assert all(list(blocks_of([topic], scene.root)) for topic in step.highlight), step.title
         if step.line or step.instruction:
             dispatch = (step.dispatch or 1) - 1

@@ -10,10 +10,10 @@ import pytest
 
 import explorer
 from explorer.experiment import examples
-from explorer.hardware import MAIN_GPUS
+from explorer.hardware import MAIN_GPUS, load_gpu
 
 PINNED = Path(__file__).with_name("figures.json")
-RUNS = [f"{example} on {gpu}" for example in examples() for gpu in MAIN_GPUS]
+RUNS = [f"{example} on {gpu}" for gpu in MAIN_GPUS for example in examples(load_gpu(gpu))]
 
 
 def figures(run):

@@ -137,6 +137,8 @@ def _when(timeline: Timeline, part: Span | Gap) -> str:
 
 
 def _launch(dispatch: Dispatch) -> str:
+    if dispatch.stage:
+        return f"{dispatch.program.signature.name}: a {dispatch.stage} shader"
     groups = f"{'up to ' * bool(dispatch.indirect)}{counted(dispatch.groups, 'group')}"
     priority = f", priority {dispatch.priority}" * bool(dispatch.priority)
     size = f"{groups} of {counted(dispatch.demand.waves, 'wave')}"

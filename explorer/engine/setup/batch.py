@@ -71,10 +71,10 @@ class Batch:
             if dispatch.indirect:
                 self._make_indirect(number, dispatch, dispatch.indirect)
         self.commands = build_commands(workload, buffers, storage)
-        self.queues = build_queues(workload, self.commands, chips, storage)
         self.compressed, self.keys = compressed_surfaces(workload, buffers, storage)
         for each in self.graphics.values():
             each.describe(buffers, self.table, self.commands, self.keys)
+        self.queues = build_queues(workload, self.commands, chips, storage)
 
     @property
     def allocations(self) -> list[Allocation]:
