@@ -92,6 +92,15 @@ SWAPPED_PAIRS = """
 CASES = {
     "a switch that falls through": Case(*HOISTING, OLD, FALL_THROUGH),
     "a vector in a switch": Case(*HOISTING, AMDGCN, VECTOR_IN_A_SWITCH, "-O1"),
+    "a bit that is tested both ways": Case(
+        *(back_end, "tests_a_bit_both_ways", lambda _: False),
+        AMDGCN,
+        """uint u = in[6];
+        ulong a[2] = {k, 1};
+        a[u % 2] ^= u | 0xffffffff80000000ul;
+        out[i] = a[0], out[i + 128] = a[1];""",
+        "-O1",
+    ),
     "a dividend of 24 bits": Case(*FULL_WIDTH, AMDGCN, "out[i] = (k >> 8) / (n & 255 | 4);", languages=BOTH),
     "a long of 24 bits over a constant": Case(
         *FULL_WIDTH, AMDGCN, "out[i] = ((ulong)k * 0x100000001ul >> 40) % 12;", "-O1"
