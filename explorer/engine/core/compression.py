@@ -4,7 +4,7 @@ Each 4 x 4 quarter of a block stores its first pixel, a width for each channel, 
 difference from the one to its left, or in the first column from the one above.
 """
 
-from explorer.engine.native.bindings import routine
+from explorer.engine.native.bindings import apart, routine
 from explorer.engine.native.primitives import null_like, quotient
 from explorer.engine.state.memory import BLOCK_BYTES, Compressed, Request, RequestKind
 from explorer.engine.state.system import Chip
@@ -43,6 +43,7 @@ def _sectors_of(chip: Chip, surface: Compressed, block: int) -> int:
 
 
 @routine
+@apart
 def shrink(chip: Chip, request: Request) -> bool:
     """A block is stored from its start. False if none of it lies in this line, which then need not move."""
     surface = compressed_at(chip, request.address)

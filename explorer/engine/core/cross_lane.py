@@ -2,7 +2,7 @@
 
 from explorer.engine.core.notices import give_notice
 from explorer.engine.core.operands import enabled_lanes, long_scalar, row
-from explorer.engine.native.bindings import routine
+from explorer.engine.native.bindings import apart, routine
 from explorer.engine.native.primitives import fused_multiply_add, is_below, lowest_bit
 from explorer.engine.native.records import U32, Span
 from explorer.engine.state.code import MicroCode, Notice
@@ -58,6 +58,7 @@ def read_lane(chip: Chip, wave: Wave, code: MicroCode, first: bool) -> None:
 
 
 @routine
+@apart
 def multiply_matrices(chip: Chip, wave: Wave, code: MicroCode) -> None:
     a, b, c, table = row(chip, code, 1), row(chip, code, 2), row(chip, code, 3), row(chip, code, 4)
     outputs, depth, sums = code.size * wave.launch.wave_size, code.offset, chip.scratch.matrix_sums

@@ -3,7 +3,7 @@
 from explorer.engine.core.probe import arrive, latest_hop
 from explorer.engine.core.requests import answer, new_request, release
 from explorer.engine.core.schedule import post
-from explorer.engine.native.bindings import routine
+from explorer.engine.native.bindings import apart, routine
 from explorer.engine.state.counters import TICK_BITS
 from explorer.engine.state.memory import PAGE_SHIFT, Link, Request, RequestKind, Role, Waiting, Wire
 from explorer.engine.state.system import Chip
@@ -38,6 +38,7 @@ def _book(chip: Chip, wire: Wire, request: Request, waits_for: int) -> None:
 
 
 @routine
+@apart
 def send_over_link(chip: Chip, request: Request) -> None:
     """It waits for the wire that its data takes: inwards for a read, and otherwise outwards."""
     link = link_of(chip, request)

@@ -10,7 +10,7 @@ from explorer.engine.core.probe import begin_journey, latest_hop
 from explorer.engine.core.requests import answer, new_request, release
 from explorer.engine.core.schedule import post, wake, wake_simd
 from explorer.engine.core.waiting import complete, open_entry, resume, stall
-from explorer.engine.native.bindings import routine
+from explorer.engine.native.bindings import apart, routine
 from explorer.engine.native.primitives import null_like, quotient
 from explorer.engine.state.code import Step, Unit
 from explorer.engine.state.counters import TICK_BITS
@@ -252,6 +252,7 @@ def _leave_flight(chip: Chip, cu: Cu, request: Request) -> None:
 
 
 @routine
+@apart
 def _deliver_off_chip(chip: Chip, request: Request) -> None:
     if request.waits_for == Waiting.LINK or request.waits_for == Waiting.FAR_LINK:
         cross_link(chip, request)

@@ -6,7 +6,7 @@ from explorer.engine.core.dispatcher import end_launch, start_next_group
 from explorer.engine.core.dma import start_copy
 from explorer.engine.core.graphics.pipeline import run_pipeline
 from explorer.engine.core.schedule import wake
-from explorer.engine.native.bindings import routine
+from explorer.engine.native.bindings import apart, routine
 from explorer.engine.native.primitives import as_dwords
 from explorer.engine.state.commands import Command, Queue
 from explorer.engine.state.counters import TICK_BITS
@@ -16,6 +16,7 @@ from explorer.engine.state.waves import DispatchRecord
 
 
 @routine
+@apart
 def dispatch(chip: Chip) -> None:
     if chip.pipeline and chip.pipeline.retired < chip.pipeline.opened:
         run_pipeline(chip, chip.pipeline)

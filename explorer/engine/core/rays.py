@@ -10,7 +10,7 @@ from explorer.engine.core.global_memory import region_of
 from explorer.engine.core.operands import enabled_lanes, raise_fault, row
 from explorer.engine.core.probe import note_part
 from explorer.engine.core.surface import half_value
-from explorer.engine.native.bindings import routine
+from explorer.engine.native.bindings import apart, routine
 from explorer.engine.native.primitives import as_dwords, as_shorts, f32_bits, f32_value, lowest_bit
 from explorer.engine.native.records import U8, U32, Span
 from explorer.engine.state.code import MicroCode
@@ -25,6 +25,7 @@ _SWAPS = 0x12_23_01_13_02  # the sorting network's pairs, from the lowest byte u
 
 
 @routine
+@apart
 def execute_ray(chip: Chip, wave: Wave, code: MicroCode) -> None:
     lanes, size, ray = enabled_lanes(chip, wave, code), wave.launch.wave_size, chip.scratch.ray
     words, answer, left, boxes, triangles = row(chip, code, 2), chip.scratch.ray_answer, lanes, 0, 0

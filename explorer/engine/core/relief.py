@@ -2,7 +2,7 @@
 
 from explorer.engine.core.coalescing import touch_atomics, touch_lanes
 from explorer.engine.core.requests import scramble
-from explorer.engine.native.bindings import routine
+from explorer.engine.native.bindings import apart, routine
 from explorer.engine.native.primitives import count_bits, lowest_bit, quotient
 from explorer.engine.relief import KEPT_PER_LANE, WIDENING, Relief
 from explorer.engine.state.code import MicroCode
@@ -17,6 +17,7 @@ _COPY_BYTES = 4096 + 256  # so that the copies go round the channels
 
 
 @routine
+@apart
 def touch_relieved(chip: Chip, wave: Wave, code: MicroCode, lanes: int, region: Region) -> None:
     relief, size, addresses = wave.step.relief, code.size, chip.scratch.addresses
     if relief == Relief.COALESCED:

@@ -3,7 +3,7 @@
 from explorer.engine.core.operands import enabled_lanes, row
 from explorer.engine.core.ordering import fence, follow, follows_fence, release, tick
 from explorer.engine.core.shadow import report, visit
-from explorer.engine.native.bindings import routine
+from explorer.engine.native.bindings import apart, routine
 from explorer.engine.native.primitives import is_below, lowest_bit
 from explorer.engine.native.records import U32, Span
 from explorer.engine.state.code import MicroCode
@@ -17,6 +17,7 @@ _SIGN = 1 << 31
 
 
 @routine
+@apart
 def execute_check(chip: Chip, wave: Wave, code: MicroCode) -> None:
     sanitizer, lanes = chip.system.sanitizer, enabled_lanes(chip, wave, code)
     if not sanitizer or not lanes:
@@ -65,6 +66,7 @@ def _check_pointers(chip: Chip, code: MicroCode, site: Site, lanes: int) -> None
 
 
 @routine
+@apart
 def watch_access(chip: Chip, wave: Wave, code: MicroCode, memory: int, lanes: int) -> None:
     """An instruction's own access, at `chip.scratch.addresses`."""
     sanitizer = chip.system.sanitizer

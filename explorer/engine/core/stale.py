@@ -5,7 +5,7 @@ They have the caches' geometry, but tags of their own, since an instruction has 
 
 from explorer.engine.core.notices import give_notice
 from explorer.engine.core.operands import row
-from explorer.engine.native.bindings import routine
+from explorer.engine.native.bindings import apart, routine
 from explorer.engine.native.primitives import lowest_bit
 from explorer.engine.state.code import MicroCode, Notice
 from explorer.engine.state.memory import Copies
@@ -60,6 +60,7 @@ def _read_below(chip: Chip, copies: Copies, address: int, skipped: int) -> int:
 
 
 @routine
+@apart
 def apply_copies(chip: Chip, wave: Wave, code: MicroCode, lanes: int) -> None:
     """After an access to memory itself, at the physical addresses in `chip.scratch.addresses`."""
     copies = wave.simd.cu.copies

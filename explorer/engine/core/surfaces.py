@@ -2,7 +2,7 @@
 
 from explorer.engine.core.compression import compressed_at, in_blocks
 from explorer.engine.core.graphics.pacing import send
-from explorer.engine.native.bindings import routine
+from explorer.engine.native.bindings import apart, routine
 from explorer.engine.native.primitives import lowest_bit, quotient
 from explorer.engine.state.memory import BLOCK_BYTES, Region, RequestKind
 from explorer.engine.state.system import Chip
@@ -10,6 +10,7 @@ from explorer.engine.state.waves import Wave
 
 
 @routine
+@apart
 def count_blocks(chip: Chip, wave: Wave, region: Region, lanes: int, size: int) -> None:
     """At the physical addresses in `chip.scratch.addresses`."""
     width, blocks, pixels = region.surface_width, chip.scratch.surface_blocks, chip.scratch.surface_pixels
@@ -53,6 +54,7 @@ def _read_block(chip: Chip, region: Region, place: int) -> None:
 
 
 @routine
+@apart
 def move_into_blocks(chip: Chip, region: Region, lanes: int) -> bool:
     """False unless the surface is compressed."""
     surface = compressed_at(chip, region.start + region.to_physical)

@@ -5,7 +5,7 @@ import math
 from explorer.engine.core.notices import give_notice
 from explorer.engine.core.operands import enabled_lanes, raise_fault, row
 from explorer.engine.core.surface import nearest_even, open_surface, reach_texel, read_channel, write_channel
-from explorer.engine.native.bindings import routine
+from explorer.engine.native.bindings import apart, routine
 from explorer.engine.native.primitives import f32_bits, f32_value, f64_bits, f64_value, is_below, lowest_bit
 from explorer.engine.native.records import U32, Span
 from explorer.engine.state.code import MicroCode, Notice
@@ -20,6 +20,7 @@ _FAR = 2.0**30
 
 
 @routine
+@apart
 def execute_image(chip: Chip, wave: Wave, code: MicroCode) -> None:
     lanes, surface, mode = enabled_lanes(chip, wave, code), chip.scratch.surface, code.limit
     if not lanes:

@@ -4,7 +4,7 @@ A wave takes its nth turn at the GDS once the wave before it has passed on its o
 """
 
 from explorer.engine.core.waiting import resume, waits_for_turn
-from explorer.engine.native.bindings import routine
+from explorer.engine.native.bindings import apart, routine
 from explorer.engine.native.primitives import null_like
 from explorer.engine.state.system import Chip
 from explorer.engine.state.waves import IN_LINE, LEFT_LINE, RUNNABLE, Wave
@@ -26,6 +26,7 @@ def pass_turn(chip: Chip, wave: Wave) -> None:
 
 
 @routine
+@apart
 def leave_line(chip: Chip, wave: Wave) -> None:
     if wave.turns == LEFT_LINE:
         return
@@ -41,6 +42,7 @@ def leave_line(chip: Chip, wave: Wave) -> None:
 
 
 @routine
+@apart
 def call_next(chip: Chip, wave: Wave) -> None:
     """If the wave behind this one is waiting, it looks again."""
     later = wave.later

@@ -5,7 +5,7 @@ from explorer.engine.core.caches import is_resident, read
 from explorer.engine.core.operands import raise_fault
 from explorer.engine.core.requests import new_request, release
 from explorer.engine.core.schedule import next_turn, wake_simd
-from explorer.engine.native.bindings import routine
+from explorer.engine.native.bindings import apart, routine
 from explorer.engine.state.code import DEPENDENCIES, DEPENDENCY_WINDOW, Step
 from explorer.engine.state.memory import RequestKind, Role
 from explorer.engine.state.system import Chip, Fault
@@ -135,6 +135,7 @@ def _wait_for_tallies(chip: Chip, wave: Wave, step: Step) -> bool:
 
 
 @routine
+@apart
 def waits_for_turn(chip: Chip, wave: Wave) -> bool:
     """Blocks the wave unless its ordered append may go now."""
     earlier = wave.earlier

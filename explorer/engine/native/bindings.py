@@ -42,6 +42,7 @@ from explorer.engine.native.records import (
 BYTES = ir.IntType(8).as_pointer()
 INT = ir.IntType(64)
 
+APART: set[str] = set()
 ROUTINES: dict[str, tuple[Callable[..., Any], Any]] = {}  # by symbol: the function and its signature
 
 
@@ -193,6 +194,12 @@ def declare(function: Callable[..., Any], emit: Callable[..., Any]) -> Any:
     type_calls(function, lambda *given: signature if len(given) == len(signature.args) else None)
     lower_builtin(function, *signature.args)(emit)
     return signature
+
+
+def apart(function: Function) -> Function:
+    """Keeps a routine that most kernels never reach out of its callers, whose own code stays tight."""
+    APART.add(f"{function.__module__}.{function.__name__}")
+    return function
 
 
 def routine(function: Function) -> Function:

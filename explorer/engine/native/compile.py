@@ -29,7 +29,7 @@ def _core() -> Any:
     import numba
 
     import explorer.engine.core.clock  # noqa: F401  (it imports every routine)
-    from explorer.engine.native.bindings import ROUTINES
+    from explorer.engine.native.bindings import APART, ROUTINES
 
     for symbol in ROUTINES:
         llvm.add_symbol(symbol, 1)  # numba links each routine by itself, though none is run from there
@@ -43,6 +43,8 @@ def _core() -> Any:
         for declared in module.functions:
             if declared.name == symbol:  # it calls itself
                 raise NotImplementedError(f"{symbol} must recurse through another routine")
+        if symbol in APART:
+            module.get_function(name).add_function_attribute("noinline")
         module.get_function(name).name = symbol
         linked.link_in(module)
         _report(_ROUTINES_SHARE * (done + 1) / len(ROUTINES))

@@ -8,13 +8,14 @@ from explorer.engine.core.graphics.packing import close_packet, launch_pixels
 from explorer.engine.core.graphics.raster import rasterise
 from explorer.engine.core.graphics.setup import set_up, slowest_cursor
 from explorer.engine.core.schedule import wake
-from explorer.engine.native.bindings import routine
+from explorer.engine.native.bindings import apart, routine
 from explorer.engine.native.primitives import null_like
 from explorer.engine.state.graphics import DrawRecord, Pipeline
 from explorer.engine.state.system import Chip
 
 
 @routine
+@apart
 def run_pipeline(chip: Chip, pipeline: Pipeline) -> None:
     for number in range(pipeline.rasteriser_count):
         own = pipeline.rasterisers[number]

@@ -2,7 +2,7 @@
 
 from explorer.engine.core.graphics.packing import plane_of
 from explorer.engine.core.operands import enabled_lanes, raise_fault, row
-from explorer.engine.native.bindings import routine
+from explorer.engine.native.bindings import apart, routine
 from explorer.engine.native.primitives import lowest_bit
 from explorer.engine.state.code import MicroCode
 from explorer.engine.state.graphics import COLOUR_ROW, LANES, Packet
@@ -17,6 +17,7 @@ def _packet_of(chip: Chip, wave: Wave) -> Packet:
 
 
 @routine
+@apart
 def execute_export(chip: Chip, wave: Wave, code: MicroCode) -> None:
     lanes, size, values = enabled_lanes(chip, wave, code), wave.launch.wave_size, row(chip, code, 0)
     is_for_pixels = code.limit >= Export.COLOUR
@@ -39,6 +40,7 @@ def execute_export(chip: Chip, wave: Wave, code: MicroCode) -> None:
 
 
 @routine
+@apart
 def execute_parameter(chip: Chip, wave: Wave, code: MicroCode) -> None:
     if wave.launch.stage != Stage.PIXEL or code.offset >= 4 * _packet_of(chip, wave).draw.varyings:
         raise_fault(chip, wave, Fault.NOT_A_SHADER, -1, 0, 0)
