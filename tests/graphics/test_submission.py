@@ -184,7 +184,7 @@ def test_what_cannot_draw_says_so(tmp_path):
         run_draws(tmp_path, "hd7970", BUFFERS, [DRAW | {"indices": "order", "first": 69, "vertices": 6}])
     with pytest.raises(KernelFaultError, match="corners"):
         run_draws(tmp_path, "hd7970", BUFFERS, [DRAW | {"vertices": 75}])
-    with pytest.raises(CompileError, match=r"needs an experiment with a \[\[draw\]\]"):
+    with pytest.raises(InputError, match="plain is a shader, and runs only in a draw"):
         explorer.run(tmp_path / "shaders.cl", kernel="plain", global_size=64, args=[])
 
 

@@ -113,7 +113,7 @@ def test_no_view_is_an_unexplained_blank(app):
     assert {title for title in titles if "Press Run" in app.view(title).explanation} == needs_a_run
     app.run()
     theme.apply("light")
-    empty = {"Registers", "Printed", "Bundles", "Matrix", "Program"}
+    empty = {"Registers", "Printed", "Bundles", "Matrix", "Program", "Rays", "Frame"}
     assert {title for title in titles if app.view(title).explanation} == empty
     app.command("Functional only").run()
     explained = {title for title in titles if "no timing" in app.view(title).explanation}

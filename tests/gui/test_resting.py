@@ -58,7 +58,7 @@ def test_the_diagram_stays_lit_when_the_replay_cannot_keep_up(app, monkeypatch):
     monkeypatch.setattr(replay.Lane, "has_newer", True)
     app.seek(busy)
     assert session.replay.frame.cycle < busy
-    asked = session.replay._asked
+    asked, _ = session.replay._asked
     plotted = run.latest.recording.between(busy - asked.span, busy)
     assert session.pictured.activity.count("simd", "wave_cycles").sum() > 0
     assert (session.pictured.activity.values == plotted.values).all()

@@ -13,7 +13,7 @@ from explorer.drawing.place import Zoom, parse_place
 from explorer.drawing.shapes import Box, Picture
 from explorer.drawing.spotlight import blocks_of, spotlight
 from explorer.errors import InputError
-from explorer.experiment import compile_experiment, open_experiment
+from explorer.experiment import compile_experiment, open_experiment, prepare
 from explorer.experiment.files import lesson_names
 from explorer.gui.diagram.painting import to_image
 from explorer.gui.view import view_classes
@@ -100,7 +100,7 @@ def test_each_bundled_step_points_at_something_that_is_there(name):
         scene = lay_out(gpu, parse_place(step.place, gpu, seat), Rect(0, 0, 1300, 560))
         assert all(list(blocks_of([topic], scene.root)) for topic in step.highlight), step.title
         if step.line or step.instruction:
-            dispatch = (step.dispatch or 1) - 1
+            dispatch = prepare(experiment, gpu).launches[step.dispatch - 1] if step.dispatch else 0
             listing = compile_experiment(experiment, gpu, dispatch)
             program = read_program(listing, experiment.dispatches[dispatch].kernel)
             assert not step.line or accesses_on(program, step.line), step.title
