@@ -117,7 +117,7 @@ def test_no_view_is_an_unexplained_blank(app):
     assert {title for title in titles if app.view(title).explanation} == empty
     app.command("Functional only").run()
     explained = {title for title in titles if "no timing" in app.view(title).explanation}
-    assert explained == needs_a_run - {"Findings", "Printed"}
+    assert explained == needs_a_run - {"Findings", "Printed", "Rays", "Frame"}
     assert app.view("Buffers").array[5] == 1015
 
 
