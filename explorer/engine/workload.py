@@ -153,7 +153,7 @@ class Workload:
         is_busy = any(each.gpu == self.shown for each in self.dispatches)
         return self.shown if is_busy else self.dispatches[0].gpu
 
-    @property
+    @cached_property
     def commands(self) -> tuple[Dispatch | Copy, ...]:
         return *self.dispatches, *self.copies
 

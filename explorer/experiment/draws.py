@@ -194,18 +194,17 @@ def _clears(drawing: Drawing, memory: Memory) -> dict[str, Any]:
 
 def check_draws(dispatches: list[Dispatch], memory: Memory) -> None:
     """Also adds the barriers that draws need: after a kernel, before a clear, and before a target is read."""
-    written: dict[
-        int, set[str | None] | None
-    ] = {}  # by GPU: targets since its last barrier; None after a kernel
+    written: dict[int, set[str | None]] = {}  # by GPU: its last draw's targets, until a kernel follows
+    draws = 0
     for number, vertex in enumerate(dispatches):
         if not vertex.draw:
-            written |= {vertex.gpu: None} if not (vertex.stage or vertex.queue) else {}
+            if not (vertex.stage or vertex.queue):
+                written.pop(vertex.gpu, None)
             continue
-        draw, shaders = (
-            vertex.draw,
-            [vertex, *(each for each in dispatches[number + 1 :][:1] if each.stage == "pixel")],
-        )
-        with located(f"draw {sum(bool(each.draw) for each in dispatches[: number + 1])}"):
+        draw = vertex.draw
+        draws += 1
+        shaders = [vertex, *(each for each in dispatches[number + 1 : number + 2] if each.stage == "pixel")]
+        with located(f"draw {draws}"):
             _check_shaders(draw, shaders, memory)
         targets, earlier = {draw.state.colour, draw.state.depth} - {None}, written.get(vertex.gpu)
         reads = {each.buffer for shader in shaders for each in shader.arguments if isinstance(each, Pointer)}

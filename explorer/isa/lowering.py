@@ -95,6 +95,12 @@ class Lowering:
         self.emit(name, *results, *sources, mask=mask)
         return results[0]
 
+    def gather(self, row: Place, lanes: Place, reads_inactive: bool = False) -> tuple[Place, Place]:
+        """The gathered row, with 0 where there was no source, and the mask of lanes that had one."""
+        gathered, found = self.temporary(), self.temporary()
+        self.special(Special.GATHER, gathered, found, row, lanes, self.all_lanes if reads_inactive else EXEC)
+        return gathered, found
+
     def special(self, special: Special, *operands: Place, **details: Any) -> None:
         if abs(details.get("offset", 0)) >> 31:
             raise UnreadableError("its offset is too large")

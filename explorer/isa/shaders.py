@@ -23,10 +23,8 @@ def _export(lowering: Lowering, target: int, values: list[Place]) -> None:
 
 def _from_quad(lowering: Lowering, row: Place, lanes: tuple[int, ...]) -> Place:
     """Each lane's value from another of its quad, whether that one is active or not."""
-    result, found = lowering.temporary(), lowering.temporary()
     sources = lowering.table(lane & ~3 | lanes[lane & 3] for lane in range(lowering.wave_size))
-    lowering.special(Special.GATHER, result, found, row, sources, lowering.all_lanes)
-    return result
+    return lowering.gather(row, sources, reads_inactive=True)[0]
 
 
 def lower_export(context: Context, line: Line) -> None:

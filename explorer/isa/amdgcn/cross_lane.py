@@ -32,15 +32,6 @@ _DPP_CONTROLS: dict[str, Callable[[int, int], int]] = {
 DPP_MODIFIERS = frozenset((*_DPP_CONTROLS, "quad_perm", "dpp8"))
 
 
-def _gather(context: Context, row: Place, lanes: Place, reads_inactive: bool = False) -> tuple[Place, Place]:
-    """The gathered row, with 0 where there was no source, and the mask of lanes that had one."""
-    gathered, found = context.temporary(), context.temporary()
-    context.special(
-        Special.GATHER, gathered, found, row, lanes, context.all_lanes if reads_inactive else EXEC
-    )
-    return gathered, found
-
-
 def _dpp_sources(line: Line, lanes: range) -> list[int]:
     for modifier, group in (("quad_perm", 4), ("dpp8", 8)):
         if line.has(modifier):
@@ -53,7 +44,7 @@ def _dpp_sources(line: Line, lanes: range) -> list[int]:
 def apply_dpp(context: Context, line: Line, row: Place) -> tuple[Place, Place]:
     """The first source as DPP moves it, and the lanes that may be written."""
     lanes = range(context.wave_size)
-    moved, found = _gather(context, row, context.table(_dpp_sources(line, lanes)), bool(line.number("fi")))
+    moved, found = context.gather(row, context.table(_dpp_sources(line, lanes)), bool(line.number("fi")))
     rows, banks = line.number("row_mask", 15), line.number("bank_mask", 15)
     enabled = sum(1 << lane for lane in lanes if rows >> lane // 16 & banks >> lane // 4 % 4 & 1)
     mask = context.compute("s_and_b64", EXEC, enabled)
@@ -107,7 +98,7 @@ def lower_lds_crossbar(context: Context, line: Line) -> None:
         moved = context.temporary()
         context.special(Special.SCATTER, moved, context.vgpr(data), lanes)
     else:
-        moved, _ = _gather(context, context.vgpr(data), lanes)
+        moved, _ = context.gather(context.vgpr(data), lanes)
     context.copy(context.vector_result(result), moved)
 
 
@@ -117,7 +108,7 @@ def lower_permute_lanes(context: Context, line: Line) -> None:
     if line.name == "v_permlane64_b32":
         result, data = line.take(2)
         if context.wave_size == 64:
-            moved, _ = _gather(context, context.vgpr(data), context.table(lane ^ 32 for lane in lanes), True)
+            moved, _ = context.gather(context.vgpr(data), context.table(lane ^ 32 for lane in lanes), True)
             context.copy(context.vector_result(result), moved)
         return
     result, data, low, high = line.take(4)
@@ -126,7 +117,7 @@ def lower_permute_lanes(context: Context, line: Line) -> None:
     within_row = context.compute("v_bfe_u32", selects, context.table(lane % 8 * 4 for lane in lanes), 4)
     row_starts = context.table(lane & ~15 ^ 16 * ("x16" in line.name) for lane in lanes)
     sources = context.compute("v_or_b32", within_row, row_starts)
-    moved, found = _gather(context, context.vgpr(data), sources, bool(reads_inactive))
+    moved, found = context.gather(context.vgpr(data), sources, bool(reads_inactive))
     context.copy(context.vector_result(result), moved, mask=EXEC if zero_fills else found)
 
 
