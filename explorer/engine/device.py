@@ -18,6 +18,7 @@ from explorer.engine.setup.encoding import gds_bytes
 from explorer.engine.setup.linking import Module
 from explorer.engine.setup.storage import Saved, Table, address, addresses, assign, restore, save
 from explorer.engine.setup.system import SystemTables
+from explorer.engine.sharing import Sharing, can_share
 from explorer.engine.state.memory import PAGE_SHIFT, Home
 from explorer.engine.state.waves import TRACE_LENGTH, Issue
 from explorer.engine.workload import Placement, Workload
@@ -46,11 +47,20 @@ class SimulatedDevice:
     """It runs one batch at a time: `submit`, `advance` until it is finished or faults, then `retire`."""
 
     def __init__(
-        self, gpu: Gpu, *, timed: bool = True, check_lds: bool = True, trace: bool = False, hive: int = 1
+        self,
+        gpu: Gpu,
+        *,
+        timed: bool = True,
+        check_lds: bool = True,
+        trace: bool = False,
+        hive: int = 1,
+        cores: int = 1,
     ) -> None:
+        """With more than one of the host's `cores`, what a functional run's races leave may vary."""
         check_hive(gpu, hive)
         self.gpu, self.timed, self.check_lds, self.hive = gpu, timed, check_lds, hive
-        self._library = load()
+        self._library, self._cores = load(), cores
+        self._sharing: Sharing | None = None
         self.space = AddressSpace(32 if Target(gpu.chip.processor).is_r600 else 64)
         self._gds = np.zeros((hive, gds_bytes(gpu)), np.uint8)
         shape = (hive, gpu.chip.compute_units, TRACE_LENGTH)
@@ -153,9 +163,14 @@ class SimulatedDevice:
             self.governor = self.governor.for_the_next_batch()
         self._batch = batch = Batch(workload, buffers, module, self.chips, space)
         _, memory, page_homes = space.tables()
+        self._sharing = None
+        if not self.timed and self.traces is None and can_share(workload):
+            self._sharing = Sharing(workload, self._cores, address(self.tables.record), batch.storage)
         assign(
             self.system,
             is_finished=0,
+            pool=address(batch.pool.record),
+            crew=address(self._sharing.table) if self._sharing else 0,
             memory=address(memory),
             regions=address(space.regions),
             region_shift=space.region_shift,
@@ -182,7 +197,7 @@ class SimulatedDevice:
             queue_count=len(batch.queues[number]),
             pipeline=address(batch.graphics[number].record) if number in batch.graphics else 0,
             waves=address(batch.pool.waves),
-            free_group=address(batch.pool.groups, number * batch.pool.groups_per_gpu),
+            **dict.fromkeys(("free_group", "fresh_groups"), 0),
             **dict.fromkeys(("next_queue", "next_simd", "started_waves", "ended_waves"), 0),
             **dict.fromkeys(("instructions", "instructions_at_last_end"), 0),
         )
@@ -200,11 +215,21 @@ class SimulatedDevice:
 
     def advance(self, until: int) -> None:
         """Run for some milliseconds without the GIL, and not past the cycle `until` or a command's end."""
-        self._library.advance(self._address, min(until, 1 << 50), _WORK_PER_CALL)
+        until, sharing = min(until, 1 << 50), self._sharing
+        if not (sharing and sharing.record["launch"]):
+            self._library.advance(self._address, until, _WORK_PER_CALL)
+        if sharing and sharing.record["launch"]:
+            sharing.work(self._library.run_share, until)
+            self._library.advance(self._address, until, _WORK_PER_CALL)  # which gathers the shares
+
+    def give_up(self) -> None:
+        """A group's fault no longer waits for the groups before it, which may be waiting for that one."""
+        if self._sharing:
+            self.system["fault"] = self._sharing.record["fault"]
 
     def retire(self) -> None:
         """Frees what the batch had in memory. A chip that it left in mid-run is reset, caches and all."""
-        batch, self._batch = self._batch, None
+        batch, self._batch, self._sharing = self._batch, None, None
         if batch:
             for allocation in batch.allocations:
                 self.space.free(allocation)

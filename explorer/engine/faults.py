@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer.engine.setup.batch import Batch
 from explorer.engine.setup.encoding import gds_bytes
-from explorer.engine.setup.storage import index_of
+from explorer.engine.setup.storage import Table, index_of
 from explorer.engine.state.code import Notice
 from explorer.engine.state.system import Fault
 from explorer.engine.workload import Dispatch, Pointer
@@ -168,7 +168,7 @@ def endless_error(reason: str, wave: Any, batch: Batch) -> KernelFaultError:
     dispatch = batch.workload.dispatches[number]
     who = _work_item(batch, dispatch, wave, _first_active_lane(wave))
     message = f"{reason}, and {who} is still running here, so the kernel may never end. {advice}"
-    if stale := np.flatnonzero(batch.steps[number]["notice"] == Notice.STALE).tolist():
+    if stale := np.flatnonzero(batch.steps[number]["notice"]["kind"] == Notice.STALE).tolist():
         line = dispatch.program.locate(stale[0], "").line
         message = (
             f"{reason}, and {who} is still running here. Line {line} reads a stale value from a cache, "
@@ -178,26 +178,33 @@ def endless_error(reason: str, wave: Any, batch: Batch) -> KernelFaultError:
     return KernelFaultError(replace(located, kind=BUDGET_USED_UP))
 
 
+def _notes(notes: Table) -> list[tuple[int, ...]]:
+    """Each instruction that has a `Note`, with the note's kind and its two numbers."""
+    return [
+        (pc, *notes[["kind", "first", "second"]][pc].item()) for pc in np.flatnonzero(notes["kind"]).tolist()
+    ]
+
+
 def run_warnings(batch: Batch) -> list[Diagnostic]:
     """One for each source line and kind of trouble."""
     found: dict[tuple[int | str, ...], Diagnostic] = {}
     for steps, dispatch in zip(batch.steps, batch.workload.dispatches, strict=True):
         locate = dispatch.program.locate
-        for pc in np.flatnonzero(steps["race_partner"]).tolist():
-            line, other = locate(pc, "").line, locate(int(steps["race_partner"][pc]) - 1, "").line
+        for pc, _, address, partner in _notes(steps["race"]):
+            line, other = locate(pc, "").line, locate(partner, "").line
             message = (
-                f"LDS race: this line and line {other} touch byte {steps['race_address'][pc]} of "
+                f"LDS race: this line and line {other} touch byte {address} of "
                 "local memory from different waves, and one writes it, with no barrier between them"
             )
             found.setdefault(
                 (min(line, other), max(line, other)), replace(locate(pc, message, "warning"), kind=LDS_CHECK)
             )
-        for pc in np.flatnonzero(steps["unwritten_address"]).tolist():
-            message = f"this reads byte {steps['unwritten_address'][pc] - 1} of LDS, which is still unwritten"
+        for pc, _, address, _ in _notes(steps["unwritten"]):
+            message = f"this reads byte {address} of LDS, which is still unwritten"
             found.setdefault((locate(pc, "").line,), replace(locate(pc, message, "warning"), kind=LDS_CHECK))
-        for pc in np.flatnonzero(steps["notice"]).tolist():
-            notice = Notice(steps["notice"][pc])
-            warning = locate(pc, _NOTICES[notice].format(*steps["notice_details"][pc].tolist()), "warning")
+        for pc, kind, *details in _notes(steps["notice"]):
+            notice = Notice(kind)
+            warning = locate(pc, _NOTICES[notice].format(*details), "warning")
             if notice in (Notice.OVERWRITTEN, Notice.STALE):
                 warning = replace(warning, kind=LDS_CHECK)
             found.setdefault((warning.line, notice.name), warning)

@@ -10,7 +10,7 @@ from explorer.engine.causes import Cause
 from explorer.engine.setup.batch import Batch
 from explorer.engine.setup.chip import ChipTables
 from explorer.engine.setup.storage import Table, index_of
-from explorer.engine.state.waves import NEVER, RUNNABLE, TALLY_LINE_BITS, TALLY_RING, TRACE_LENGTH
+from explorer.engine.state.waves import BLOCKED, NEVER, RUNNABLE, TALLY_LINE_BITS, TALLY_RING, TRACE_LENGTH
 from explorer.errors import InputError
 from explorer.isa.microcode import EXEC, NUMBERED_SGPRS, S0, VCC, Place
 from explorer.isa.program import Tally
@@ -72,11 +72,11 @@ class Inspection:
         chip, waves = self._chip, self._batch.pool.waves
         if not 0 <= cu < len(chip.cus):
             raise InputError(f"There is no CU {cu}; the {chip.gpu.short_name} has {len(chip.cus)}.")
-        simds, slots = chip.gpu.cu.simds, chip.gpu.usable_wave_slots
+        simds = chip.gpu.cu.simds
         return [
             waves[index_of(waves, pointer)]
-            for simd in range(cu * simds, (cu + 1) * simds)
-            for pointer in chip.contenders["wave"][simd * slots :][: chip.simds["wave_count"][simd]]
+            for simd in chip.simds[cu * simds : (cu + 1) * simds]
+            for pointer in simd["waves"][simd["benches"]["ranks"].ravel() != BLOCKED]
         ]
 
     def issues(self, cu: int, trace: Table | None, skip: int = 0) -> Table:

@@ -57,12 +57,13 @@ class Simulation:
         check_lds: bool = True,
         record: bool = False,
         trace: bool = False,
+        cores: int = 1,
         on: Loaded | None = None,
     ) -> None:
         check_workload(workload)
         try:
             device, buffers, module = on or new_device(
-                workload, timed=timed, check_lds=check_lds, trace=trace
+                workload, timed=timed, check_lds=check_lds, trace=trace, cores=cores
             )
             self.batch = device.submit(workload, buffers, module)
         except MemoryError:
@@ -185,11 +186,11 @@ class Simulation:
             reason = f"no wave has ended in {MAX_INSTRUCTIONS_WITHOUT_AN_END:,} instructions"
         else:
             return
-        views = (Inspection(chip, self.batch) for chip in self._device.chips)
-        waves = [
-            wave for view in views for cu in range(len(self._chip.cus)) for wave in view.resident_waves(cu)
-        ]
+        self._device.give_up()
+        if self._device.system["fault"]:
+            raise fault_error(self._device.system, self.batch)
         # A wave at a barrier only waits for the one that is to blame.
+        waves = self.batch.pool.live_waves()
         suspect = min(
             waves, key=lambda wave: (wave["blocked_on"] == AT_BARRIER, wave["serial"]), default=None
         )
@@ -354,7 +355,7 @@ def run_to_end(workload: Workload, on_progress: OnProgress | None = None, **sett
     return Simulation(workload, **settings).run(on_progress).outcome()
 
 
-def new_device(workload: Workload, **settings: bool) -> Loaded:
+def new_device(workload: Workload, **settings: Any) -> Loaded:
     device, placements = SimulatedDevice(workload.gpu, hive=workload.hive, **settings), workload.placements
     names = sorted(workload.buffers, key=lambda name: placements.get(name, ""))  # own, host's, peer's
     arrays = {

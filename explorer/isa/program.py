@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from explorer.compiler.listing import Listing, Signature
 from explorer.errors import Diagnostic
 from explorer.isa.kinds import Kind
-from explorer.isa.microcode import ROUNDING_BITS, Addressing, MicroOp, Place, Special
+from explorer.isa.microcode import ROUNDING_BITS, Access, Addressing, MicroOp, Place, Space, Special
 
 
 class Action(IntEnum):
@@ -100,6 +100,23 @@ class Instruction:
     sets_rounding: bool = False  # to what may be other than nearest
 
 
+_COMMUTING = {
+    *(Access.ADD, Access.SUBTRACT, Access.AND, Access.OR, Access.XOR, Access.MASKED_OR),
+    *(Access.MIN_SIGNED, Access.MIN_UNSIGNED, Access.MAX_SIGNED, Access.MAX_UNSIGNED),
+}
+
+
+def _may_depend_on_order(instruction: Instruction) -> bool:
+    for each in instruction.micro_ops:
+        if each.addressing == Addressing.GDS or each.operation is Special.CLOCK:
+            return True
+        if each.operation is Special.MEMORY and each.access.is_atomic:
+            returns = each.operands[0].space != Space.TEMPORARY or instruction.writes
+            if returns or each.access not in _COMMUTING:
+                return True
+    return instruction.skips_first_cache or instruction.action >= Action.HOLD_TURN
+
+
 @dataclass(frozen=True)
 class Resources:
     vgprs: int
@@ -179,6 +196,16 @@ class Program:
     @cached_property
     def takes_turns(self) -> bool:
         return any(each.action >= Action.HOLD_TURN for each in self.instructions)
+
+    @cached_property
+    def has_independent_groups(self) -> bool:
+        """Whether it has none of the means by which one group learns how far another has got."""
+        return not any(map(_may_depend_on_order, self.instructions))
+
+    @cached_property
+    def prepared(self) -> dict[type, Any]:
+        """What the engine has made of it, kept for its next run."""
+        return {}
 
     def locate(self, pc: int, message: str, severity: str = "error") -> Diagnostic:
         """A message at an instruction's source line, or at that of the nearest one before it."""

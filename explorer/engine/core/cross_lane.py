@@ -63,8 +63,8 @@ def multiply_matrices(chip: Chip, wave: Wave, code: MicroCode) -> None:
     a, b, c, table = row(chip, code, 1), row(chip, code, 2), row(chip, code, 3), row(chip, code, 4)
     outputs, depth, sums = code.size * wave.launch.wave_size, code.offset, chip.scratch.matrix_sums
     if code.generation == 11 and not _has_the_same_terms(a, b, depth, wave.launch.wave_size):
-        _check_repeats(wave, code, a, Notice.A_NOT_REPEATED)
-        _check_repeats(wave, code, b, Notice.B_NOT_REPEATED)
+        _check_repeats(chip, wave, code, a, Notice.A_NOT_REPEATED)
+        _check_repeats(chip, wave, code, b, Notice.B_NOT_REPEATED)
     for output in range(outputs):
         a_terms, b_terms, total = table + table[2 * output], table + table[2 * output + 1], c[output]
         if code.limit:
@@ -103,12 +103,12 @@ def _is_same_term(a: Span[U32], b: Span[U32], one: int, other: int) -> bool:
 
 
 @routine
-def _check_repeats(wave: Wave, code: MicroCode, matrix: Span[U32], notice: int) -> None:
+def _check_repeats(chip: Chip, wave: Wave, code: MicroCode, matrix: Span[U32], notice: int) -> None:
     """RDNA 3's WMMA needs every 16 lanes to hold the same values. There is a row for each term."""
     size = wave.launch.wave_size
     for term in range(code.offset):
         values = matrix + term * size
         for lane in range(16, size):
             if values[lane] != values[lane & 15]:
-                give_notice(wave, code, notice, lane, lane & 15)
+                give_notice(chip, wave, code, notice, lane, lane & 15)
                 return

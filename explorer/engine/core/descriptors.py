@@ -37,10 +37,10 @@ def address_buffer(chip: Chip, wave: Wave, code: MicroCode, lanes: int, base: in
         stride |= _format(code, descriptor) << 14  # the format's bits extend it
     if not adds_lane and not _format(code, descriptor):
         if records:  # a descriptor of zeros is meant to be empty
-            give_notice(wave, code, Notice.UNBOUND_BUFFER, descriptor[3], 0)
+            give_notice(chip, wave, code, Notice.UNBOUND_BUFFER, descriptor[3], 0)
         check, records = _NOT_EMPTY, 0
     elif check == _INDEX_AND_OFFSET and not stride and records:
-        give_notice(wave, code, Notice.EMPTY_RECORDS, descriptor[3], 0)
+        give_notice(chip, wave, code, Notice.EMPTY_RECORDS, descriptor[3], 0)
     for dwords in range(MAX_ACCESS_DWORDS + 1):
         chip.scratch.lanes_by_dwords[dwords] = 0
     while lanes:

@@ -8,8 +8,9 @@ from explorer.engine.core.operands import locate, long_scalar, raise_fault, row
 from explorer.engine.core.rays import execute_ray
 from explorer.engine.core.sanitizer import execute_check
 from explorer.engine.core.texture import execute_image
-from explorer.engine.native.bindings import routine
+from explorer.engine.native.bindings import apart, routine
 from explorer.engine.native.primitives import as_dwords, as_longs, call_formula
+from explorer.engine.native.vectors import LANES, put_vector
 from explorer.engine.state.code import MicroCode, Step
 from explorer.engine.state.system import Chip, Fault
 from explorer.engine.state.waves import Wave
@@ -28,29 +29,41 @@ def execute(chip: Chip, wave: Wave, step: Step) -> None:
     if step.index < wave.executed_to:
         return
     wave.executed_to = step.index + 1 if chip.system.is_tracing else step.run_end
-    chip.scratch.frame[Space.VECTOR] = wave.vectors
-    chip.scratch.frame[Space.SCALAR] = wave.scalars
-    chip.scratch.frame[Space.CONSTANT] = wave.launch.constants
-    chunks = wave.launch.wave_size >> 4
-    for number in range(step.micro_ops if chip.system.is_tracing else step.run_micro_ops):
-        code = step.micro_code[number]
-        if code.operation >= 0:
-            flushes = as_dwords(wave.scalars)[_MODE] & code.denormal_bits == 0
-            call_formula(
-                chip.system.formulas[code.operation + flushes], code.operands, chip.scratch.frame, chunks
-            )
-        elif code.operation == -Special.SPLAT.value:
-            result, value = row(chip, code, 0), row(chip, code, 1)[0]
-            for lane in range(32):
-                result[lane] = value
-            if chunks > 2:
-                for lane in range(32, 64):
-                    result[lane] = value
-        else:
-            _execute_special(chip, wave, code)
+    _run(chip, wave, step.micro_code, step.micro_ops if chip.system.is_tracing else step.run_micro_ops, False)
 
 
 @routine
+def execute_block(chip: Chip, wave: Wave, first: Step) -> None:
+    """With no timing: every instruction up to the next with an action, at which the wave is left."""
+    _run(chip, wave, first.micro_code, first.block_micro_ops, True)
+    wave.step = first + (first.block_steps - 1)
+
+
+@routine
+def _run(chip: Chip, wave: Wave, code: MicroCode, count: int, moves_wave: bool) -> None:
+    frame, formulas, size, end = chip.scratch.frame, chip.system.formulas, wave.launch.wave_size, code + count
+    frame[Space.VECTOR], frame[Space.SCALAR] = wave.vectors, wave.scalars
+    frame[Space.CONSTANT] = wave.launch.constants
+    while code is not end:
+        if code.operation >= 0:
+            flushes = as_dwords(wave.scalars)[_MODE] & code.denormal_bits == 0
+            call_formula(formulas[code.operation + flushes], code.operands, frame, size)
+        elif code.operation == -Special.SPLAT.value:
+            result, value = row(chip, code, 0), row(chip, code, 1)[0]
+            for lane in range(0, 2 * LANES, LANES):
+                put_vector(result + lane, value)
+                put_vector(result + (size - 2 * LANES + lane), value)
+        else:
+            if moves_wave:
+                wave.step = wave.launch.steps[code.step_index]
+            _execute_special(chip, wave, code)
+            if moves_wave and chip.system.fault:
+                return
+        code += 1
+
+
+@routine
+@apart
 def _execute_special(chip: Chip, wave: Wave, code: MicroCode) -> None:
     special = -code.operation
     if special == Special.LDS:

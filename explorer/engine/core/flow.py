@@ -28,7 +28,7 @@ def act(chip: Chip, wave: Wave, step: Step) -> bool:
         wave.step, wave.executed_to = following, 0
         return True
     if action == Action.INVALIDATE or action == Action.INVALIDATE_SHARED:
-        _invalidate(wave.simd.cu, action == Action.INVALIDATE_SHARED)
+        _invalidate(chip, wave.simd.cu, action == Action.INVALIDATE_SHARED)
         wave.step = step + 1
         return True
     if action >= Action.HOLD_TURN:
@@ -48,13 +48,16 @@ def act(chip: Chip, wave: Wave, step: Step) -> bool:
             return False
         if wave.launch.takes_turns:
             leave_line(chip, wave)
-        end_wave(chip, wave)
+        wave.blocked_on = ENDED
+        group.live_waves -= 1
+        if not chip.system.is_worker:
+            end_wave(chip, wave)
     else:
         if wave.launch.checks_barriers:
             _check_arrival(chip, wave, step)
         group.barrier = step
         group.waiting_waves += 1
-        block(wave, AT_BARRIER, Cause.BARRIER)
+        block(chip, wave, AT_BARRIER, Cause.BARRIER)
         if wave.launch.takes_turns:
             call_next(chip, wave)  # which may now be waiting in vain
     if group.waiting_waves and group.waiting_waves == group.live_waves and not chip.system.fault:
@@ -63,9 +66,10 @@ def act(chip: Chip, wave: Wave, step: Step) -> bool:
 
 
 @routine
-def _invalidate(cu: Cu, is_shared: bool) -> None:
+def _invalidate(chip: Chip, cu: Cu, is_shared: bool) -> None:
     if not is_shared:
-        invalidate(cu.vector_cache)
+        if chip.system.is_timed:
+            invalidate(cu.vector_cache)
         empty(cu.copies)
     elif cu.copies:
         empty(cu.copies.below)

@@ -3,21 +3,30 @@
 from explorer.engine.core.coalescing import touch, touch_atomics, touch_lanes
 from explorer.engine.core.descriptors import ADDS_LANE_NUMBER, address_buffer, stride_of
 from explorer.engine.core.lds import access_lds
+from explorer.engine.core.locking import lock, unlock
 from explorer.engine.core.notices import give_notice
 from explorer.engine.core.operands import enabled_lanes, exec_mask, long_scalar, raise_fault, row
 from explorer.engine.core.probe import note_part
 from explorer.engine.core.relief import touch_relieved
 from explorer.engine.core.sanitizer import watch_access
 from explorer.engine.core.stale import apply_copies
+from explorer.engine.core.strips import (
+    find_strips,
+    is_same_in,
+    may_use_strips,
+    move_strips,
+    registers_of,
+    touch_strips,
+)
 from explorer.engine.core.surfaces import count_blocks, move_into_blocks
-from explorer.engine.core.transfer import clear_results, copy_row, transfer
+from explorer.engine.core.transfer import clear_results, transfer
 from explorer.engine.native.bindings import routine
-from explorer.engine.native.primitives import as_dwords, is_below, lowest_bit, quotient
+from explorer.engine.native.primitives import as_dwords, is_below, lowest_bit, move_records, quotient
 from explorer.engine.relief import Relief
 from explorer.engine.state.code import MicroCode, Notice
 from explorer.engine.state.memory import REGIONS, Region
 from explorer.engine.state.sanitizer import Memory
-from explorer.engine.state.system import Chip, Fault
+from explorer.engine.state.system import Chip, Fault, Scratch
 from explorer.engine.state.waves import Wave
 from explorer.isa.microcode import PRIVATE_APERTURE, SHARED_APERTURE, Access, Addressing
 
@@ -89,6 +98,11 @@ def execute_memory(chip: Chip, wave: Wave, code: MicroCode) -> None:
         return
     # LLVM may put a negative offset in a descriptor's base, so that sum wraps at the base's width.
     wrap = _DESCRIPTOR_BASE if code.has_descriptor else -1
+    if may_use_strips(chip, wave, code) and not wave.simd.cu.copies:
+        shared_high = high[lowest_bit(lanes)]
+        if is_same_in(high, lanes, shared_high) and find_strips(chip.scratch, low, 0, lanes):
+            if _access_strips(chip, wave, code, base + (shared_high << 32), wrap):
+                return
     for lane in range(size):
         addresses[lane] = base + (low[lane] | high[lane] << 32) & wrap
     if addressing == Addressing.FLAT:
@@ -102,6 +116,28 @@ def execute_memory(chip: Chip, wave: Wave, code: MicroCode) -> None:
         if private:
             _access_private(chip, wave, code, private)
     _access_global(chip, wave, code, lanes)
+
+
+@routine
+def _access_strips(chip: Chip, wave: Wave, code: MicroCode, origin: int, wrap: int) -> bool:
+    """False if it did nothing, because the access faults or may get a warning, or is to a surface."""
+    scratch = chip.scratch
+    lowest = origin + scratch.lowest & wrap
+    region = region_of(chip, lowest)
+    if not region.start <= lowest <= _last_address(region, code) - (scratch.highest - scratch.lowest):
+        return False
+    if region.surface_width or not (code.is_load or scratch.strips[0].stride or _has_one_lane(scratch)):
+        return False
+    origin = lowest - scratch.lowest + region.to_physical
+    move_strips(scratch, code, registers_of(chip, code), wave.launch.wave_size, chip.system.memory + origin)
+    if chip.system.is_timed:
+        touch_strips(chip, origin, code.size, wave.simd.cu.vector_cache.line_shift)
+    return True
+
+
+@routine
+def _has_one_lane(scratch: Scratch) -> bool:
+    return scratch.strip_count == 1 and scratch.strips[0].count == 1
 
 
 @routine
@@ -121,15 +157,15 @@ def _in_aperture(chip: Chip, lanes: int, aperture: int) -> int:
 def _access_buffer(chip: Chip, wave: Wave, code: MicroCode, lanes: int, base: int) -> None:
     """Dwords beyond the descriptor's range read 0 and write nothing."""
     address_buffer(chip, wave, code, lanes, base)
-    size = code.size
-    for dwords in range((size + 3 >> 2) + 1):
+    narrowed = chip.scratch.narrowed
+    move_records(narrowed, code, 1)
+    for dwords in range((code.size + 3 >> 2) + 1):
         part = chip.scratch.lanes_by_dwords[dwords]
         if part and dwords:
             for lane in range(wave.launch.wave_size):
                 chip.scratch.addresses[lane] = chip.scratch.buffer_addresses[lane]
-            code.size = min(size, 4 * dwords)  # for these lanes, it is a narrower instruction
-            _access_global(chip, wave, code, part)
-            code.size = size
+            narrowed.size = min(code.size, 4 * dwords)
+            _access_global(chip, wave, narrowed, part)
         clear_results(chip, wave, code, part, dwords)
 
 
@@ -142,9 +178,10 @@ def _access_global(chip: Chip, wave: Wave, code: MicroCode, lanes: int) -> None:
     region = region_of(chip, chip.scratch.addresses[lowest_bit(lanes)])
     if not _translate(chip, wave, code, lanes, region):
         return
-    is_contiguous = not code.is_atomic and _is_contiguous(chip, wave, code, lanes)
-    if is_contiguous and code.size == 4:
-        copy_row(chip, wave, code, chip.system.memory + chip.scratch.addresses[0])
+    if code.is_atomic:
+        lock(chip.system.crew)
+        transfer(chip, wave, code, chip.system.memory, lanes)
+        unlock(chip.system.crew)
     else:
         transfer(chip, wave, code, chip.system.memory, lanes)
         if code.access == Access.STORE and chip.system.checks_lds:
@@ -154,20 +191,12 @@ def _access_global(chip: Chip, wave: Wave, code: MicroCode, lanes: int) -> None:
     if chip.system.is_timed:
         if region.surface_width and code.access == Access.STORE:
             count_blocks(chip, wave, region, lanes, code.size)
-        if region.surface_width and chip.system.compressed_count and move_into_blocks(chip, region, lanes):
-            is_contiguous = False
+        if region.surface_width and chip.system.compressed_count:
+            move_into_blocks(chip, region, lanes)
         if wave.step.relief:
             touch_relieved(chip, wave, code, lanes, region)
         elif code.is_atomic:
             touch_atomics(chip, lanes, code.size, wave.simd.cu.vector_cache.line_shift)
-        elif is_contiguous:
-            touch(
-                chip,
-                chip.scratch.addresses[0],
-                wave.launch.wave_size * code.size,
-                wave.simd.cu.vector_cache.line_shift,
-            )
-            chip.scratch.is_coalesced = code.size <= 4
         else:
             touch_lanes(chip, lanes, code.size, wave.simd.cu.vector_cache.line_shift)
 
@@ -180,17 +209,7 @@ def _check_overwrite(chip: Chip, wave: Wave, code: MicroCode, lanes: int) -> Non
     if chip.scratch.addresses[first] == chip.scratch.addresses[second]:
         stored_bits = (1 << 8 * min(code.size, 4)) - 1
         if (data[first] ^ data[second]) & stored_bits:
-            give_notice(wave, code, Notice.OVERWRITTEN, first, second)
-
-
-@routine
-def _is_contiguous(chip: Chip, wave: Wave, code: MicroCode, lanes: int) -> bool:
-    addresses, size, gaps = chip.scratch.addresses, code.size, 0
-    if lanes != wave.launch.all_lanes or addresses[1] - addresses[0] != size:
-        return False
-    for lane in range(wave.launch.wave_size - 1):
-        gaps |= addresses[lane + 1] - addresses[lane] ^ size
-    return gaps == 0
+            give_notice(chip, wave, code, Notice.OVERWRITTEN, first, second)
 
 
 @routine

@@ -1,6 +1,15 @@
 """A SIMD's turn: the oldest ready wave gets each free unit."""
 
 from explorer.engine.causes import Cause
+from explorer.engine.core.arbiter import (
+    keep_up,
+    next_rank,
+    occupy,
+    oldest_ready,
+    soonest_issue,
+    vacate,
+    wave_of,
+)
 from explorer.engine.core.execute import execute
 from explorer.engine.core.flow import act
 from explorer.engine.core.memory_unit import start_lds, start_scalar_load, start_vector_access
@@ -12,12 +21,7 @@ from explorer.engine.native.bindings import routine
 from explorer.engine.native.primitives import count_bits
 from explorer.engine.state.code import DEPENDENCY_WINDOW, Extra, Step, Unit
 from explorer.engine.state.system import Chip
-from explorer.engine.state.waves import ENDED, NEVER, TRACE_LENGTH, Contender, Simd, Wave
-
-
-@routine
-def _issues_at(simd: Simd, contender: Contender) -> int:
-    return max(contender.ready_at, max(simd.free_at[contender.unit], simd.free_at[contender.port]))
+from explorer.engine.state.waves import BLOCKED, ENDED, NEVER, TRACE_LENGTH, Simd, Wave
 
 
 @routine
@@ -26,23 +30,17 @@ def take_turn(chip: Chip, simd: Simd) -> None:
     if now - simd.phase & chip.turn_mask:
         wake_simd(chip, simd, now)
         return
-    soonest, likely, position = NEVER, simd.contenders[0], 0
-    while position < simd.wave_count:
-        contender = simd.contenders[position]
-        at = _issues_at(simd, contender)
-        if at <= now:
-            wave = contender.wave
-            _issue(chip, simd, wave)
-            if chip.system.fault:
-                return
-            if wave.blocked_on == ENDED:
-                continue
-            at = _issues_at(simd, contender)
-        likely = contender if at < soonest else likely
-        soonest = min(soonest, at)
-        position += 1
+    keep_up(simd, now)
+    rank = oldest_ready(simd, now, 0)
+    while rank != BLOCKED:
+        wave = wave_of(simd, rank)
+        _issue(chip, simd, wave)
+        if chip.system.fault:
+            return
+        rank = oldest_ready(simd, now, next_rank(rank, wave.blocked_on == ENDED))
+    soonest = soonest_issue(simd)
     if soonest < NEVER:
-        simd.likely_wave = likely.wave
+        simd.likely_wave = wave_of(simd, oldest_ready(simd, soonest, 0))
         wake_simd(chip, simd, soonest)
 
 
@@ -56,8 +54,9 @@ def _issue(chip: Chip, simd: Simd, wave: Wave) -> None:
     charge(chip, wave, wave.issue_end, Cause.ISSUED)
     count_issue(chip, wave, step)
     step.active_lanes += count_bits(exec_mask(wave))
-    simd.free_at[step.port] = now + step.port_cycles
-    simd.free_at[step.unit] = now + step.unit_cycles
+    if step.port:
+        occupy(simd, step.port, now + step.port_cycles)
+    occupy(simd, step.unit, now + step.unit_cycles)
     counters.vector_busy += step.vector_busy
     counters.matrix_busy += step.matrix_busy
     counters.scalar_busy += step.scalar_busy
@@ -96,10 +95,10 @@ def _start_extras(chip: Chip, simd: Simd, wave: Wave, step: Step) -> None:
     if extras & Extra.ENTERS_ALU.value:
         simd.waves_in_alu += 1
         if simd.waves_in_alu == chip.alu_clauses:
-            simd.free_at[Unit.ALU_CLAUSE] = NEVER
+            occupy(simd, Unit.ALU_CLAUSE, NEVER)
     if extras & Extra.LEAVES_ALU.value:
         simd.waves_in_alu -= 1
-        simd.free_at[Unit.ALU_CLAUSE] = chip.system.cycle + 1
+        vacate(simd, Unit.ALU_CLAUSE, chip.system.cycle + 1)
         wake_simd(chip, simd, chip.system.cycle + 1)
 
 

@@ -1,6 +1,7 @@
 """A CU's ways to memory: the address unit with its queue, the scalar path, and the LDS pipe."""
 
 from explorer.engine.causes import Cause
+from explorer.engine.core.arbiter import occupy, vacate
 from explorer.engine.core.caches import mark_filled, pass_through, read, send_into, serve, write
 from explorer.engine.core.dma import go_on_copying
 from explorer.engine.core.dram import send_to_memory
@@ -45,12 +46,12 @@ def start_lds(chip: Chip, wave: Wave, step: Step) -> None:
         )
         complete(chip, wave, step.tally, open_entry(wave, step.tally, 1), chip.gds_free_at + chip.gds_latency)
     elif chip.lds_stalls_alu:
-        simd.free_at[Unit.VECTOR] += chip.scratch.lds_conflict_cycles
+        occupy(simd, Unit.VECTOR, simd.free_at[Unit.VECTOR] + chip.scratch.lds_conflict_cycles)
         stall(chip, wave, wave.accounted + chip.scratch.lds_conflict_cycles, Cause.LDS)
     else:
         cycles = chip.scratch.lds_cycles or wave.launch.wave_size >> 5  # a permute only crosses the crossbar
         _occupy_lds(chip, wave, cycles)
-        simd.free_at[Unit.LDS] = max(simd.free_at[Unit.LDS], cu.lds_free_at - _LDS_QUEUE_CYCLES)
+        occupy(simd, Unit.LDS, max(simd.free_at[Unit.LDS], cu.lds_free_at - _LDS_QUEUE_CYCLES))
         complete(chip, wave, step.tally, open_entry(wave, step.tally, 1), cu.lds_free_at + chip.lds_latency)
     chip.scratch.lds_cycles = chip.scratch.lds_conflict_cycles = 0
 
@@ -132,7 +133,7 @@ def start_vector_access(chip: Chip, wave: Wave, step: Step) -> None:
         _note_cost(chip, wave, step, lines - ideal)
         simd.queued_accesses += 1
         if simd.queued_accesses == chip.access_queue:
-            simd.free_at[Unit.VECTOR_MEMORY] = NEVER
+            occupy(simd, Unit.VECTOR_MEMORY, NEVER)
         serve_port(chip, cu)
     chip.scratch.line_count = chip.scratch.moved_bytes = chip.scratch.lds_cycles = (
         chip.scratch.lds_conflict_cycles
@@ -160,7 +161,7 @@ def serve_port(chip: Chip, cu: Cu) -> None:
         if request.ends_instruction:
             simd = chip.waves[request.wave].simd
             if simd.queued_accesses == chip.access_queue:
-                simd.free_at[Unit.VECTOR_MEMORY] = chip.system.cycle + 1
+                vacate(simd, Unit.VECTOR_MEMORY, chip.system.cycle + 1)
                 wake_simd(chip, simd, chip.system.cycle + 1)
             simd.queued_accesses -= 1
         _enter_first_cache(chip, cu, request)

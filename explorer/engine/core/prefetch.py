@@ -36,14 +36,17 @@ def prefetch_waiter(chip: Chip, request: Request) -> None:
 
 @routine
 def prefetch_simd(simd: Simd) -> None:
-    prefetch(simd, 0)
-    prefetch(simd, _LINE)
+    for line in range(4):
+        prefetch(simd, line * _LINE)
 
 
 @routine
 def prefetch_contenders(simd: Simd) -> None:
-    for line in range(4):
-        prefetch(simd.contenders, line * _LINE)
+    if simd.bench_count > 1:
+        prefetch(simd.benches[1], 0)
+        prefetch(simd.benches[1], _LINE)
+    prefetch(simd.waves, 0)
+    prefetch(simd.waves, _LINE)
     prefetch(simd.counters, 0)
     for line in range(3):
         prefetch(simd.likely_wave, line * _LINE)

@@ -2,6 +2,7 @@
 
 from explorer.engine.core.caches import acquire
 from explorer.engine.core.commands import count_work
+from explorer.engine.core.crew import hand_over
 from explorer.engine.core.dispatcher import end_launch, start_next_group
 from explorer.engine.core.dma import start_copy
 from explorer.engine.core.graphics.pipeline import run_pipeline
@@ -57,6 +58,11 @@ def _serve(chip: Chip, queue: Queue) -> bool:
         return has_started
     launch = chip.system.launches[command.number]
     if chip.system.fault or _is_outranked(chip, command):
+        return False
+    if launch.is_independent and launch.groups and chip.system.crew and not chip.system.sanitizer:
+        hand_over(chip, chip.system.crew, launch)
+        queue.current = command.following
+        command.began = command.issued = chip.system.cycle
         return False
     if launch.groups and not start_next_group(chip, launch):
         return False

@@ -93,7 +93,7 @@ def _load(chip: Chip, wave: Wave, code: MicroCode, lane: int, address: int) -> N
             spare = 64 - 8 * size if code.access == Access.LOAD_SIGNED else 0
             row(chip, code, 0)[dword * wave.launch.wave_size + lane] = kept << spare >> spare
             wave.simd.cu.counters.stale_reads += 1
-            give_notice(wave, code, Notice.STALE, kept, newest)
+            give_notice(chip, wave, code, Notice.STALE, kept, newest)
 
 
 @routine

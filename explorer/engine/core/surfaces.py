@@ -55,12 +55,11 @@ def _read_block(chip: Chip, region: Region, place: int) -> None:
 
 @routine
 @apart
-def move_into_blocks(chip: Chip, region: Region, lanes: int) -> bool:
-    """False unless the surface is compressed."""
+def move_into_blocks(chip: Chip, region: Region, lanes: int) -> None:
+    """If the surface is compressed."""
     surface = compressed_at(chip, region.start + region.to_physical)
     while surface and lanes:
         lane = lowest_bit(lanes)
         lanes &= lanes - 1
         if region.start <= chip.scratch.addresses[lane] - region.to_physical < region.end:
             chip.scratch.addresses[lane] = in_blocks(surface, chip.scratch.addresses[lane])
-    return not lanes

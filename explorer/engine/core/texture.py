@@ -30,7 +30,7 @@ def execute_image(chip: Chip, wave: Wave, code: MicroCode) -> None:
         return
     needed = surface.type - ImageType.LINE.value + 1 if surface.type < ImageType.LINES else surface.type - 10
     if code.offset < needed:
-        give_notice(wave, code, Notice.TOO_FEW_COORDINATES, code.offset, needed)
+        give_notice(chip, wave, code, Notice.TOO_FEW_COORDINATES, code.offset, needed)
     surface.filterings = 0
     while lanes and not chip.system.fault:
         surface.lane, surface.taps = lowest_bit(lanes), 0
@@ -94,7 +94,7 @@ def _transfer(chip: Chip, wave: Wave, code: MicroCode) -> None:
         _add_texel(chip, wave, code, level, x if is_inside else -1, y, z, 1.0)
         _give_sums(chip, wave, code)
     elif not is_inside:
-        give_notice(wave, code, Notice.OUTSIDE_IMAGE, x << 32 >> 32, y << 32 >> 32)
+        give_notice(chip, wave, code, Notice.OUTSIDE_IMAGE, x << 32 >> 32, y << 32 >> 32)
     else:
         address = reach_texel(chip, wave, code, level, x, y, z)
         for part in range(3 if address >= 0 else -1, -1, -1):

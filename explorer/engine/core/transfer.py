@@ -29,7 +29,9 @@ def transfer(chip: Chip, wave: Wave, code: MicroCode, memory: Span[U8], lanes: i
     """The offsets in `memory` are in `chip.scratch.addresses`."""
     if chip.scratch.probe:
         note_part(chip, code, memory, lanes)
-    if code.is_atomic:
+    if code.access == Access.ADD and code.size == 4:
+        _add_dwords(chip, code, memory, lanes)
+    elif code.is_atomic:
         _apply_atomics(chip, wave, code, memory, lanes)
     elif code.size < 4:
         _transfer_narrow(chip, code, memory, lanes)
@@ -37,18 +39,6 @@ def transfer(chip: Chip, wave: Wave, code: MicroCode, memory: Span[U8], lanes: i
         _store(chip, wave, code, memory, lanes)
     else:
         _load(chip, wave, code, memory, lanes)
-
-
-@routine
-def copy_row(chip: Chip, wave: Wave, code: MicroCode, memory: Span[U8]) -> None:
-    """Every lane loads or stores the dword after its neighbour's."""
-    if chip.scratch.probe:
-        note_part(chip, code, chip.system.memory, wave.launch.all_lanes)
-    is_store = code.access == Access.STORE
-    target = as_dwords(memory) if is_store else row(chip, code, 0)
-    source = row(chip, code, 1) if is_store else as_dwords(memory)
-    for lane in range(wave.launch.wave_size):
-        target[lane] = source[lane]
 
 
 @routine
@@ -104,6 +94,18 @@ def _transfer_narrow(chip: Chip, code: MicroCode, memory: Span[U8], lanes: int) 
             place[0] = data[lane]
         else:
             as_shorts(place)[0] = data[lane]
+
+
+@routine
+def _add_dwords(chip: Chip, code: MicroCode, memory: Span[U8], lanes: int) -> None:
+    """The commonest atomic has a loop of its own."""
+    result, data = row(chip, code, 0), row(chip, code, 1)
+    while lanes:
+        lane = lowest_bit(lanes)
+        lanes &= lanes - 1
+        place = as_dwords(memory + chip.scratch.addresses[lane])
+        old = place[0]
+        place[0], result[lane] = old + data[lane], old
 
 
 @routine

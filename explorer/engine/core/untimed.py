@@ -1,12 +1,14 @@
 """Functional mode. The resident waves take turns, so that one that spins lets the others go on."""
 
+from explorer.engine.core.arbiter import next_rank, oldest, wave_of
+from explorer.engine.core.crew import gather_shares
 from explorer.engine.core.execute import execute
 from explorer.engine.core.flow import act
 from explorer.engine.core.queues import dispatch
 from explorer.engine.core.waiting import count_issue, waits_for_turn
 from explorer.engine.native.bindings import routine
 from explorer.engine.state.system import Chip
-from explorer.engine.state.waves import ENDED, RUNNABLE, Wave
+from explorer.engine.state.waves import BLOCKED, ENDED, RUNNABLE, Wave
 from explorer.isa.program import Action
 
 _SLICE = 512  # instructions
@@ -15,6 +17,10 @@ _SLICE = 512  # instructions
 @routine
 def run_untimed(chip: Chip, until: int) -> None:
     """A round counts as many cycles as its longest turn had instructions, for the sake of the budget."""
+    crew = chip.system.crew
+    if crew and crew.launch:
+        gather_shares(chip, crew)
+        return
     while (
         chip.system.cycle < until
         and chip.system.work > 0
@@ -23,12 +29,15 @@ def run_untimed(chip: Chip, until: int) -> None:
     ):
         if chip.next_simd == 0:
             dispatch(chip)
-        simd, position = chip.simds[chip.next_simd], 0
-        while position < simd.wave_count and not chip.system.fault:
-            wave = simd.contenders[position].wave
+            if crew and crew.launch:
+                return
+        simd = chip.simds[chip.next_simd]
+        rank = oldest(simd, 0)
+        while rank != BLOCKED and not chip.system.fault:
+            wave = wave_of(simd, rank)
             if wave.blocked_on == RUNNABLE:
                 _run_slice(chip, wave)
-            position += wave.blocked_on != ENDED
+            rank = oldest(simd, next_rank(rank, wave.blocked_on == ENDED))
         chip.next_simd += 1
         if chip.next_simd == chip.simd_count:
             chip.system.cycle += chip.longest_slice

@@ -1,6 +1,7 @@
 """When a wave may next issue, and the cause of each cycle until then."""
 
 from explorer.engine.causes import Cause
+from explorer.engine.core.arbiter import contend, withdraw
 from explorer.engine.core.caches import is_resident, read
 from explorer.engine.core.operands import raise_fault
 from explorer.engine.core.requests import new_request, release
@@ -14,7 +15,6 @@ from explorer.engine.state.waves import (
     FETCHING,
     IN_LINE,
     LEFT_LINE,
-    NEVER,
     RUNNABLE,
     TALLY_LINE_BITS,
     TALLY_RING,
@@ -29,24 +29,24 @@ _LINES = (1 << TALLY_LINE_BITS) - 1
 @routine
 def charge(chip: Chip, wave: Wave, until: int, cause: int) -> None:
     """Give the wave's cycles up to `until` their cause, at its current instruction."""
-    cycles = until - wave.accounted
-    if cycles > 0:
-        wave.step.stalls[cause] += cycles
-        chip.cause_cycles[cause] += cycles
-        wave.accounted = until
+    cycles = max(until - wave.accounted, 0)
+    wave.step.stalls[cause] += cycles
+    chip.cause_cycles[cause] += cycles
+    wave.accounted += cycles
 
 
 @routine
 def stall(chip: Chip, wave: Wave, until: int, cause: int) -> None:
-    if until > wave.accounted:
-        wave.cause = cause
-        charge(chip, wave, next_turn(chip, wave.simd, until), cause)
+    is_later = until > wave.accounted  # the host would often guess a branch on this wrongly
+    wave.cause += is_later * (cause - wave.cause)
+    charge(chip, wave, is_later * next_turn(chip, wave.simd, until), cause)
 
 
 @routine
-def block(wave: Wave, blocked_on: int, cause: int) -> None:
+def block(chip: Chip, wave: Wave, blocked_on: int, cause: int) -> None:
     wave.blocked_on, wave.cause = blocked_on, cause
-    wave.contender.ready_at = NEVER
+    if chip.system.is_timed:
+        withdraw(wave.simd, wave)
 
 
 @routine
@@ -82,12 +82,13 @@ def prepare(chip: Chip, wave: Wave) -> None:
         return
     for number in range(DEPENDENCIES):
         producer = step.index - step.dependency_distances[number]
-        if wave.straight_since <= producer < step.index:
+        if producer == step.index:
+            break
+        if wave.straight_since <= producer:
             done = wave.issued_at[producer & DEPENDENCY_WINDOW - 1] + step.dependency_cycles[number]
             stall(chip, wave, done, Cause.DEPENDENCY)
     wave.blocked_on = RUNNABLE
-    contender = wave.contender
-    contender.ready_at, contender.unit, contender.port = wave.accounted, step.unit, step.port
+    contend(wave.simd, wave)
 
 
 @routine
@@ -109,7 +110,7 @@ def _fetch(chip: Chip, wave: Wave, step: Step) -> bool:
         request.wave = wave.number
         if read(chip, cache, request):
             release(chip, request)
-    block(wave, FETCHING, Cause.INSTRUCTION_FETCH)
+    block(chip, wave, FETCHING, Cause.INSTRUCTION_FETCH)
     return False
 
 
@@ -126,7 +127,7 @@ def _wait_for_tallies(chip: Chip, wave: Wave, step: Step) -> bool:
                 cause = Cause.SCALAR_MEMORY.value
             if entry >= counter.retired:
                 wave.awaited_entry = entry
-                block(wave, tally, cause)
+                block(chip, wave, tally, cause)
                 return False
             stall(chip, wave, wave.entries[_position(tally, entry)] >> TALLY_LINE_BITS, cause)
             if not step.waits[tally]:  # start the ring again, on memory that the host has cached
@@ -145,7 +146,7 @@ def waits_for_turn(chip: Chip, wave: Wave) -> bool:
         return False
     elif earlier.blocked_on == AT_BARRIER and earlier.group is wave.group:
         raise_fault(chip, wave, Fault.TURN_NEVER_COMES, -1, 0, 0)
-    block(wave, IN_LINE, Cause.LDS)
+    block(chip, wave, IN_LINE, Cause.LDS)
     return True
 
 

@@ -66,11 +66,19 @@ def _stored_type(shape: Shape) -> Any:
     return BYTES if isinstance(shape, Pointer) else ir.IntType(8 * dtype_of(shape).itemsize)
 
 
-def _load(builder: Any, address: Any, shape: Shape) -> Any:
+def mark_access(instruction: Any, field: str = "") -> Any:
+    """Tells LLVM that a store to one field changes no other, nor any span. A span must not point at a field."""
+    metadata = instruction.module.add_metadata
+    kind = metadata([field or "element", metadata(["records"]), INT(0)])
+    instruction.set_metadata("tbaa", metadata([kind, kind, INT(0)]))
+    return instruction
+
+
+def _load(builder: Any, address: Any, shape: Shape, field: str = "") -> Any:
     if isinstance(shape, Array) or dtype_of(shape).names:
         return address
     stored = _stored_type(shape)
-    value = builder.load(builder.bitcast(address, stored.as_pointer()), align=1)
+    value = mark_access(builder.load(builder.bitcast(address, stored.as_pointer()), align=1), field)
     if isinstance(shape, Pointer):
         return value
     return (
@@ -80,12 +88,14 @@ def _load(builder: Any, address: Any, shape: Shape) -> Any:
     )
 
 
-def _store(context: Any, builder: Any, address: Any, shape: Shape, value: Any, given: Any) -> None:
+def _store(
+    context: Any, builder: Any, address: Any, shape: Shape, value: Any, given: Any, field: str = ""
+) -> None:
     stored = _stored_type(shape)
     value = context.cast(builder, value, given, value_type(shape))
     if not isinstance(shape, Pointer):
         value = builder.trunc(value, stored)
-    builder.store(value, builder.bitcast(address, stored.as_pointer()), align=1)
+    mark_access(builder.store(value, builder.bitcast(address, stored.as_pointer()), align=1), field)
 
 
 def _field(builder: Any, pointer: Any, record: type[Record], name: str) -> tuple[Any, Shape]:
@@ -109,12 +119,12 @@ class _Fields(AttributeTemplate):  # type: ignore[misc]
 
 
 def _get_field(context: Any, builder: Any, type_: Any, pointer: Any, name: str) -> Any:
-    return _load(builder, *_field(builder, pointer, type_.target, name))
+    return _load(builder, *_field(builder, pointer, type_.target, name), f"{type_}.{name}")
 
 
 def _set_field(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
     address, shape = _field(builder, arguments[0], signature.args[0].target, name)
-    _store(context, builder, address, shape, arguments[1], signature.args[1])
+    _store(context, builder, address, shape, arguments[1], signature.args[1], f"{signature.args[0]}.{name}")
 
 
 def _get_item(span: Any, index: Any) -> Any:

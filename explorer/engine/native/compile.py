@@ -1,6 +1,7 @@
 """The child process that compiles one part of the engine: `compile PART`. It prints progress, then code."""
 
 import base64
+import importlib
 import os
 import sys
 from typing import Any
@@ -28,9 +29,10 @@ def _core() -> Any:
     os.environ.pop("NUMBA_DISABLE_JIT", None)
     import numba
 
-    import explorer.engine.core.clock  # noqa: F401  (it imports every routine)
     from explorer.engine.native.bindings import APART, ROUTINES
 
+    for symbol in host.ENTRY_SYMBOLS:  # between them they import every routine
+        importlib.import_module(symbol.rpartition(".")[0])
     for symbol in ROUTINES:
         llvm.add_symbol(symbol, 1)  # numba links each routine by itself, though none is run from there
     linked = llvm.parse_assembly("")

@@ -1,24 +1,21 @@
-"""Compiles each operation's formula to a function over a wave's lanes, as explicit vector code.
+"""Compiles each operation to a function over a wave's lanes, as explicit vector code.
 
-Operand fetch, the lane mask, denormal flushing and write-back are written once, here. A function takes
-its operands (see `MicroCode`), the start of each space, and the number of 16-lane chunks.
+Operand fetch, the lane mask and write-back are written once, here. A function takes its operands (see
+`MicroCode`), the start of each space, and the number of lanes.
 """
 
-import struct
 from typing import Any
 
 from llvmlite import ir
 
 from explorer.engine.native.host import TABLE_SYMBOL
-from explorer.isa.formula import BOOL, F16, F64, U16, U32, Expr, Type
+from explorer.engine.native.lanes import I8, I32, I64, Lanes
+from explorer.isa.formula import BOOL, U32
 from explorer.isa.operations import OPERATIONS, Operation
-from explorer.isa.operations.float_parts import flushed, from_half, to_half
 
-CHUNK = 16
-_I8, _I16, _I32, _I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
-_FUNCTION = ir.FunctionType(ir.VoidType(), [_I32.as_pointer(), _I8.as_pointer().as_pointer(), _I64])
-_ARITHMETIC = {"+": "add", "-": "sub", "*": "mul", "&": "and_", "|": "or_", "^": "xor", "<<": "shl"}
-_COUNTS_ZEROS = ("ctlz", "cttz")
+_FUNCTION = ir.FunctionType(ir.VoidType(), [I32.as_pointer(), I8.as_pointer().as_pointer(), I64])
+_CHUNK, _WIDE_CHUNK = 16, 32  # lanes at a time: with some switched off, and with all on
+_LONGEST_WIDE = 120  # IR instructions. In a longer formula the mask is a small part of the cost
 
 
 def formula_module() -> ir.Module:
@@ -36,176 +33,104 @@ def formula_module() -> ir.Module:
 
 class _Function:
     def __init__(self, module: ir.Module, operation: Operation, flushes: bool) -> None:
-        self._operation, self._flushes = operation, flushes
-        self._lanes = 1 if operation.is_scalar else CHUNK
+        self._operation, self._flushes = operation, [flushes] * (len(operation.sources) + 1)
         self._function = ir.Function(module, _FUNCTION, operation.name + ".flushing" * flushes)
         self._function.linkage = "internal"
         self._function.attributes.add("nounwind")
         self._builder: Any = ir.IRBuilder(self._function.append_basic_block())
-        self._values: dict[int, tuple[Expr, Any]] = {}  # holding the node keeps its id from being reused
+        self._size = self._function.args[2]
+        self._mask = self._address(0)
+        self._results = [(self._address(1 + n), each.type) for n, each in enumerate(operation.results)]
+        first = 1 + len(operation.results)
+        self._sources = [(self._address(first + n), each.type) for n, each in enumerate(operation.sources)]
 
     def emit(self) -> ir.Function:
-        operation, builder = self._operation, self._builder
-        mask, *places = (self._address(n) for n in range(1 + len(operation.results) + len(operation.sources)))
-        if operation.is_scalar:
-            self._apply(places, None)
-        else:
-            chunks, entry = self._function.args[2], builder.block
-            loop, done = self._function.append_basic_block(), self._function.append_basic_block()
-            self._row_bytes = builder.mul(chunks, _I64(4 * CHUNK))
-            builder.branch(loop)
-            builder.position_at_end(loop)
-            self._chunk = builder.phi(_I64)
-            self._apply(places, self._load_lanes(mask, BOOL))
-            following = builder.add(self._chunk, _I64(1))
-            self._chunk.add_incoming(_I64(0), entry)
-            self._chunk.add_incoming(following, loop)
-            builder.cbranch(builder.icmp_unsigned("<", following, chunks), loop, done)
-            builder.position_at_end(done)
-        builder.ret_void()
+        (self._emit_scalar if self._operation.is_scalar else self._emit_vector)()
         return self._function
 
     def _address(self, position: int) -> Any:
         builder, (operands, frame, _) = self._builder, self._function.args
-        operand = builder.zext(builder.load(builder.gep(operands, [_I64(position)])), _I64)
-        space = builder.load(builder.gep(frame, [builder.and_(operand, _I64(3))]))
-        return builder.gep(space, [builder.and_(operand, _I64(~3))])
+        operand = builder.zext(builder.load(builder.gep(operands, [I64(position)])), I64)
+        space = builder.load(builder.gep(frame, [builder.and_(operand, I64(3))]))
+        return builder.gep(space, [builder.and_(operand, I64(~3))])
 
-    def _apply(self, places: list[Any], mask: Any) -> None:
-        results = self._operation.results
-        sources = zip(places[len(results) :], self._operation.sources, strict=True)
-        outcome = self._operation.formula(*(self._read(place, source.type) for place, source in sources))
-        for place, result, value in zip(
-            places, results, outcome if isinstance(outcome, tuple) else (outcome,), strict=False
-        ):
-            if result.type.is_float and self._flushes:
-                value = flushed(value, result.type.smallest_normal)
-            value = to_half(value.to(F64)) if result.type == F16 else value.to(result.type)
-            if value.type != BOOL or mask is None:
-                value = value.to(U32) if value.type == BOOL else value.bits
-                value = value.to(U32) if value.type.bits < 32 else value
-            if mask is None:
-                self._builder.store(
-                    self._value(value), self._typed(place, self._ir_type(value.type)), align=1
-                )
-            else:
-                self._store_lanes(place, value, mask)
+    def _at(self, place: Any, type_: Any, offset: Any = I64(0)) -> Any:  # noqa: B008
+        return self._builder.bitcast(self._builder.gep(place, [offset]), type_.as_pointer())
 
-    def _read(self, place: Any, type_: Type) -> Expr:
-        stored = type_ if type_ == BOOL and self._lanes > 1 else Type("u", max(type_.bits, 32))
-        node = Expr("input", stored)
-        if self._lanes == 1:
-            loaded = self._builder.load(self._typed(place, self._ir_type(stored)), align=1)
+    def _emit_scalar(self) -> None:
+        builder, lanes = self._builder, Lanes(self._builder, 1)
+        sources = [
+            builder.load(self._at(place, lanes.ir_type(lanes.stored(type_))), align=1)
+            for place, type_ in self._sources
+        ]
+        values = lanes.apply(self._operation, self._flushes, sources)
+        for (place, _), value in zip(self._results, values, strict=False):
+            builder.store(value, self._at(place, value.type), align=1)
+        builder.ret_void()
+
+    def _emit_vector(self) -> None:
+        builder, entry = self._builder, self._builder.block
+        enabled = self._read_mask(self._mask)
+        masks = [self._read_mask(place) if type_ == BOOL else None for place, type_ in self._sources]
+        masked = wide = self._emit_loop(_CHUNK, masks, enabled)
+        if len(masked.instructions) <= _LONGEST_WIDE:
+            wide = self._emit_loop(_WIDE_CHUNK, masks, None)
+        builder.position_at_end(entry)
+        if wide is masked:
+            builder.branch(masked)
         else:
-            loaded = self._load_lanes(place, stored)
-        self._values[id(node)] = (node, loaded)
-        if type_ == BOOL:
-            return node if stored == BOOL else node != 0
-        value = from_half(node.to(U16)) if type_ == F16 else node.to(type_.unsigned).view(type_)
-        return flushed(value, type_.smallest_normal) if type_.is_float and self._flushes else value
+            builder.cbranch(builder.icmp_unsigned("==", enabled, I64(-1)), wide, masked)
 
-    def _typed(self, address: Any, type_: Any) -> Any:
-        return self._builder.bitcast(address, type_.as_pointer())
-
-    def _row(self, place: Any, high: bool = False) -> Any:
-        start = self._builder.gep(place, [self._row_bytes]) if high else place
-        return self._builder.gep(self._typed(start, self._ir_type(U32)), [self._chunk])
-
-    def _mask_bits(self, place: Any) -> Any:
-        return self._builder.gep(self._typed(place, _I16), [self._chunk])
-
-    def _load_lanes(self, place: Any, type_: Type) -> Any:
+    def _read_mask(self, place: Any) -> Any:
+        """A wave of 32 has its dword twice. Reading a long would wait for the dword's store to finish."""
         builder = self._builder
-        if type_ == BOOL:
-            return builder.bitcast(builder.load(self._mask_bits(place), align=1), self._ir_type(BOOL))
-        low = builder.load(self._row(place), align=4)
-        if type_.bits == 32:
-            return low
-        order = self._indices([lane + half * CHUNK for lane in range(CHUNK) for half in (0, 1)])
-        pairs = builder.shuffle_vector(low, builder.load(self._row(place, True), align=4), order)
-        return builder.bitcast(pairs, self._ir_type(type_))
+        second = builder.and_(builder.lshr(self._size, I64(4)), I64(4))
+        low, high = (builder.load(self._at(place, I32, offset), align=1) for offset in (I64(0), second))
+        return builder.or_(builder.zext(low, I64), builder.shl(builder.zext(high, I64), I64(32)))
 
-    def _store_lanes(self, place: Any, node: Expr, mask: Any) -> None:
-        builder, value = self._builder, self._value(node)
-        if node.type == BOOL:
-            builder.store(builder.bitcast(builder.and_(value, mask), _I16), self._mask_bits(place), align=1)
-            return
-        rows = [value]
-        if node.type.bits == 64:
-            pairs = builder.bitcast(value, ir.VectorType(_I32, 2 * CHUNK))
-            rows = [
-                builder.shuffle_vector(pairs, pairs, self._indices(range(h, 2 * CHUNK, 2))) for h in (0, 1)
-            ]
-        for half, row in enumerate(rows):
-            address = self._row(place, bool(half))
-            builder.store(builder.select(mask, row, builder.load(address, align=4)), address, align=4)
+    def _emit_loop(self, count: int, masks: list[Any], enabled: Any) -> Any:
+        builder, lanes = self._builder, Lanes(self._builder, count)
+        entry, loop = self._function.entry_basic_block, self._function.append_basic_block()
+        builder.position_at_end(loop)
+        first = builder.phi(I64)
+        gathered = {place: builder.phi(I64) for place, type_ in self._results if type_ == BOOL}
+        offsets = [builder.shl(first, I64(2)), builder.shl(builder.add(first, self._size), I64(2))]
+        row = lanes.ir_type(U32)
+        sources = []
+        for (place, type_), bits in zip(self._sources, masks, strict=True):
+            if bits is not None:
+                sources.append(lanes.mask(builder.lshr(bits, first)))
+            else:
+                rows = [builder.load(self._at(place, row, each), align=4) for each in offsets[: type_.dwords]]
+                sources.append(lanes.join(*rows) if rows[1:] else rows[0])
+        mask = enabled and lanes.mask(builder.lshr(enabled, first))
+        values, following = lanes.apply(self._operation, self._flushes, sources), {}
+        for (place, type_), value in zip(self._results, values, strict=False):
+            if type_ == BOOL:
+                following[place] = builder.or_(gathered[place], builder.shl(lanes.mask_bits(value), first))
+                continue
+            for part, offset in zip(lanes.rows(value), offsets, strict=False):
+                address = self._at(place, row, offset)
+                kept = builder.select(mask, part, builder.load(address, align=4)) if mask else part
+                builder.store(kept, address, align=4)
+        following_lane, done = builder.add(first, I64(count)), self._function.append_basic_block()
+        for phi, value in (
+            (first, following_lane),
+            *((gathered[each], following[each]) for each in gathered),
+        ):
+            phi.add_incoming(I64(0), entry)
+            phi.add_incoming(value, loop)
+        builder.cbranch(builder.icmp_unsigned("<", following_lane, self._size), loop, done)
+        builder.position_at_end(done)
+        for place, bits in following.items():
+            self._write_mask(place, builder.and_(bits, enabled) if enabled else bits)
+        builder.ret_void()
+        return loop
 
-    @staticmethod
-    def _indices(values: Any) -> Any:
-        return ir.VectorType(_I32, len(values))([_I32(value) for value in values])
-
-    def _ir_type(self, type_: Type) -> Any:
-        scalar = (
-            {32: ir.FloatType(), 64: ir.DoubleType()}[type_.bits]
-            if type_.is_float
-            else ir.IntType(type_.bits)
-        )
-        return scalar if self._lanes == 1 else ir.VectorType(scalar, self._lanes)
-
-    def _value(self, node: Expr) -> Any:
-        if id(node) not in self._values:
-            self._values[id(node)] = (node, self._build(node, [self._value(each) for each in node.operands]))
-        return self._values[id(node)][1]
-
-    def _build(self, node: Expr, operands: list[Any]) -> Any:
-        builder, type_, operator = self._builder, node.type, node.operator
-        if operator == "constant":
-            return self._constant(node)
-        if operator == "view":
-            return builder.bitcast(operands[0], self._ir_type(type_))
-        if operator == "convert":
-            return self._convert(operands[0], node.operands[0].type, type_)
-        if operator == "select":
-            return builder.select(*operands)
-        if operator == "compare":
-            kind = node.operands[0].type.kind
-            compare = {"f": builder.fcmp_ordered, "i": builder.icmp_signed}.get(kind, builder.icmp_unsigned)
-            return compare(node.value, *operands)
-        if operator == "call":
-            return self._call(str(node.value), type_, operands)
-        if operator == ">>":
-            return (builder.ashr if type_.kind == "i" else builder.lshr)(*operands)
-        if operator == "/":
-            return (builder.fdiv if type_.is_float else builder.udiv)(*operands)
-        return getattr(builder, "f" * type_.is_float + _ARITHMETIC[operator])(*operands)
-
-    def _constant(self, node: Expr) -> Any:
-        type_ = node.type
-        if type_.is_float:
-            bits = int.from_bytes(struct.pack("<f" if type_.bits == 32 else "<d", node.value), "little")
-        else:
-            bits = int(node.value) % (1 << type_.bits)
-        element = ir.IntType(type_.bits)(bits)
-        whole = element if self._lanes == 1 else self._ir_type(type_.unsigned)([element] * self._lanes)
-        return self._builder.bitcast(whole, self._ir_type(type_))
-
-    def _convert(self, value: Any, source: Type, target: Type) -> Any:
-        if source.is_float and target.is_float:
-            name = "fpext" if target.bits > source.bits else "fptrunc"
-        elif source.is_float:
-            name = "fptosi" if target.kind == "i" else "fptoui"
-        elif target.is_float:
-            name = "sitofp" if source.kind == "i" else "uitofp"
-        else:
-            name = "trunc" if target.bits <= source.bits else "sext" if source.kind == "i" else "zext"
-        return getattr(self._builder, name)(value, self._ir_type(target))
-
-    def _call(self, name: str, type_: Type, operands: list[Any]) -> Any:
-        if name in _COUNTS_ZEROS:
-            operands = [*operands, ir.IntType(1)(0)]
-        suffix = f"v{self._lanes}" * (self._lanes > 1) + f"{'f' if type_.is_float else 'i'}{type_.bits}"
-        module, symbol = self._function.module, f"llvm.{name}.{suffix}"
-        signature = ir.FunctionType(self._ir_type(type_), [operand.type for operand in operands])
-        return self._builder.call(
-            module.globals.get(symbol) or ir.Function(module, signature, symbol), operands
-        )
+    def _write_mask(self, place: Any, bits: Any) -> None:
+        builder = self._builder
+        with builder.if_else(builder.icmp_unsigned("==", self._size, I64(64))) as (long, short):
+            with long:
+                builder.store(bits, self._at(place, I64), align=1)
+            with short:
+                builder.store(builder.trunc(bits, I32), self._at(place, I32), align=1)

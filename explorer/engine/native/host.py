@@ -5,7 +5,9 @@ from typing import Any
 
 import llvmlite.binding as llvm
 
-ENTRY_SYMBOLS = ("explorer.engine.core.clock.advance", "explorer.engine.core.caches.forget")
+ENTRY_SYMBOLS = tuple(
+    f"explorer.engine.core.{name}" for name in ("clock.advance", "caches.forget", "workers.run_share")
+)
 TABLE_SYMBOL = "explorer.formulas"
 
 

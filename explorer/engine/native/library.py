@@ -17,10 +17,15 @@ from explorer.paths import PACKAGE, cache_folder, write_atomically
 
 OnProgress = Callable[[float, str], None]  # the share done, 0 to 1, and of what
 
+
+def _native(*modules: str) -> list[str]:
+    return [f"engine/native/{module}.py" for module in modules]
+
+
 # numba's own cache would miss an edit to a callee, so each part is keyed on every source that it is made of.
 _SOURCES = {
     "core": (
-        "engine/native",
+        *_native("compile", "host", "records", "bindings", "primitives", "vectors"),
         "engine/state",
         "engine/core",
         "engine/core/graphics",
@@ -29,7 +34,7 @@ _SOURCES = {
         "isa/microcode.py",
         "isa/program.py",
     ),
-    "formulas": ("engine/native", "isa/operations", "isa/formula.py"),
+    "formulas": (*_native("compile", "host", "formulas", "lanes"), "isa/operations", "isa/formula.py"),
 }
 _PROGRESS_WEIGHTS = {"core": 0.8, "formulas": 0.2}
 _DIGEST_BYTES = hashlib.sha256().digest_size
@@ -42,6 +47,7 @@ _unsaved_code: dict[str, bytes] = {}  # what a full or read-only cache would not
 class Library:
     advance: Callable[[int, int, int], None]  # the chip's address, a cycle, an amount of work
     forget: Callable[[int, int, int], None]  # the chip's address, and a range of physical addresses
+    run_share: Callable[[int, int, int], None]  # a worker's address, a cycle, an amount of work
     formulas: int  # the address of the table of formula functions
     keep_alive: Any
 
@@ -157,8 +163,8 @@ def _load() -> Library:
     # numba's convention puts the places for a result and an exception first. ctypes releases the GIL.
     prototype = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * 3, *[ctypes.c_int64] * 2)
     unused = ctypes.byref(ctypes.c_int64())
-    advance, forget = (
+    advance, forget, run_share = (
         partial(prototype(linker.get_function_address(symbol)), unused, unused)
         for symbol in host.ENTRY_SYMBOLS
     )
-    return Library(advance, forget, linker.get_global_value_address(host.TABLE_SYMBOL), linker)
+    return Library(advance, forget, run_share, linker.get_global_value_address(host.TABLE_SYMBOL), linker)

@@ -13,7 +13,7 @@ from explorer.engine.native.records import I8, I16, I32, U8, U16, U32, Function,
 
 Pointed = TypeVar("Pointed", bound=Record)
 _INT32, _FLOAT, _DOUBLE = ir.IntType(32), ir.FloatType(), ir.DoubleType()
-_ONLY_COMPILED = NotImplementedError("primitives exist only in compiled code")
+ONLY_COMPILED = NotImplementedError("primitives exist only in compiled code")
 
 
 def _primitive(emit: Callable[..., Any]) -> Callable[[Function], Function]:
@@ -26,47 +26,47 @@ def _primitive(emit: Callable[..., Any]) -> Callable[[Function], Function]:
 
 @_primitive(lambda builder, bits: builder.ctpop(bits))
 def count_bits(bits: int) -> int:
-    raise _ONLY_COMPILED
+    raise ONLY_COMPILED
 
 
 @_primitive(lambda builder, bits: builder.cttz(bits, ir.IntType(1)(0)))
 def lowest_bit(bits: int) -> int:
     """64 if there is none."""
-    raise _ONLY_COMPILED
+    raise ONLY_COMPILED
 
 
 @_primitive(lambda builder, a, b: builder.udiv(a, b))
 def quotient(dividend: int, divisor: int) -> int:
     """For numbers that are not negative: it skips Python's rounding rules."""
-    raise _ONLY_COMPILED
+    raise ONLY_COMPILED
 
 
 @_primitive(lambda builder, a, b: builder.icmp_unsigned("<", a, b))
 def is_below(a: int, b: int) -> bool:
     """As unsigned numbers, so one test bounds an index on both sides."""
-    raise _ONLY_COMPILED
+    raise ONLY_COMPILED
 
 
 @_primitive(
     lambda builder, bits: builder.fpext(builder.bitcast(builder.trunc(bits, _INT32), _FLOAT), _DOUBLE)
 )
 def f32_value(bits: int) -> float:
-    raise _ONLY_COMPILED
+    raise ONLY_COMPILED
 
 
 @_primitive(lambda builder, value: builder.zext(builder.bitcast(builder.fptrunc(value, _FLOAT), _INT32), INT))
 def f32_bits(value: float) -> int:
-    raise _ONLY_COMPILED
+    raise ONLY_COMPILED
 
 
 @_primitive(lambda builder, bits: builder.bitcast(bits, _DOUBLE))
 def f64_value(bits: int) -> float:
-    raise _ONLY_COMPILED
+    raise ONLY_COMPILED
 
 
 @_primitive(lambda builder, value: builder.bitcast(value, INT))
 def f64_bits(value: float) -> int:
-    raise _ONLY_COMPILED
+    raise ONLY_COMPILED
 
 
 def _fused(builder: Any, *operands: Any) -> Any:
@@ -77,7 +77,7 @@ def _fused(builder: Any, *operands: Any) -> Any:
 @_primitive(_fused)
 def fused_multiply_add(a: int, b: int, c: int) -> int:
     """On the bits of f32 values."""
-    raise _ONLY_COMPILED
+    raise ONLY_COMPILED
 
 
 def _call(builder: Any, address: Any, *arguments: Any) -> Any:
@@ -87,37 +87,47 @@ def _call(builder: Any, address: Any, *arguments: Any) -> Any:
 
 
 @_primitive(_call)
-def call_formula(address: int, operands: Span[I32], frame: Span[Span[U8]], chunks: int) -> int:
-    raise _ONLY_COMPILED
+def call_formula(address: int, operands: Span[I32], frame: Span[Span[U8]], lanes: int) -> int:
+    raise ONLY_COMPILED
+
+
+def _exchange(builder: Any, place: Any, value: Any) -> Any:
+    return builder.atomic_rmw("xchg", builder.bitcast(place, INT.as_pointer()), value, "acq_rel")
+
+
+@_primitive(_exchange)
+def exchange(place: Span[int], value: int) -> int:
+    """Atomic, and a fence between threads. Returns what was there."""
+    raise ONLY_COMPILED
 
 
 @_primitive(lambda _, pointer: pointer)
 def as_signed_bytes(memory: Span[U8]) -> Span[I8]:
-    raise _ONLY_COMPILED
+    raise ONLY_COMPILED
 
 
 @_primitive(lambda _, pointer: pointer)
 def as_shorts(memory: Span[U8]) -> Span[U16]:
-    raise _ONLY_COMPILED
+    raise ONLY_COMPILED
 
 
 @_primitive(lambda _, pointer: pointer)
 def as_signed_shorts(memory: Span[U8]) -> Span[I16]:
-    raise _ONLY_COMPILED
+    raise ONLY_COMPILED
 
 
 @_primitive(lambda _, pointer: pointer)
 def as_dwords(memory: Span[U8]) -> Span[U32]:
-    raise _ONLY_COMPILED
+    raise ONLY_COMPILED
 
 
 @_primitive(lambda _, pointer: pointer)
 def as_longs(memory: Span[U8]) -> Span[int]:
-    raise _ONLY_COMPILED
+    raise ONLY_COMPILED
 
 
 def null_like(pointer: Pointed) -> Pointed:
-    raise _ONLY_COMPILED
+    raise ONLY_COMPILED
 
 
 type_calls(null_like, lambda pointer: pointer(pointer))
@@ -126,7 +136,7 @@ lower_builtin(null_like, types.Any)(lambda *_: BYTES(None))
 
 def move_records(target: Pointed, source: Pointed, count: int) -> None:
     """The two ranges may overlap."""
-    raise _ONLY_COMPILED
+    raise ONLY_COMPILED
 
 
 def _move_records(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -138,9 +148,19 @@ type_calls(move_records, lambda target, source, count: types.void(target, target
 lower_builtin(move_records, types.Any, types.Any, types.Any)(_move_records)
 
 
+def _clear(builder: Any, memory: Any, count: Any) -> Any:
+    cgutils.memset(builder, memory, count, 0)
+    return INT(0)
+
+
+@_primitive(_clear)
+def clear_bytes(memory: Span[U8], count: int) -> int:
+    raise ONLY_COMPILED
+
+
 def prefetch(pointer: object, offset: int) -> None:
     """A hint about the bytes at `offset` from any pointer, even a null one."""
-    raise _ONLY_COMPILED
+    raise ONLY_COMPILED
 
 
 def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -149,6 +149,7 @@ class Batch:
             all_lanes=-1 if demand.wave_size == 64 else (1 << 32) - 1,
             checks_barriers=self._checks * (1 if program.listing.from_assembly else 2),
             takes_turns=program.takes_turns,
+            is_independent=program.has_independent_groups and not dispatch.stage,
             sample=address(storage.keep(np.array(dispatch.sample, np.int64))) if dispatch.sample else 0,
             groups=groups,
             groups_x=dispatch.grid[0],
@@ -168,6 +169,7 @@ class Batch:
             allocated_lds=taken.lds_bytes,
             takes_group_slot=taken.takes_group_slot,
             lds_bytes=demand.lds_bytes,
+            vector_bytes=4 * program.vector_rows * demand.wave_size,
             scratch_bytes=scratch_bytes(dispatch),
             shadow_shift=shadow_shift(dispatch),
         )

@@ -21,10 +21,10 @@ from explorer.engine.state.memory import (
     Request,
     WritePolicy,
 )
-from explorer.engine.state.system import MAX_LINES, WHEEL, Tick
-from explorer.engine.state.waves import Contender, Cu, Host, Simd
+from explorer.engine.state.system import MAX_LINES, TEMPORARY_BYTES, WHEEL, Tick
+from explorer.engine.state.waves import BLOCKED, Cu, Host, Simd
 from explorer.hardware.processors import Target
-from explorer.isa.microcode import TEMPORARY_ROWS, Space
+from explorer.isa.microcode import Space
 
 _MAX_REQUESTS = (1 << 25) - 1  # a tag has 25 bits for one
 
@@ -42,7 +42,6 @@ class ChipTables:
         self.counters = storage.allocate(np.int64, self.layout.size)
         cu_count = gpu.chip.compute_units
         self.cus, self.simds = storage.allocate(Cu, cu_count), storage.allocate(Simd, cu_count * gpu.cu.simds)
-        self.contenders = storage.allocate(Contender, len(self.simds) * gpu.usable_wave_slots)
         self._number_actors()
         self._build_compute_units()
         self._build_caches()
@@ -117,7 +116,6 @@ class ChipTables:
         cu_numbers, numbers = np.divmod(np.arange(len(self.simds)), gpu.cu.simds)
         assign(
             self.simds,
-            contenders=addresses(self.contenders)[:: gpu.usable_wave_slots],
             cu=address(self.cus, cu_numbers),
             counters=self.counters_of("simd"),
             number=numbers,
@@ -125,6 +123,7 @@ class ChipTables:
             free_vgprs=gpu.registers.vgprs - gpu.registers.reserved_vgprs,
             free_sgprs=gpu.registers.sgprs,
         )
+        assign(self.simds["benches"], issues_at=BLOCKED, ranks=BLOCKED, ready_at=BLOCKED)
         assign(
             self.cus,
             counters=self.counters_of("cu"),
@@ -309,7 +308,7 @@ class ChipTables:
         chunks = self.layout.hive * self.layout.blocks["dma"][1] * gpu.dma.bytes_in_flight // CHUNK
         capacity = min(len(self.cus) * each_cu + chunks + (1 << 16), _MAX_REQUESTS)
         self.record["scratch"]["frame"][0, Space.TEMPORARY] = address(
-            storage.allocate(np.uint32, TEMPORARY_ROWS * 64)
+            storage.allocate(np.uint8, TEMPORARY_BYTES)
         )
         assign(
             self.record,

@@ -1,10 +1,11 @@
 """A Program as the core's records."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
+from explorer.engine.native.records import Record
 from explorer.engine.setup.costs import Cost, costs_of
 from explorer.engine.setup.storage import Storage, Table, address, addresses
 from explorer.engine.state.code import DEPENDENCIES, FIRST_ROWS, Extra, LdsPattern, MicroCode, Step, Unit
@@ -70,7 +71,29 @@ def encode_constants(program: Program, links: Links) -> Table:
     return rows.ravel()
 
 
+@dataclass(frozen=True)
+class _Encoded:
+    gpu: Gpu
+    steps: Table
+    micro_code: Table
+
+
 def encode_steps(storage: Storage, gpu: Gpu, program: Program) -> Table:
+    """In that storage. The work is done once for a program that runs again."""
+    encoded = program.prepared.get(_Encoded)
+    if not encoded or encoded.gpu is not gpu:
+        encoded = program.prepared[_Encoded] = _encode(gpu, program)
+    steps, micro_code = copy_steps(storage, encoded.steps), _copy(storage, MicroCode, encoded.micro_code)
+    steps["micro_code"] = steps["micro_code"].view(np.int64) + (
+        address(micro_code) - address(encoded.micro_code)
+    )
+    banked = np.flatnonzero(np.isin(micro_code["operation"], (-Special.LDS, -Special.MEMORY)))
+    micro_code["pattern"][banked] = addresses(storage.allocate(LdsPattern, len(banked)))[: len(banked)]
+    return steps
+
+
+def _encode(gpu: Gpu, program: Program) -> _Encoded:
+    storage = Storage()
     instructions, lanes = program.instructions, program.resources.wave_size
     if program.directs_rounding:
         instructions = tuple(map(_with_directed_rounding, instructions))
@@ -81,8 +104,6 @@ def encode_steps(storage: Storage, gpu: Gpu, program: Program) -> Table:
     ]
     micro_code = storage.allocate(MicroCode, len(micro_ops))
     micro_code[: len(micro_ops)] = micro_ops
-    banked = np.flatnonzero(np.isin(micro_code["operation"], (-Special.LDS, -Special.MEMORY)))
-    micro_code["pattern"][banked] = addresses(storage.allocate(LdsPattern, len(banked)))[: len(banked)]
     costs = costs_of(gpu, program)
     steps = storage.allocate(Step, len(instructions))
     counts = np.array([len(instruction.micro_ops) for instruction in instructions])
@@ -105,16 +126,22 @@ def encode_steps(storage: Storage, gpu: Gpu, program: Program) -> Table:
         steps["code_line"] = steps["address"] // gpu.instruction_cache.line
     _encode_dependencies(steps, costs)
     _encode_runs(steps, instructions)
+    _encode_blocks(steps)
     steps["first_rows"] = _first_rows(steps, instructions, lanes)
     if gpu.issue.waves_in_alu_clauses:
         _encode_alu_clauses(steps, instructions)
-    return steps
+    return _Encoded(gpu, steps, micro_code)
+
+
+def _copy(storage: Storage, record: type[Record], original: Table) -> Table:
+    table = storage.allocate(record, len(original))
+    table.view(np.uint8)[:] = original.view(np.uint8)  # as bytes: NumPy copies records field by field
+    return table
 
 
 def copy_steps(storage: Storage, original: Table) -> Table:
     """For one dispatch of the program, with totals of its own."""
-    steps = storage.allocate(Step, len(original))
-    steps.view(np.uint8)[:] = original.view(np.uint8)  # as bytes: NumPy copies records field by field
+    steps = _copy(storage, Step, original)
     steps["target"] = original["target"].view(np.int64) + (address(steps) - address(original))
     return steps
 
@@ -154,6 +181,13 @@ def _encode_runs(steps: Table, instructions: tuple[Instruction, ...]) -> None:
         ends[pc], sizes[pc] = end, len(instruction.micro_ops) + following
         end, following = (end, sizes[pc]) if _is_plain(instruction) else (pc, 0)
     steps["run_end"], steps["run_micro_ops"] = ends, sizes
+
+
+def _encode_blocks(steps: Table) -> None:
+    actions = np.append(np.flatnonzero(steps["action"]), len(steps) - 1)
+    lasts, ends = actions[np.searchsorted(actions, steps["index"])], steps["micro_ops"].cumsum()
+    steps["block_steps"] = lasts + 1 - steps["index"]
+    steps["block_micro_ops"] = ends[lasts] - ends + steps["micro_ops"]
 
 
 def _first_rows(steps: Table, instructions: tuple[Instruction, ...], lanes: int) -> list[list[int]]:

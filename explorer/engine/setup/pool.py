@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from explorer.engine.setup.storage import Storage, address, addresses, assign
-from explorer.engine.state.waves import Group, Wave
+from explorer.engine.setup.storage import Storage, Table, address, assign
+from explorer.engine.state.waves import ENDED, Group, PoolRecord, Wave
 from explorer.engine.workload import Dispatch, Workload
 from explorer.errors import InputError
 from explorer.hardware import format_size, occupancy
@@ -43,8 +43,8 @@ class Pool:
 
     def __init__(self, workload: Workload, scratch_start: int, storage: Storage, checks: bool) -> None:
         dispatches = workload.dispatches
-        self.groups_per_gpu = _most_groups_alive(workload)
-        count, waves_each = self.groups_per_gpu * workload.hive, max(each.demand.waves for each in dispatches)
+        groups_per_gpu = _most_groups_alive(workload)
+        count, waves_each = groups_per_gpu * workload.hive, max(each.demand.waves for each in dispatches)
         waves = count * waves_each
         vector_dwords = max(each.program.vector_rows * each.demand.wave_size for each in dispatches)
         scratch = max(scratch_bytes(each) * each.demand.wave_size for each in dispatches)
@@ -58,19 +58,23 @@ class Pool:
         self.groups, self.waves = storage.allocate(Group, count), storage.allocate(Wave, waves)
         self.vectors = storage.allocate(np.uint32, waves * vector_dwords)
         self.lds = storage.allocate(np.uint8, count * lds_bytes)
-        self.groups["next_free"][:-1] = addresses(self.groups)[1:]
-        self.groups["next_free"][self.groups_per_gpu - 1 :: self.groups_per_gpu] = 0
+        self.record = storage.allocate(PoolRecord, 1)
         assign(
-            self.groups,
-            waves=addresses(self.waves)[::waves_each],
-            lds=address(self.lds, np.arange(count) * lds_bytes),
-            shadow=address(storage.allocate(np.int64, count * shadow_words), np.arange(count) * shadow_words),
+            self.record[0],
+            groups=address(self.groups),
+            groups_per_gpu=groups_per_gpu,
+            waves=address(self.waves),
+            waves_each=waves_each,
+            vectors=address(self.vectors),
+            vector_bytes=4 * vector_dwords,
+            lds=address(self.lds),
+            lds_bytes=lds_bytes,
+            shadow=address(storage.allocate(np.int64, count * shadow_words)),
+            shadow_words=shadow_words,
+            scratch=address(storage.allocate(np.uint8, waves * scratch)),
+            scratch_bytes=scratch,
+            physical_scratch=scratch_start,
         )
-        numbers = np.arange(waves)
-        assign(
-            self.waves,
-            number=numbers,
-            vectors=address(self.vectors, numbers * vector_dwords),
-            scratch=address(storage.allocate(np.uint8, waves * scratch), numbers * scratch),
-            physical_scratch=scratch_start + numbers * scratch,
-        )
+
+    def live_waves(self) -> Table:
+        return self.waves[(self.waves["launch"] != 0) & (self.waves["blocked_on"] != ENDED)]

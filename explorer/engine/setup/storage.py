@@ -11,6 +11,8 @@ from explorer.engine.native.records import POINTER, Shape, dtype_of
 
 Table = NDArray[Any]
 _ALIGNMENT = 64
+# A large table asks for so much that malloc maps fresh pages, and huge ones, and has no old ones to clear.
+_LARGE, _HUGE_PAGE, _FRESH = 1 << 19, 1 << 21, 33 << 20
 _PAGE = 1 << 16
 _ZEROS = bytes(_PAGE)
 
@@ -53,8 +55,10 @@ class Storage:
         """Zeroed and aligned. The system commits a page only when it is first written."""
         dtype = dtype_of(shape)
         size = max(count, 1) * dtype.itemsize
-        raw = np.zeros(size + _ALIGNMENT, np.uint8)
-        start = -address(raw) % _ALIGNMENT
+        alignment = _ALIGNMENT if size < _LARGE else _HUGE_PAGE
+        room = size + alignment + _ALIGNMENT  # the core may read a vector from the last element on
+        raw = np.zeros(room if size < _LARGE else max(room, _FRESH), np.uint8)
+        start = -address(raw) % alignment
         self.tables.append(raw[start : start + size].view(dtype))
         return self.tables[-1]
 

@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import Annotated
 
 from explorer.engine.causes import Cause
-from explorer.engine.native.records import I8, I16, I32, Inline, Record, Span
+from explorer.engine.native.records import I8, I16, I32, Embedded, Inline, Record, Span
 from explorer.isa.microcode import MAX_OPERANDS
 from explorer.isa.program import Tally
 
@@ -53,13 +53,24 @@ class Notice(IntEnum):
     STALE = 9
 
 
+class Note(Record):
+    """An instruction's first warning of one sort, with two numbers for the message."""
+
+    kind: int  # 0: it has none
+    rank: int  # of the group
+    first: int
+    second: int
+
+
 class LdsPattern(Record):
-    """The last addresses of an LDS access that had no conflict. Most accesses repeat theirs, shifted."""
+    """The last addresses of an LDS access, and their conflicts. Most accesses repeat theirs, shifted."""
 
     lanes: int
     alignment: int
-    distinct_lanes: int  # the first with each address; 0: not worked out yet
+    conflicts: int
+    crowded_banks: int  # a bit each, counted from the first active lane's
     offsets: Annotated[Span[I32], Inline(64)]  # from the first active lane's
+    extra_words: Annotated[Span[I8], Inline(64)]  # of each crowded bank
 
 
 class MicroCode(Record):
@@ -123,6 +134,8 @@ class Step(Record):
     ]  # byte offsets of registers that its run uses; -1: none
     condition: I32
     address: I32
+    block_steps: I32  # from here to the next with an action, both included
+    block_micro_ops: I32
     target: "Step"
 
     executions: int
@@ -135,8 +148,6 @@ class Step(Record):
     worst_cost: int  # 1 + the most lines beyond the ideal, or conflict cycles, of one execution
     worst_cycle: int
     worst_wave: int
-    race_partner: I32  # 1 + the index of the instruction that it raced with in LDS
-    race_address: I32
-    unwritten_address: I32  # 1 + the first LDS address that it read before any write
-    notice: I32
-    notice_details: Annotated[Span[int], Inline(2)]
+    race: Annotated[Note, Embedded]  # an address in LDS, and the instruction that it raced with there
+    unwritten: Annotated[Note, Embedded]  # an address in LDS that it read before any write
+    notice: Annotated[Note, Embedded]  # its kind is a `Notice`

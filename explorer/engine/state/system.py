@@ -4,6 +4,7 @@ from enum import IntEnum
 from typing import Annotated
 
 from explorer.engine.native.records import I16, I32, U8, U32, Embedded, Inline, Record, Span
+from explorer.engine.state.code import MicroCode
 from explorer.engine.state.commands import Command, Engine, Queue
 from explorer.engine.state.counters import CompressionCounters, PortCounters
 from explorer.engine.state.graphics import Pipeline
@@ -11,8 +12,8 @@ from explorer.engine.state.memory import Cache, Compressed, Dram, Link, Region, 
 from explorer.engine.state.probe import Probe
 from explorer.engine.state.sanitizer import Sanitizer
 from explorer.engine.state.surface import Surface
-from explorer.engine.state.waves import Cu, DispatchRecord, Group, Simd, Wave
-from explorer.isa.microcode import Space
+from explorer.engine.state.waves import Cu, DispatchRecord, Group, PoolRecord, Simd, Wave
+from explorer.isa.microcode import TEMPORARY_ROWS, Space
 
 WHEEL = 2048  # cycles that the schedule looks ahead; anything later is looked at again then
 MAX_LANES = 64
@@ -21,6 +22,7 @@ LINE_TABLE = 2 * MAX_LINES
 MAX_SURFACE_BLOCKS = 5 * MAX_LANES
 MAX_ACCESS_DWORDS = 4  # of one lane
 MAX_MATRIX_OUTPUTS = 2048
+TEMPORARY_BYTES = 4 * MAX_LANES * (TEMPORARY_ROWS + 1)  # a vector may be read from the last row on
 
 
 class Fault(IntEnum):
@@ -51,6 +53,15 @@ class Line(Record):
     sharers: I32  # the most of those that have one address
 
 
+class Strip(Record):
+    """Neighbouring lanes whose addresses are evenly spaced."""
+
+    lane: int
+    count: int
+    start: int
+    stride: int
+
+
 class Tick(Record):
     """What is due in one cycle of the wheel."""
 
@@ -70,6 +81,9 @@ class System(Record):
     checks_lds: int
     sanitizer: Sanitizer  # null in all but the sanitiser's own run
     formulas: Span[int]
+    pool: PoolRecord
+    crew: "Crew"  # null, unless groups may run side by side
+    is_worker: int  # this is a worker's copy
     probe: Probe
 
     memory: Span[U8]
@@ -111,6 +125,11 @@ class Scratch(Record):
     unit_latency: int
     gather_shift: int  # 2 to this power of lines take the time of one
     line_count: int
+    strip_count: int
+    lowest: int  # of the strips' addresses
+    highest: int
+    strips: Annotated[Span[Strip], Inline(MAX_LANES // 8)]
+    narrowed: Annotated[MicroCode, Embedded]  # for lanes of which only a part is within a buffer's range
     lines: Annotated[Span[Line], Inline(MAX_LINES)]
     line_table: Annotated[Span[I32], Inline(LINE_TABLE)]
     addresses: Annotated[Span[int], Inline(MAX_LANES)]
@@ -210,6 +229,7 @@ class Chip(Record):
     dispatcher_free_at: int  # in ticks
     engines_free_at: Span[int]
     free_group: Group
+    fresh_groups: int
     started_waves: int
     ended_waves: int
     instructions_at_last_end: int
@@ -223,3 +243,43 @@ class Chip(Record):
     free_request: Request
 
     scratch: Annotated[Scratch, Embedded]
+
+
+class Worker(Record):
+    """What one host core needs to run groups. See `core/workers.py`."""
+
+    temporaries: Annotated[Span[U8], Inline(TEMPORARY_BYTES)]
+    entries: Span[int]  # how often a block began at each instruction
+    simd: Simd
+    next_place: int  # of its share of the pool
+    last_place: int
+    next_rank: int  # of the groups that it has claimed
+    last_rank: int
+    appetite: int  # how many it will claim next
+    free: Group
+    aside: Group
+    last_aside: Group
+    instructions: int
+    ended_waves: int
+    ended_groups: int
+    system: Annotated[System, Embedded]
+    chip: Annotated[Chip, Embedded]
+
+
+class Crew(Record):
+    """The workers of a functional run, and the dispatch that they share."""
+
+    system: System
+    workers: Span[Worker]
+    size: int
+    enlisted: int
+    launch: DispatchRecord  # null: they have none
+    places: int  # how many of its groups the chip would hold
+    resident_waves: int
+    uncounted: int  # instructions that make no whole cycle yet
+    end: int  # no group from here on runs: it is past the grid, or past one that faulted
+    fault: int
+    is_pausing: int
+    padding: Annotated[Span[int], Inline(5)]  # what changes often has a line of the host's cache to itself
+    lock: Annotated[Span[int], Inline(1)]
+    claimed: int

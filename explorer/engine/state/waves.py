@@ -14,6 +14,9 @@ from explorer.isa.microcode import SCALAR_DWORDS
 from explorer.isa.program import Tally
 
 NEVER = 1 << 62
+BLOCKED = (1 << 15) - 1  # in a `Bench`: never, or no wave
+SLOT_BITS = 6
+MAX_SLOTS = 1 << SLOT_BITS
 TALLY_RING = 64
 TALLY_LINE_BITS = 12
 TRACE_LENGTH = 4096
@@ -66,32 +69,37 @@ class Cu(Record):
     traced: int
 
 
-class Contender(Record):
-    """What a SIMD's arbiter needs to know of a wave."""
+class Bench(Record):
+    """What a SIMD's arbiter knows of sixteen wave slots. See `core/arbiter.py`."""
 
-    ready_at: int
-    wave: "Wave"
-    unit: I32
-    port: I32
+    issues_at: Annotated[Span[I16], Inline(16)]  # once its units are free too
+    ranks: Annotated[Span[I16], Inline(16)]  # how many of the SIMD's waves are older, above the slot's number
+    needs: Annotated[Span[I16], Inline(16)]  # a bit for each `Unit`
+    ready_at: Annotated[Span[I16], Inline(16)]
 
 
 class Simd(Record):
-    contenders: Span[Contender]  # oldest first
-    wave_count: int
+    """What every turn needs comes first, and the whole is an odd multiple of 64 bytes."""
+
+    origin: int
     likely_wave: "Wave"  # to issue next
     cu: Cu
     counters: SimdCounters
     actor: I32
     phase: I32  # the cycle of its first turn
-    free_at: Annotated[Span[int], Inline(len(Unit))]
-    queued_accesses: int
+    bench_count: I16  # that have ever been used
+    wave_count: I16
+    queued_accesses: I32
     waves_in_alu: int
+    free_at: Annotated[Span[int], Inline(len(Unit))]
+    benches: Annotated[Span[Bench], Inline(MAX_SLOTS // 16)]
+    waves: Annotated[Span[Span["Wave"]], Inline(MAX_SLOTS)]  # by slot
     number: int  # within its CU
     used_slots: int  # a bit each
     free_vgprs: int
     free_sgprs: int
     counted_to: int
-    padding: Annotated[Span[int], Inline(2)]  # to whole lines of the host's cache
+    padding: Annotated[Span[int], Inline(3)]
 
 
 class Host(Record):
@@ -125,6 +133,7 @@ class DispatchRecord(Record):
     wave_size: int
     all_lanes: int
     checks_barriers: int  # 1: for waves; 2: also for lanes, and that all are at the same barrier
+    is_independent: int  # its groups may run in any order: see `core/workers.py`
     takes_turns: int  # its waves stand in a line: see `core/turns.py`
     last_in_line: "Wave"
 
@@ -157,6 +166,7 @@ class DispatchRecord(Record):
     allocated_lds: int
     takes_group_slot: int
     lds_bytes: int
+    vector_bytes: int
     scratch_bytes: int
     shadow_shift: int  # log2 of the bytes that one entry of the LDS check covers
     ray_tests: Span[RayTests]  # by wave and lane
@@ -183,6 +193,9 @@ class Group(Record):
     waiting_waves: int
     barrier: Step
     position: Annotated[Span[int], Inline(3)]
+    rank: int  # with a worker, how many groups started before it; otherwise 0
+    next_turn: "Group"  # in a worker's lists
+    next_wave: int
     work: int  # a shader's batch or packet
     is_shaded: Span[int]  # which is told when it ends
 
@@ -201,7 +214,6 @@ class Wave(Record):
     vectors: Span[U8]
     launch: DispatchRecord
     simd: Simd
-    contender: Contender
     accounted: int  # every cycle before this has its cause
     cause: I8
     blocked_on: I8
@@ -214,8 +226,8 @@ class Wave(Record):
     last_pc: I32
     number: I32  # in the chip's table
     group: Group
-    scalars: Annotated[Span[U8], Inline(4 * SCALAR_DWORDS)]
     serial: int
+    scalars: Annotated[Span[U8], Inline(4 * SCALAR_DWORDS)]
     ordinal: int  # within its dispatch
     lanes: int  # those that hold a work-item
     scratch: Span[U8]
@@ -227,3 +239,22 @@ class Wave(Record):
     earlier: "Wave"  # its neighbours in the line
     later: "Wave"
     turns: int  # that it has passed on, or `LEFT_LINE`
+    padding: Annotated[Span[int], Inline(1)]
+
+
+class PoolRecord(Record):
+    """A batch's places for groups and their waves. The sizes are those of one place."""
+
+    groups: Span[Group]
+    groups_per_gpu: int
+    waves: Span[Wave]
+    waves_each: int
+    vectors: Span[U8]
+    vector_bytes: int
+    lds: Span[U8]
+    lds_bytes: int
+    shadow: Span[int]
+    shadow_words: int
+    scratch: Span[U8]
+    scratch_bytes: int
+    physical_scratch: int

@@ -1,0 +1,54 @@
+"""Shares a functional run's groups among the host's cores. The workers themselves are `core/workers.py`."""
+
+import os
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from explorer.engine.setup.storage import Storage, address, assign
+from explorer.engine.state.system import Crew, Worker
+from explorer.engine.workload import Workload
+
+_FIRST_WORK, _MOST_GROWTH = 20_000, 16  # instructions; and times as many in the next call
+_CALL_SECONDS = 0.02
+_APART_WORDS = 16  # between two workers' counts, so that they share no line of the host's cache
+
+
+def host_cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def can_share(workload: Workload) -> bool:
+    """Only a dispatch that has the GPU to itself is shared, and only if nothing depends on a group's CU."""
+    runs_in_order = len(workload.queues) == 1 and all(each.barrier for each in workload.commands)
+    is_plain = workload.hive == 1 and not workload.gpu.vector_memory.stale_reads
+    return runs_in_order and is_plain and not any(each.reliefs for each in workload.dispatches)
+
+
+class Sharing:
+    def __init__(self, workload: Workload, cores: int, system: int, storage: Storage) -> None:
+        dispatches = workload.dispatches
+        size = min(cores, workload.gpu.chip.compute_units, max(each.groups for each in dispatches) or 1)
+        words = max(len(each.program.instructions) for each in dispatches) + _APART_WORDS
+        self._workers, self.table = storage.allocate(Worker, size), storage.allocate(Crew, 1)
+        self._workers["entries"] = address(storage.allocate(np.int64, size * words), np.arange(size) * words)
+        self.record = self.table[0]
+        assign(self.record, system=system, workers=address(self._workers), size=size)
+        self._work = _FIRST_WORK
+
+    def work(self, run_share: Callable[[int, int, int], None], until: int) -> None:
+        """For some milliseconds. A dispatch's first call starts no thread, since most end within it."""
+        start, first = time.perf_counter(), address(self._workers)
+        if not self.record["claimed"]:
+            self._work = _FIRST_WORK
+        others = range(1, self.record["enlisted"] if self.record["claimed"] else 0)
+        # New threads each time cost little, and leave none behind for a forked process to wait for.
+        with ThreadPoolExecutor(len(others) or 1) as pool:
+            for number in others:
+                pool.submit(run_share, address(self._workers, number), until, self._work)
+            run_share(first, until, self._work)
+        growth = min(_CALL_SECONDS / max(time.perf_counter() - start, 1e-6), _MOST_GROWTH)
+        self._work = max(int(self._work * growth), _FIRST_WORK)
