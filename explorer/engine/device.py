@@ -201,7 +201,7 @@ class SimulatedDevice:
             **dict.fromkeys(("next_queue", "next_simd", "started_waves", "ended_waves"), 0),
             **dict.fromkeys(("instructions", "instructions_at_last_end"), 0),
         )
-        chip.counters[:] = chip.simds["likely_wave"] = 0  # the waves of the batch before are gone
+        chip.counters[:] = 0
         for hosts in chip.hosts.values():
             hosts["full_for"] = 0
         for pages in self.space.written if self._has_run and self.timed else ():

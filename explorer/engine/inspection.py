@@ -74,9 +74,9 @@ class Inspection:
             raise InputError(f"There is no CU {cu}; the {chip.gpu.short_name} has {len(chip.cus)}.")
         simds = chip.gpu.cu.simds
         return [
-            waves[index_of(waves, pointer)]
+            waves[number]
             for simd in chip.simds[cu * simds : (cu + 1) * simds]
-            for pointer in simd["waves"][simd["benches"]["ranks"].ravel() != BLOCKED]
+            for number in simd["benches"]["waves"][simd["benches"]["ranks"] != BLOCKED]
         ]
 
     def issues(self, cu: int, trace: Table | None, skip: int = 0) -> Table:

@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from explorer.engine.setup.storage import Storage, address, assign
+from explorer.engine.setup.storage import Storage, address, addresses, assign
+from explorer.engine.state.code import PATTERNS, Pattern
 from explorer.engine.state.system import Crew, Worker
 from explorer.engine.workload import Workload
 
@@ -35,6 +36,7 @@ class Sharing:
         words = max(len(each.program.instructions) for each in dispatches) + _APART_WORDS
         self._workers, self.table = storage.allocate(Worker, size), storage.allocate(Crew, 1)
         self._workers["entries"] = address(storage.allocate(np.int64, size * words), np.arange(size) * words)
+        self._workers["patterns"] = addresses(storage.allocate(Pattern, size * PATTERNS))[::PATTERNS]
         self.record = self.table[0]
         assign(self.record, system=system, workers=address(self._workers), size=size)
         self._work = _FIRST_WORK

@@ -1,124 +1,111 @@
 """Which of a SIMD's waves may issue, and when. It looks at sixteen wave slots at a time.
 
-Times here are shorts, counted from `Simd.origin`. One that lies too far ahead only wakes the SIMD for nothing.
+Times here are shorts, counted from `Chip.origin`. One too far ahead only wakes the SIMD for nothing.
 """
 
-from explorer.engine.native.bindings import apart, routine
-from explorer.engine.native.vectors import LANES, choose, lane_numbers, put_vector, smallest, vector_at
+from explorer.engine.native.bindings import apart, inline, routine
+from explorer.engine.native.vectors import LANES, choose, put_vector, set_lanes, smallest, vector_at
 from explorer.engine.state.code import Unit
-from explorer.engine.state.waves import BLOCKED, NEVER, RUNNABLE, SLOT_BITS, Simd, Wave
+from explorer.engine.state.system import Chip
+from explorer.engine.state.waves import BLOCKED, RUNNABLE, SLOT_BITS, Simd, Wave
 
+OLDEST_ORIGIN = 1 << 14  # cycles ago
 _UNITS = len(Unit)
-_OLDEST_ORIGIN = 1 << 14  # cycles ago
+_FAR = BLOCKED - 1
 _OLDER = 1 << SLOT_BITS  # by one place in `Bench.ranks`
-
-
-@routine
-def _short(simd: Simd, cycle: int) -> int:
-    return BLOCKED if cycle >= NEVER else min(max(cycle - simd.origin, 0), BLOCKED - 1)
 
 
 @routine
 def seat(simd: Simd, wave: Wave) -> None:
     """As the youngest."""
-    simd.waves[wave.slot] = wave
-    simd.benches[wave.slot >> 4].ranks[wave.slot & LANES - 1] = simd.wave_count << SLOT_BITS | wave.slot
-    simd.bench_count = max(simd.bench_count, (wave.slot >> 4) + 1)
+    bench, place = simd.benches[wave.slot >> 4], wave.slot & LANES - 1
+    bench.waves[place], bench.ranks[place] = wave.number, simd.wave_count << SLOT_BITS | wave.slot
+    wave.seat = bench.ready_at + place
 
 
 @routine
-def unseat(simd: Simd, wave: Wave) -> None:
-    withdraw(simd, wave)
+def unseat(chip: Chip, simd: Simd, wave: Wave) -> None:
+    withdraw(wave)
     own = simd.benches[wave.slot >> 4].ranks[wave.slot & LANES - 1]
-    for number in range(simd.bench_count):
+    for number in range(chip.bench_count):
         ranks = vector_at(simd.benches[number].ranks)
         younger = (ranks > own) & (ranks < BLOCKED)
         put_vector(simd.benches[number].ranks, choose(ranks == own, BLOCKED, ranks - (younger & _OLDER)))
 
 
 @routine
-def _set_slot(simd: Simd, slot: int, ready_at: int, issues_at: int, needs: int) -> None:
-    """In whole vectors, because reading one would wait for a narrower store to finish."""
-    bench = simd.benches[slot >> 4]
-    before = vector_at(bench.issues_at)
-    own = lane_numbers(before) == slot & LANES - 1
-    put_vector(bench.issues_at, choose(own, issues_at, before))
-    bench.ready_at[slot & LANES - 1], bench.needs[slot & LANES - 1] = ready_at, needs
-
-
-@routine
-def contend(simd: Simd, wave: Wave) -> None:
+def contend(chip: Chip, wave: Wave) -> None:
     """The wave is ready for its step once its cycles so far have passed."""
-    step = wave.step
-    issues_at = max(wave.accounted, max(simd.free_at[step.unit], simd.free_at[step.port]))
-    needs = 1 << step.unit | 1 << step.port
-    _set_slot(simd, wave.slot, _short(simd, wave.accounted), _short(simd, issues_at), needs)
+    wave.seat[0], wave.seat[LANES] = min(wave.accounted - chip.origin, _FAR), wave.step.needs
 
 
 @routine
-def withdraw(simd: Simd, wave: Wave) -> None:
-    _set_slot(simd, wave.slot, BLOCKED, BLOCKED, 0)
+def withdraw(wave: Wave) -> None:
+    wave.seat[0] = BLOCKED
 
 
 @routine
-def occupy(simd: Simd, unit: int, until: int) -> None:
-    """No sooner than it was to be free."""
-    simd.free_at[unit] = until
-    short = _short(simd, until)
-    for number in range(simd.bench_count):
-        bench = simd.benches[number]
-        before = vector_at(bench.issues_at)
-        is_held_up = (vector_at(bench.needs) & 1 << unit > 0) & (before < short)
-        put_vector(bench.issues_at, choose(is_held_up, short, before))
+def free_unit_at(chip: Chip, simd: Simd, unit: int, cycle: int) -> None:
+    simd.free_at[unit] = min(cycle - chip.origin, _FAR)
+    if cycle - chip.origin >= _FAR:
+        simd.far_free_at[unit] = cycle
 
 
 @routine
-def vacate(simd: Simd, unit: int, at: int) -> None:
-    simd.free_at[unit] = at
-    for number in range(simd.bench_count):
-        bench = simd.benches[number]
-        issues_at, needs = vector_at(bench.ready_at), vector_at(bench.needs)
-        for each in range(1, _UNITS):
-            short = _short(simd, simd.free_at[each])
-            issues_at = choose((needs & 1 << each > 0) & (issues_at < short), short, issues_at)
-        put_vector(bench.issues_at, issues_at)
-
-
-@routine
-def keep_up(simd: Simd, now: int) -> None:
-    if now - simd.origin >= _OLDEST_ORIGIN:
-        _move_origin(simd, now)
+def close_unit(simd: Simd, unit: int) -> None:
+    simd.free_at[unit] = BLOCKED
 
 
 @routine
 @apart
-def _move_origin(simd: Simd, now: int) -> None:
-    simd.origin = now
-    for slot in range(LANES * simd.bench_count):
-        if simd.used_slots >> slot & 1 and simd.waves[slot].blocked_on == RUNNABLE:
-            contend(simd, simd.waves[slot])
+def move_origin(chip: Chip) -> None:
+    before, now = chip.origin, chip.system.cycle
+    chip.origin = now
+    for number in range(chip.simd_count):
+        simd = chip.simds[number]
+        for unit in range(_UNITS):
+            if 0 < simd.free_at[unit] < BLOCKED:
+                cycle = simd.far_free_at[unit] if simd.free_at[unit] == _FAR else before + simd.free_at[unit]
+                free_unit_at(chip, simd, unit, max(cycle, now))
+        for slot in range(chip.wave_slots if simd.used_slots else 0):
+            if simd.used_slots >> slot & 1 and wave_of(chip, simd, slot).blocked_on == RUNNABLE:
+                wave = wave_of(chip, simd, slot)
+                wave.seat[0] = min(max(wave.accounted - now, 0), _FAR)
 
 
 @routine
-def oldest_ready(simd: Simd, cycle: int, first_rank: int) -> int:
-    """The rank of the oldest wave, from that rank on, that can issue at the cycle. `BLOCKED` if none can."""
-    found, short = BLOCKED, cycle - simd.origin
-    for number in range(simd.bench_count):
-        ranks = vector_at(simd.benches[number].ranks)
-        passed_over = (vector_at(simd.benches[number].issues_at) > short) | (ranks < first_rank)
-        found = min(found, smallest(ranks | passed_over))
+def busy_units(simd: Simd, now: int) -> int:
+    """A bit for each. Here and below, times are shorts."""
+    return set_lanes(vector_at(simd.free_at) > now)
+
+
+@routine
+@inline
+def oldest_ready(simd: Simd, benches: int, now: int, busy: int, first_rank: int) -> int:
+    """The rank of the oldest wave, from that rank on, that is ready and needs no busy unit; or `BLOCKED`."""
+    found = _oldest_on(simd, 0, now, busy, first_rank)
+    for number in range(1, benches):
+        found = min(found, _oldest_on(simd, number, now, busy, first_rank))
     return found
 
 
 @routine
-def oldest(simd: Simd, first_rank: int) -> int:
-    """Likewise, whether it is ready or not."""
-    return oldest_ready(simd, simd.origin + BLOCKED, first_rank)
+@inline
+def _oldest_on(simd: Simd, number: int, now: int, busy: int, first_rank: int) -> int:
+    bench = simd.benches[number]
+    ranks, is_held_up = vector_at(bench.ranks), vector_at(bench.needs) & busy > 0
+    passed_over = (vector_at(bench.ready_at) > now) | is_held_up | (ranks < first_rank)
+    return BLOCKED if set_lanes(passed_over) == (1 << LANES) - 1 else smallest(ranks | passed_over)
 
 
 @routine
-def wave_of(simd: Simd, rank: int) -> Wave:
-    return simd.waves[rank & _OLDER - 1]
+def wave_of(chip: Chip, simd: Simd, rank: int) -> Wave:
+    return chip.waves[simd.benches[(rank & _OLDER - 1) >> 4].waves[rank & LANES - 1]]
+
+
+@routine
+def needs_of(simd: Simd, rank: int) -> int:
+    return simd.benches[(rank & _OLDER - 1) >> 4].needs[rank & LANES - 1]
 
 
 @routine
@@ -128,8 +115,20 @@ def next_rank(rank: int, has_ended: bool) -> int:
 
 
 @routine
-def soonest_issue(simd: Simd) -> int:
-    short = BLOCKED
-    for number in range(simd.bench_count):
-        short = min(short, smallest(vector_at(simd.benches[number].issues_at)))
-    return NEVER if short == BLOCKED else simd.origin + short
+@inline
+def soonest_ready(simd: Simd, benches: int) -> int:
+    short = smallest(vector_at(simd.benches[0].ready_at))
+    for number in range(1, benches):
+        short = min(short, smallest(vector_at(simd.benches[number].ready_at)))
+    return short
+
+
+@routine
+def next_change(simd: Simd, benches: int, now: int) -> int:
+    """When next a wave becomes ready, or a unit free."""
+    free_at = vector_at(simd.free_at)
+    short = min(smallest(free_at | (free_at < now + 1)), BLOCKED)
+    for number in range(benches):
+        ready_at = vector_at(simd.benches[number].ready_at)
+        short = min(short, smallest(ready_at | (ready_at < now + 1)))
+    return short

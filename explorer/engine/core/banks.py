@@ -1,39 +1,27 @@
 """The passes that an access needs over the banks of the local data share."""
 
 from explorer.engine.core.probe import note_pass
-from explorer.engine.native.bindings import routine
+from explorer.engine.native.bindings import apart, routine
 from explorer.engine.native.primitives import count_bits, lowest_bit
-from explorer.engine.native.records import U32, Span
 from explorer.engine.native.vectors import LANES, put_vector, set_lanes, vector_at
-from explorer.engine.state.code import LdsPattern, MicroCode
+from explorer.engine.state.code import MicroCode, Pattern
 from explorer.engine.state.counters import TICK_BITS
 from explorer.engine.state.system import Chip
 from explorer.engine.state.waves import Wave
 
 
 @routine
-def repeats_pattern(wave: Wave, code: MicroCode, bases: Span[U32], lanes: int, first: int) -> bool:
-    """`bases` differ as the lanes' addresses do, and `first` is the first lane's address."""
-    pattern, base, same = code.pattern, bases[lowest_bit(lanes) & 63], 0
-    for lane in range(0, wave.launch.wave_size, LANES):
-        same |= set_lanes(vector_at(bases + lane) - base == vector_at(pattern.offsets + lane)) << lane
-    is_aligned = pattern.alignment == first & (1 << _width_shift(code)) - 1
-    return pattern.lanes == lanes and is_aligned and not lanes & ~same
+def alignment_of(code: MicroCode, address: int) -> int:
+    return address & (1 << _width_shift(code)) - 1
 
 
 @routine
-def learn_pattern(chip: Chip, wave: Wave, code: MicroCode, bases: Span[U32], lanes: int) -> None:
-    """Counts the conflicts of the offsets in `chip.scratch.addresses`."""
-    pattern, first_lane = code.pattern, lowest_bit(lanes) & 63
-    width_shift, is_atomic, first = (
-        _width_shift(code),
-        code.is_atomic != 0,
-        chip.scratch.addresses[first_lane],
-    )
-    pattern.lanes, pattern.alignment = lanes, first & (1 << width_shift) - 1
-    pattern.conflicts = pattern.crowded_banks = 0
-    for lane in range(0, wave.launch.wave_size, LANES):
-        put_vector(pattern.offsets + lane, vector_at(bases + lane) - bases[first_lane])
+@apart
+def count_conflicts(chip: Chip, wave: Wave, code: MicroCode, pattern: Pattern, lanes: int) -> None:
+    """Of the offsets in `chip.scratch.addresses`."""
+    width_shift, is_atomic = _width_shift(code), code.is_atomic != 0
+    first = chip.scratch.addresses[lowest_bit(lanes) & 63]
+    pattern.alignment, pattern.conflicts, pattern.crowded_banks = alignment_of(code, first), 0, 0
     per_pass = min(chip.lds_lanes_per_pass >> width_shift - 2, wave.launch.wave_size)
     is_crossed = chip.lds_crosses_wide_reads != 0 and code.size == 16 and code.is_load != 0
     for lane in range(0, wave.launch.wave_size, per_pass):
@@ -68,9 +56,9 @@ def _crossed(first: int, count: int) -> int:
 
 
 @routine
-def time_passes(chip: Chip, wave: Wave, code: MicroCode, lanes: int, first: int) -> None:
-    """Of an access that has its pattern, with the first lane at that address."""
-    width_shift, pattern = _width_shift(code), code.pattern
+def time_passes(chip: Chip, wave: Wave, code: MicroCode, pattern: Pattern, lanes: int, first: int) -> None:
+    """Of an access whose conflicts are counted, with the first lane at that address."""
+    width_shift = _width_shift(code)
     crowded, bank_conflicts = pattern.crowded_banks, wave.simd.cu.bank_conflicts
     while crowded:
         place = lowest_bit(crowded)
@@ -138,7 +126,7 @@ def _count_words(chip: Chip, lanes: int, width_shift: int, is_atomic: bool) -> N
 
 
 @routine
-def _add_conflicts(chip: Chip, pattern: LdsPattern, width_shift: int, first_word: int) -> None:
+def _add_conflicts(chip: Chip, pattern: Pattern, width_shift: int, first_word: int) -> None:
     """A pass is repeated until its deepest bank is done."""
     bank_mask, depths, crowded, deepest = _bank_mask(chip, width_shift), chip.scratch.bank_depths, 0, 1
     for bank in range(0, bank_mask + 1, LANES):

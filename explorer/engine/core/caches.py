@@ -12,8 +12,9 @@ from explorer.engine.core.schedule import post
 from explorer.engine.core.stale import empty
 from explorer.engine.core.translation import translate
 from explorer.engine.native.bindings import routine
-from explorer.engine.native.primitives import quotient
+from explorer.engine.native.primitives import lowest_bit, quotient
 from explorer.engine.native.records import Span
+from explorer.engine.native.vectors import LONG_LANES, choose, lane_numbers, put_vector, set_lanes, vector_at
 from explorer.engine.state.counters import TICK_BITS
 from explorer.engine.state.memory import (
     TAG_DIRTY,
@@ -32,6 +33,7 @@ from explorer.engine.state.memory import (
 from explorer.engine.state.system import Chip
 
 _PAGE_LINES_SHIFT = 6
+_WAYS_AT_ONCE = 16
 
 
 @routine
@@ -47,21 +49,32 @@ def _set_of(cache: Cache, local_address: int) -> Span[int]:
 @routine
 def _way_of(cache: Cache, tags: Span[int], address: int) -> int:
     """`cache.ways` if the line is absent."""
-    wanted = (address >> cache.line_shift) + 1
-    if tags[0] >> TAG_LINE_SHIFT == wanted:
-        return 0
-    # A line is in one way at most, and a sum with no branch in it becomes vector code.
-    found = 0
-    for way in range(cache.ways):
-        found += way if tags[way] >> TAG_LINE_SHIFT & TAG_LINE_BITS == wanted else 0
-    return found or cache.ways
+    wanted, ways = (address >> cache.line_shift) + 1 << TAG_LINE_SHIFT, cache.ways
+    if ways <= LONG_LANES:
+        return min(lowest_bit(_matches(tags, wanted)), ways)
+    for first in range(0, ways, _WAYS_AT_ONCE):
+        found = 0
+        for way in range(0, _WAYS_AT_ONCE, LONG_LANES):
+            found |= _matches(tags + (first + way), wanted) << way
+        if found:
+            return min(first + lowest_bit(found), ways)
+    return ways
+
+
+@routine
+def _matches(tags: Span[int], wanted: int) -> int:
+    return set_lanes(vector_at(tags) & -(1 << TAG_LINE_SHIFT) == wanted)
 
 
 @routine
 def _put_first(tags: Span[int], way: int, tag: int) -> None:
     """Drops the tag at `way`."""
-    for position in range(way, 0, -1):
-        tags[position] = tags[position - 1]
+    first = way & -LONG_LANES
+    kept = vector_at(tags + first)
+    put_vector(tags + first, choose(lane_numbers(kept) > way - first, kept, vector_at(tags + (first - 1))))
+    while first:
+        first -= LONG_LANES
+        put_vector(tags + first, vector_at(tags + (first - 1)))
     tags[0] = tag
 
 
@@ -82,10 +95,11 @@ def _evict(chip: Chip, cache: Cache, tag: int, cause: Request) -> None:
 def is_resident(cache: Cache, address: int) -> bool:
     """A quick read of an unsliced cache, which counts only if it hits."""
     tags = _set_of(cache, address)
-    way = _way_of(cache, tags, address)
-    if way == cache.ways or tags[way] & TAG_FILL:
-        return False
-    _put_first(tags, way, tags[way])
+    if tags[0] != (address >> cache.line_shift) + 1 << TAG_LINE_SHIFT:
+        way = _way_of(cache, tags, address)
+        if way == cache.ways or tags[way] & TAG_FILL:
+            return False
+        _put_first(tags, way, tags[way])
     cache.counters.hits += 1
     return True
 

@@ -1,21 +1,16 @@
 """Runs the chips, one cycle after another."""
 
+from explorer.engine.core.arbiter import OLDEST_ORIGIN, move_origin
 from explorer.engine.core.commands import count_work
 from explorer.engine.core.dispatcher import count_residency
 from explorer.engine.core.dram import serve_channel
-from explorer.engine.core.issue import take_turn
+from explorer.engine.core.issue import take_turns
 from explorer.engine.core.memory_unit import deliver, serve_port
-from explorer.engine.core.prefetch import (
-    prefetch_contenders,
-    prefetch_operands,
-    prefetch_request,
-    prefetch_simd,
-    prefetch_waiter,
-)
+from explorer.engine.core.prefetch import prefetch_request, prefetch_waiter
 from explorer.engine.core.queues import dispatch
 from explorer.engine.core.untimed import run_untimed
 from explorer.engine.native.bindings import routine
-from explorer.engine.native.primitives import is_below, lowest_bit, null_like
+from explorer.engine.native.primitives import lowest_bit, null_like
 from explorer.engine.state.system import WHEEL, Chip, Tick
 
 _CYCLES_PER_WORK = 16  # idle cycles are cheap, but not free
@@ -41,6 +36,8 @@ def advance(chip: Chip, until: int, work: int) -> None:
 
 @routine
 def _run_cycle(chip: Chip) -> None:
+    if chip.system.cycle - chip.origin >= OLDEST_ORIGIN:
+        move_origin(chip)
     number = chip.system.cycle & WHEEL - 1
     tick = chip.wheel[number]
     soon = chip.wheel[chip.system.cycle + 1 & WHEEL - 1].first
@@ -89,21 +86,15 @@ def _run_actors(chip: Chip, tick_number: int) -> None:
             due[count] = 64 * word + lowest_bit(bits) - chip.first_simd_actor
             bits &= bits - 1
             count += 1
-    for position in range(count):
-        if position + 3 < count and is_below(due[position + 3], chip.simd_count):
-            prefetch_simd(chip.simds[due[position + 3]])
-        if position + 2 < count and is_below(due[position + 2], chip.simd_count):
-            prefetch_contenders(chip.simds[due[position + 2]])
-        if position + 1 < count and is_below(due[position + 1], chip.simd_count):
-            prefetch_operands(chip.simds[due[position + 1]])
+    has_dispatcher, position = count > 0 and due[count - 1] == chip.simd_count, 0
+    while position < count and due[position] < 0 and not chip.system.fault:
         actor = due[position] + chip.first_simd_actor
-        if chip.system.fault:
-            return
-        if actor == chip.dispatcher_actor:
-            dispatch(chip)
-        elif actor >= chip.first_simd_actor:
-            take_turn(chip, chip.simds[actor - chip.first_simd_actor])
-        elif actor >= chip.first_cu_actor:
+        position += 1
+        if actor >= chip.first_cu_actor:
             serve_port(chip, chip.cus[actor - chip.first_cu_actor])
         else:
             serve_channel(chip, chip.dram.channels[actor])
+    if count - has_dispatcher > position and not chip.system.fault:
+        take_turns(chip, due + position, count - has_dispatcher - position)
+    if has_dispatcher and not chip.system.fault:
+        dispatch(chip)

@@ -21,6 +21,7 @@ def hand_over(chip: Chip, crew: Crew, launch: DispatchRecord) -> None:
         move_records(worker.chip, chip, 1)
         move_records(worker.system, chip.system, 1)
         worker.chip.system, worker.system.is_worker = worker.system, 1
+        worker.chip.patterns = worker.patterns
         worker.chip.scratch.frame[Space.TEMPORARY] = worker.temporaries
         worker.simd = chip.simds[number * chip.simds_per_cu]  # for the counters of its CU
         worker.next_place = quotient(places * number, crew.enlisted)

@@ -143,6 +143,7 @@ def _seat(chip: Chip, wave: Wave, simd: Simd) -> None:
     launch = wave.launch
     count_residency(chip, simd)
     wave.simd, wave.slot = simd, lowest_bit(~simd.used_slots)
+    wave.actor, wave.phase, wave.simd_counters = simd.actor, simd.phase, simd.counters
     seat(simd, wave)
     simd.wave_count += 1
     simd.cu.wave_count += 1
@@ -171,7 +172,7 @@ def end_wave(chip: Chip, wave: Wave) -> None:
     simd.used_slots &= ~(1 << wave.slot)
     simd.free_vgprs += launch.vgprs
     simd.free_sgprs += launch.sgprs
-    unseat(simd, wave)
+    unseat(chip, simd, wave)
     chip.ended_waves += 1
     chip.instructions_at_last_end = chip.instructions
     group.host.full_for = 0

@@ -25,9 +25,8 @@ def execute(chip: Chip, wave: Wave, step: Step) -> None:
     """Plain arithmetic that follows the step is done with it, while the host has the registers cached.
 
     No timing depends on such values. A traced run, whose registers are watched, does not look ahead.
+    The caller passes over the steps before `wave.executed_to`.
     """
-    if step.index < wave.executed_to:
-        return
     wave.executed_to = step.index + 1 if chip.system.is_tracing else step.run_end
     _run(chip, wave, step.micro_code, step.micro_ops if chip.system.is_tracing else step.run_micro_ops, False)
 
@@ -56,7 +55,14 @@ def _run(chip: Chip, wave: Wave, code: MicroCode, count: int, moves_wave: bool) 
         else:
             if moves_wave:
                 wave.step = wave.launch.steps[code.step_index]
-            _execute_special(chip, wave, code)
+            if code.operation == -Special.LDS.value:
+                execute_lds(chip, wave, code)
+            elif code.operation == -Special.MEMORY.value:
+                execute_memory(chip, wave, code)
+            elif code.operation == -Special.SCALAR_LOAD.value:
+                execute_scalar_load(chip, wave, code)
+            else:
+                _execute_rare(chip, wave, code)
             if moves_wave and chip.system.fault:
                 return
         code += 1
@@ -64,15 +70,9 @@ def _run(chip: Chip, wave: Wave, code: MicroCode, count: int, moves_wave: bool) 
 
 @routine
 @apart
-def _execute_special(chip: Chip, wave: Wave, code: MicroCode) -> None:
+def _execute_rare(chip: Chip, wave: Wave, code: MicroCode) -> None:
     special = -code.operation
-    if special == Special.LDS:
-        execute_lds(chip, wave, code)
-    elif special == Special.MEMORY:
-        execute_memory(chip, wave, code)
-    elif special == Special.SCALAR_LOAD:
-        execute_scalar_load(chip, wave, code)
-    elif special == Special.READ_LANE or special == Special.READ_FIRST_LANE:
+    if special == Special.READ_LANE or special == Special.READ_FIRST_LANE:
         read_lane(chip, wave, code, special == Special.READ_FIRST_LANE)
     elif special == Special.READ_INDEXED or special == Special.WRITE_INDEXED:
         move_indexed(chip, wave, code, special == Special.READ_INDEXED)

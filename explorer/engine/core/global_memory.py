@@ -6,27 +6,20 @@ from explorer.engine.core.lds import access_lds
 from explorer.engine.core.locking import lock, unlock
 from explorer.engine.core.notices import give_notice
 from explorer.engine.core.operands import enabled_lanes, exec_mask, long_scalar, raise_fault, row
+from explorer.engine.core.patterns import is_same_in, may_use_pattern, move, pattern_of, touch_runs
 from explorer.engine.core.probe import note_part
 from explorer.engine.core.relief import touch_relieved
 from explorer.engine.core.sanitizer import watch_access
 from explorer.engine.core.stale import apply_copies
-from explorer.engine.core.strips import (
-    find_strips,
-    is_same_in,
-    may_use_strips,
-    move_strips,
-    registers_of,
-    touch_strips,
-)
 from explorer.engine.core.surfaces import count_blocks, move_into_blocks
 from explorer.engine.core.transfer import clear_results, transfer
-from explorer.engine.native.bindings import routine
+from explorer.engine.native.bindings import apart, inline, routine
 from explorer.engine.native.primitives import as_dwords, is_below, lowest_bit, move_records, quotient
 from explorer.engine.relief import Relief
-from explorer.engine.state.code import MicroCode, Notice
+from explorer.engine.state.code import MicroCode, Notice, Pattern
 from explorer.engine.state.memory import REGIONS, Region
 from explorer.engine.state.sanitizer import Memory
-from explorer.engine.state.system import Chip, Fault, Scratch
+from explorer.engine.state.system import Chip, Fault
 from explorer.engine.state.waves import Wave
 from explorer.isa.microcode import PRIVATE_APERTURE, SHARED_APERTURE, Access, Addressing
 
@@ -41,6 +34,7 @@ def region_of(chip: Chip, address: int) -> Region:
 
 
 @routine
+@apart
 def execute_scalar_load(chip: Chip, wave: Wave, code: MicroCode) -> None:
     base, offset = long_scalar(chip, code, 1)[0], row(chip, code, 2)[0] + code.offset
     size = code.size
@@ -73,6 +67,7 @@ def execute_scalar_load(chip: Chip, wave: Wave, code: MicroCode) -> None:
 
 
 @routine
+@apart
 def execute_memory(chip: Chip, wave: Wave, code: MicroCode) -> None:
     lanes, addressing = enabled_lanes(chip, wave, code), code.addressing
     if not lanes:
@@ -98,11 +93,12 @@ def execute_memory(chip: Chip, wave: Wave, code: MicroCode) -> None:
         return
     # LLVM may put a negative offset in a descriptor's base, so that sum wraps at the base's width.
     wrap = _DESCRIPTOR_BASE if code.has_descriptor else -1
-    if may_use_strips(chip, wave, code) and not wave.simd.cu.copies:
-        shared_high = high[lowest_bit(lanes)]
-        if is_same_in(high, lanes, shared_high) and find_strips(chip.scratch, low, 0, lanes):
-            if _access_strips(chip, wave, code, base + (shared_high << 32), wrap):
-                return
+    if not code.is_atomic and may_use_pattern(chip, wave) and is_same_in(high, lanes, size):
+        lane, pattern = lowest_bit(lanes), pattern_of(chip, wave, code, low, lanes)
+        is_unwrapped = low[lane] + pattern.lowest >= 0 and low[lane] + pattern.highest <= _DWORD
+        first = base + (low[lane] | high[lane] << 32) & wrap
+        if is_unwrapped and _access_by_pattern(chip, wave, code, pattern, first):
+            return
     for lane in range(size):
         addresses[lane] = base + (low[lane] | high[lane] << 32) & wrap
     if addressing == Addressing.FLAT:
@@ -119,25 +115,20 @@ def execute_memory(chip: Chip, wave: Wave, code: MicroCode) -> None:
 
 
 @routine
-def _access_strips(chip: Chip, wave: Wave, code: MicroCode, origin: int, wrap: int) -> bool:
-    """False if it did nothing, because the access faults or may get a warning, or is to a surface."""
-    scratch = chip.scratch
-    lowest = origin + scratch.lowest & wrap
-    region = region_of(chip, lowest)
-    if not region.start <= lowest <= _last_address(region, code) - (scratch.highest - scratch.lowest):
+@inline
+def _access_by_pattern(chip: Chip, wave: Wave, code: MicroCode, pattern: Pattern, first: int) -> bool:
+    """False if it did nothing, because the access faults or may get a warning, or is of a rare kind."""
+    region, others = region_of(chip, first), pattern.lanes & pattern.lanes - 1
+    if not region.start - pattern.lowest <= first <= _last_address(region, code) - pattern.highest:
         return False
-    if region.surface_width or not (code.is_load or scratch.strips[0].stride or _has_one_lane(scratch)):
+    may_overwrite = not code.is_load and others != 0 and not pattern.offsets[lowest_bit(others)]
+    if may_overwrite or region.surface_width or chip.has_copies:
         return False
-    origin = lowest - scratch.lowest + region.to_physical
-    move_strips(scratch, code, registers_of(chip, code), wave.launch.wave_size, chip.system.memory + origin)
+    first += region.to_physical
+    move(chip, wave, code, pattern, chip.system.memory, first)
     if chip.system.is_timed:
-        touch_strips(chip, origin, code.size, wave.simd.cu.vector_cache.line_shift)
+        touch_runs(chip, pattern, first, code.size, chip.line_shift)
     return True
-
-
-@routine
-def _has_one_lane(scratch: Scratch) -> bool:
-    return scratch.strip_count == 1 and scratch.strips[0].count == 1
 
 
 @routine
@@ -154,6 +145,7 @@ def _in_aperture(chip: Chip, lanes: int, aperture: int) -> int:
 
 
 @routine
+@apart
 def _access_buffer(chip: Chip, wave: Wave, code: MicroCode, lanes: int, base: int) -> None:
     """Dwords beyond the descriptor's range read 0 and write nothing."""
     address_buffer(chip, wave, code, lanes, base)
@@ -170,6 +162,7 @@ def _access_buffer(chip: Chip, wave: Wave, code: MicroCode, lanes: int, base: in
 
 
 @routine
+@apart
 def _access_global(chip: Chip, wave: Wave, code: MicroCode, lanes: int) -> None:
     if not lanes:
         return
@@ -186,7 +179,7 @@ def _access_global(chip: Chip, wave: Wave, code: MicroCode, lanes: int) -> None:
         transfer(chip, wave, code, chip.system.memory, lanes)
         if code.access == Access.STORE and chip.system.checks_lds:
             _check_overwrite(chip, wave, code, lanes)
-    if wave.simd.cu.copies:
+    if chip.has_copies:
         apply_copies(chip, wave, code, lanes)
     if chip.system.is_timed:
         if region.surface_width and code.access == Access.STORE:
@@ -196,9 +189,9 @@ def _access_global(chip: Chip, wave: Wave, code: MicroCode, lanes: int) -> None:
         if wave.step.relief:
             touch_relieved(chip, wave, code, lanes, region)
         elif code.is_atomic:
-            touch_atomics(chip, lanes, code.size, wave.simd.cu.vector_cache.line_shift)
+            touch_atomics(chip, lanes, code.size, chip.line_shift)
         else:
-            touch_lanes(chip, lanes, code.size, wave.simd.cu.vector_cache.line_shift)
+            touch_lanes(chip, lanes, code.size, chip.line_shift)
 
 
 @routine
@@ -246,6 +239,7 @@ def _translate(chip: Chip, wave: Wave, code: MicroCode, lanes: int, region: Regi
 
 
 @routine
+@apart
 def _access_private(chip: Chip, wave: Wave, code: MicroCode, lanes: int) -> None:
     """A lane's scratch is kept in one piece, but timed as the hardware lays it out: dword by dword."""
     each, size, addresses = wave.launch.scratch_bytes, wave.launch.wave_size, chip.scratch.addresses
@@ -261,5 +255,5 @@ def _access_private(chip: Chip, wave: Wave, code: MicroCode, lanes: int) -> None
         if chip.system.is_timed and wave.step.relief != Relief.FREE:
             for dword in range(offset >> 2, offset + code.size + 3 >> 2):
                 address = wave.physical_scratch + 4 * (dword * size + lane)
-                touch(chip, address, min(code.size, 4), wave.simd.cu.vector_cache.line_shift)
+                touch(chip, address, min(code.size, 4), chip.line_shift)
     transfer(chip, wave, code, wave.scratch, lanes)

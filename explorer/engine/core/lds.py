@@ -1,35 +1,45 @@
 """The local data share: its bounds and its data. `banks.py` times it."""
 
-from explorer.engine.core.banks import learn_pattern, repeats_pattern, time_passes
+from explorer.engine.core.banks import alignment_of, count_conflicts, time_passes
 from explorer.engine.core.gds import access_gds
-from explorer.engine.core.lds_check import check_lds, check_strips
+from explorer.engine.core.lds_check import check_lds, check_pattern
 from explorer.engine.core.notices import give_notice
 from explorer.engine.core.operands import enabled_lanes, raise_fault, row
+from explorer.engine.core.patterns import may_use_pattern, move, pattern_of, spell_out
 from explorer.engine.core.relief import line_up
 from explorer.engine.core.sanitizer import watch_access
-from explorer.engine.core.strips import find_strips, may_use_strips, move_strips, registers_of
 from explorer.engine.core.transfer import clear_results, transfer
-from explorer.engine.native.bindings import routine
+from explorer.engine.native.bindings import apart, inline, routine
 from explorer.engine.native.primitives import as_dwords, lowest_bit
-from explorer.engine.native.records import U32, Span
 from explorer.engine.relief import Relief
-from explorer.engine.state.code import MicroCode, Notice
+from explorer.engine.state.code import MicroCode, Notice, Pattern
 from explorer.engine.state.sanitizer import Memory
 from explorer.engine.state.system import Chip, Fault
 from explorer.engine.state.waves import Wave
 from explorer.isa.microcode import M0, Addressing
 
 _M0 = M0.index
+_DWORD = 0xFFFF_FFFF
 
 
 @routine
+@apart
 def execute_lds(chip: Chip, wave: Wave, code: MicroCode) -> None:
     bases, lanes = row(chip, code, 3), enabled_lanes(chip, wave, code)
-    if code.addressing != Addressing.GDS and lanes and _access_strips(chip, wave, code, bases, lanes):
-        return
+    if code.addressing != Addressing.GDS and lanes and may_use_pattern(chip, wave):
+        pattern, first = (
+            pattern_of(chip, wave, code, bases, lanes),
+            bases[lowest_bit(lanes)] + code.offset & _DWORD,
+        )
+        is_inside = (
+            first + pattern.lowest >= 0 and first + pattern.highest + code.size <= wave.launch.lds_bytes
+        )
+        if is_inside and not _is_limited_by_m0(wave, code):
+            _access_by_pattern(chip, wave, code, pattern, first)
+            return
     addresses, offset = chip.scratch.addresses, code.offset
     for lane in range(wave.launch.wave_size):
-        addresses[lane] = bases[lane] + offset & 0xFFFF_FFFF
+        addresses[lane] = bases[lane] + offset & _DWORD
     if code.addressing == Addressing.GDS:
         access_gds(chip, wave, code)
     else:
@@ -37,21 +47,17 @@ def execute_lds(chip: Chip, wave: Wave, code: MicroCode) -> None:
 
 
 @routine
-def _access_strips(chip: Chip, wave: Wave, code: MicroCode, bases: Span[U32], lanes: int) -> bool:
-    """False if it needs a look at each lane, and has moved nothing."""
-    scratch = chip.scratch
-    if not may_use_strips(chip, wave, code) or not find_strips(scratch, bases, code.offset, lanes):
-        return False
-    if scratch.highest > wave.launch.lds_bytes - code.size or _is_limited_by_m0(wave, code):
-        return False
-    if chip.system.checks_lds and not check_strips(chip, wave, code):
-        return False
+@inline
+def _access_by_pattern(chip: Chip, wave: Wave, code: MicroCode, pattern: Pattern, first: int) -> None:
+    if chip.system.checks_lds and not check_pattern(wave, code, pattern, first):
+        spell_out(chip, wave, pattern, first)
+        check_lds(chip, wave, code, pattern.lanes)
     if chip.system.is_timed:
-        if not repeats_pattern(wave, code, bases, lanes, scratch.strips[0].start):
-            return False
-        time_passes(chip, wave, code, lanes, scratch.strips[0].start)
-    move_strips(scratch, code, registers_of(chip, code), wave.launch.wave_size, wave.group.lds)
-    return True
+        if pattern.alignment != alignment_of(code, first):
+            spell_out(chip, wave, pattern, first)
+            count_conflicts(chip, wave, code, pattern, pattern.lanes)
+        time_passes(chip, wave, code, pattern, pattern.lanes, first)
+    move(chip, wave, code, pattern, wave.group.lds, first)
 
 
 @routine
@@ -60,6 +66,7 @@ def _is_limited_by_m0(wave: Wave, code: MicroCode) -> bool:
 
 
 @routine
+@apart
 def access_lds(chip: Chip, wave: Wave, code: MicroCode, lanes: int) -> None:
     """At the offsets in `chip.scratch.addresses`."""
     last, addresses = wave.launch.lds_bytes - code.size, chip.scratch.addresses
@@ -79,20 +86,12 @@ def access_lds(chip: Chip, wave: Wave, code: MicroCode, lanes: int) -> None:
         watch_access(chip, wave, code, Memory.LOCAL.value, lanes)
     if chip.system.checks_lds:
         check_lds(chip, wave, code, lanes)
-    is_timed, bases, first = chip.system.is_timed, row(chip, code, 3), addresses[lowest_bit(lanes) & 63]
-    if is_timed and not wave.step.relief and not chip.scratch.probe:
-        if not repeats_pattern(wave, code, bases, lanes, first):
-            learn_pattern(chip, wave, code, bases, lanes)
-        time_passes(chip, wave, code, lanes, first)
-        transfer(chip, wave, code, wave.group.lds, lanes)
-        return
     transfer(chip, wave, code, wave.group.lds, lanes)
-    if is_timed and wave.step.relief != Relief.FREE:
+    if chip.system.is_timed and wave.step.relief != Relief.FREE:
         if wave.step.relief:
             line_up(chip, lanes, code.size, 0)
-        learn_pattern(chip, wave, code, bases, lanes)
-        time_passes(chip, wave, code, lanes, addresses[lowest_bit(lanes) & 63])
-        code.pattern.alignment = -1  # it is not that of `bases`, which a load may have overwritten
+        count_conflicts(chip, wave, code, chip.scratch.pattern, lanes)
+        time_passes(chip, wave, code, chip.scratch.pattern, lanes, addresses[lowest_bit(lanes) & 63])
 
 
 @routine

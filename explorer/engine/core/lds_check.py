@@ -1,16 +1,16 @@
 """Notices races between waves, and reads of unwritten LDS, which a deterministic run would hide.
 
-For each granule of LDS a group keeps a mark of the last write and one of the last read: four granules'
-writes, and then their reads. A mark is the group's epoch, whether the access was atomic, the wave, and the
-instruction.
+For each granule of LDS a group keeps a mark of the last write and one of the last read. A mark is the
+group's epoch, whether the access was atomic, the wave, and the instruction.
 """
 
 from explorer.engine.core.notices import note
 from explorer.engine.core.operands import row
-from explorer.engine.native.bindings import apart, routine
-from explorer.engine.native.primitives import is_below, lowest_bit
+from explorer.engine.core.patterns import find_runs
+from explorer.engine.native.bindings import apart, inline, routine
+from explorer.engine.native.primitives import lowest_bit
 from explorer.engine.native.vectors import LONG_LANES, choose, lane_numbers, put_vector, set_lanes, vector_at
-from explorer.engine.state.code import MicroCode
+from explorer.engine.state.code import UNKNOWN, MicroCode, Pattern
 from explorer.engine.state.system import Chip
 from explorer.engine.state.waves import Wave
 from explorer.isa.microcode import Access
@@ -19,7 +19,7 @@ _WAVE_SHIFT, _EPOCH_SHIFT = 22, 29
 _INSTRUCTION = (1 << _WAVE_SHIFT) - 1
 _WAVE = 63 << _WAVE_SHIFT  # all ones: several waves
 _ATOMIC = 1 << 28
-_READ = LONG_LANES  # from a granule's first mark
+_MOST_RUNS = 16  # beyond which it is quicker to take the lanes one by one
 
 
 @routine
@@ -30,49 +30,81 @@ def _mark(wave: Wave, code: MicroCode) -> int:
 
 
 @routine
-def check_strips(chip: Chip, wave: Wave, code: MicroCode) -> bool:
-    """Of a plain load or store. False if a strip has gaps, or if it may have something to report."""
-    shift, mark, before = wave.launch.shadow_shift, _mark(wave, code), -1
-    for number in range(chip.scratch.strip_count):
-        strip = chip.scratch.strips[number]
-        if not is_below(strip.stride, code.size + 1):
-            return False
-        first = strip.start >> shift
-        last = strip.start + strip.stride * (strip.count - 1) + code.size - 1 >> shift
-        if first << 32 | last != before and not _mark_granules(wave, code, mark, first, last):
-            return False
-        before = first << 32 | last
-    return True
+@inline
+def check_pattern(wave: Wave, code: MicroCode, pattern: Pattern, first: int) -> bool:
+    """False if it needs `check_lds`, because it is atomic or scattered, or may have something to report."""
+    if code.is_race_free:
+        last = first + pattern.highest + code.size - 1 >> wave.launch.shadow_shift
+        if last < wave.group.written_to or _is_written_to(wave, last):
+            return True
+    return not code.is_atomic and _check_runs(wave, code, pattern, first)
 
 
 @routine
-def _mark_granules(wave: Wave, code: MicroCode, mark: int, first: int, last: int) -> bool:
+@apart
+def _is_written_to(wave: Wave, last: int) -> bool:
     group = wave.group
+    granule, first_epoch = group.written_to, group.first_epoch << _EPOCH_SHIFT
+    while granule <= last:
+        written = min(lowest_bit(set_lanes(vector_at(group.shadow + granule) < first_epoch)), LONG_LANES)
+        granule += written
+        if written < LONG_LANES:
+            break
+    group.written_to = granule
+    return last < granule
+
+
+@routine
+@apart
+def _check_runs(wave: Wave, code: MicroCode, pattern: Pattern, first: int) -> bool:
+    if pattern.run_count == UNKNOWN:
+        find_runs(pattern, code.size)
+    if code.is_race_free and pattern.run_count > _MOST_RUNS:
+        return False
+    group, shift, mark = wave.group, wave.launch.shadow_shift, _mark(wave, code)
     epoch, first_epoch = group.epoch << _EPOCH_SHIFT, group.first_epoch << _EPOCH_SHIFT
-    for block in range(first >> 2, (last >> 2) + 1):
-        marks = group.shadow + 2 * LONG_LANES * block
-        written, read = vector_at(marks), vector_at(marks + _READ)
-        granules = lane_numbers(written) + LONG_LANES * block
-        inside = (granules > first - 1) & (granules < last + 1)
-        others_write, others_read = (written ^ mark) & _WAVE > 0, (read ^ mark) & _WAVE > 0
-        suspect = (written > epoch - 1) & others_write
-        if code.is_load:
-            if set_lanes(inside & (suspect | (written < first_epoch))):
-                return False
-            latest = choose(read < epoch, mark, read | others_read & _WAVE)
-            put_vector(marks + _READ, choose(inside, latest, read))
-        else:
-            if set_lanes(inside & (suspect | (read > epoch - 1) & others_read)):
-                return False
-            put_vector(marks, choose(inside, mark, written))
+    writes, reads, is_load = group.shadow, group.shadow + wave.launch.shadow_reads, code.is_load
+    for number in range(pattern.run_count):
+        start = first + pattern.runs[number].start
+        granule, end = start >> shift, (start + pattern.runs[number].length - 1 >> shift) + 1
+        while granule < end:
+            written, read = vector_at(writes + granule), vector_at(reads + granule)
+            inside = lane_numbers(written) < end - granule
+            others_write, others_read = (written ^ mark) & _WAVE > 0, (read ^ mark) & _WAVE > 0
+            suspect = (written > epoch - 1) & others_write
+            if is_load:
+                if set_lanes(inside & (suspect | (written < first_epoch))):
+                    return False
+                latest = choose(read < epoch, mark, read | others_read & _WAVE)
+                put_vector(reads + granule, choose(inside, latest, read))
+            else:
+                if set_lanes(inside & (suspect | (read > epoch - 1) & others_read)):
+                    return False
+                put_vector(writes + granule, choose(inside, mark, written))
+            granule += LONG_LANES
     return True
 
 
 @routine
+def _are_written(chip: Chip, wave: Wave, size: int, lanes: int) -> bool:
+    """Of an access that covers two granules at most."""
+    writes, shift, oldest = wave.group.shadow, wave.launch.shadow_shift, 1 << 62
+    while lanes:
+        address = chip.scratch.addresses[lowest_bit(lanes)]
+        lanes &= lanes - 1
+        oldest = min(oldest, min(writes[address >> shift], writes[address + size - 1 >> shift]))
+    return oldest >= wave.group.first_epoch << _EPOCH_SHIFT
+
+
+@routine
+@apart
 def check_lds(chip: Chip, wave: Wave, code: MicroCode, lanes: int) -> None:
     """Before the data moves, at the offsets in `chip.scratch.addresses`."""
     group, shift, mark = wave.group, wave.launch.shadow_shift, _mark(wave, code)
+    if code.is_race_free and code.size <= 1 << shift and _are_written(chip, wave, code.size, lanes):
+        return
     epoch, first_epoch = group.epoch << _EPOCH_SHIFT, group.first_epoch << _EPOCH_SHIFT
+    writes, reads = group.shadow, group.shadow + wave.launch.shadow_reads
     # A read is suspect from here on, and a write before here.
     reads_from = 1 << 62 if code.is_load else epoch
     unwritten_before = 0 if code.access == Access.STORE else first_epoch
@@ -82,16 +114,15 @@ def check_lds(chip: Chip, wave: Wave, code: MicroCode, lanes: int) -> None:
         address = chip.scratch.addresses[lane]
         granule, last = address >> shift, address + code.size - 1 >> shift
         while True:
-            marks = group.shadow + (2 * granule - (granule & LONG_LANES - 1))
-            written, read = marks[0], marks[_READ]
+            written, read = writes[granule], reads[granule]
             others = _others(written, mark, epoch)
             races = others * (written & mark & _ATOMIC == 0)
             if races | (written < unwritten_before) | (read >= reads_from):
                 _report(chip, wave, code, lane, written, read)
             if code.is_load:
-                marks[_READ] = (mark if read < epoch else read) | _others(read, mark, epoch)
+                reads[granule] = (mark if read < epoch else read) | _others(read, mark, epoch)
             else:
-                marks[0] = mark | others * code.is_atomic
+                writes[granule] = mark | others * code.is_atomic
             if granule == last:
                 break
             granule += 1

@@ -1,7 +1,7 @@
 """A CU's ways to memory: the address unit with its queue, the scalar path, and the LDS pipe."""
 
 from explorer.engine.causes import Cause
-from explorer.engine.core.arbiter import occupy, vacate
+from explorer.engine.core.arbiter import close_unit, free_unit_at
 from explorer.engine.core.caches import mark_filled, pass_through, read, send_into, serve, write
 from explorer.engine.core.dma import go_on_copying
 from explorer.engine.core.dram import send_to_memory
@@ -17,7 +17,7 @@ from explorer.engine.state.code import Step, Unit
 from explorer.engine.state.counters import TICK_BITS
 from explorer.engine.state.memory import Cache, Request, RequestKind, Returning, Role, Waiting, WritePolicy
 from explorer.engine.state.system import Chip
-from explorer.engine.state.waves import NEVER, Cu, Wave
+from explorer.engine.state.waves import Cu, Wave
 
 _BATCH_CYCLES = 4  # of the address unit's work, done in one go
 _LDS_QUEUE_CYCLES = 8  # of other waves' work that may lie ahead of an LDS instruction when it issues
@@ -36,7 +36,7 @@ def _occupy_lds(chip: Chip, wave: Wave, cycles: int) -> None:
 
 @routine
 def start_lds(chip: Chip, wave: Wave, step: Step) -> None:
-    simd, cu = wave.simd, wave.simd.cu
+    simd, cu, free_at = wave.simd, wave.simd.cu, chip.system.cycle + step.unit_cycles
     step.conflict_cycles += chip.scratch.lds_conflict_cycles
     _note_cost(chip, wave, step, chip.scratch.lds_conflict_cycles)
     if chip.scratch.gds_cycles:
@@ -46,12 +46,12 @@ def start_lds(chip: Chip, wave: Wave, step: Step) -> None:
         )
         complete(chip, wave, step.tally, open_entry(wave, step.tally, 1), chip.gds_free_at + chip.gds_latency)
     elif chip.lds_stalls_alu:
-        occupy(simd, Unit.VECTOR, simd.free_at[Unit.VECTOR] + chip.scratch.lds_conflict_cycles)
+        free_unit_at(chip, simd, Unit.VECTOR, free_at + chip.scratch.lds_conflict_cycles)
         stall(chip, wave, wave.accounted + chip.scratch.lds_conflict_cycles, Cause.LDS)
     else:
         cycles = chip.scratch.lds_cycles or wave.launch.wave_size >> 5  # a permute only crosses the crossbar
         _occupy_lds(chip, wave, cycles)
-        occupy(simd, Unit.LDS, max(simd.free_at[Unit.LDS], cu.lds_free_at - _LDS_QUEUE_CYCLES))
+        free_unit_at(chip, simd, Unit.LDS, max(free_at, cu.lds_free_at - _LDS_QUEUE_CYCLES))
         complete(chip, wave, step.tally, open_entry(wave, step.tally, 1), cu.lds_free_at + chip.lds_latency)
     chip.scratch.lds_cycles = chip.scratch.lds_conflict_cycles = 0
 
@@ -133,7 +133,7 @@ def start_vector_access(chip: Chip, wave: Wave, step: Step) -> None:
         _note_cost(chip, wave, step, lines - ideal)
         simd.queued_accesses += 1
         if simd.queued_accesses == chip.access_queue:
-            occupy(simd, Unit.VECTOR_MEMORY, NEVER)
+            close_unit(simd, Unit.VECTOR_MEMORY)
         serve_port(chip, cu)
     chip.scratch.line_count = chip.scratch.moved_bytes = chip.scratch.lds_cycles = (
         chip.scratch.lds_conflict_cycles
@@ -161,8 +161,8 @@ def serve_port(chip: Chip, cu: Cu) -> None:
         if request.ends_instruction:
             simd = chip.waves[request.wave].simd
             if simd.queued_accesses == chip.access_queue:
-                vacate(simd, Unit.VECTOR_MEMORY, chip.system.cycle + 1)
-                wake_simd(chip, simd, chip.system.cycle + 1)
+                free_unit_at(chip, simd, Unit.VECTOR_MEMORY, chip.system.cycle + 1)
+                wake_simd(chip, simd.actor, simd.phase, chip.system.cycle + 1)
             simd.queued_accesses -= 1
         _enter_first_cache(chip, cu, request)
 

@@ -44,7 +44,7 @@ def begin_group(chip: Chip, group: Group, launch: DispatchRecord, order: int) ->
     group.position[2] = quotient(row, launch.groups_y)
     group.position[1] = row - group.position[2] * launch.groups_y
     group.launch, group.rank = launch, 0
-    group.live_waves, group.waiting_waves = launch.waves_per_group, 0
+    group.live_waves, group.waiting_waves, group.written_to = launch.waves_per_group, 0, 0
     chip.epochs += 1
     group.first_epoch = group.epoch = chip.epochs
     for number in range(launch.waves_per_group):

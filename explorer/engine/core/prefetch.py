@@ -5,12 +5,13 @@ A whole chip's waves and requests are far larger than the host's caches, and eac
 
 from explorer.engine.native.bindings import routine
 from explorer.engine.native.primitives import prefetch
-from explorer.engine.state.code import FIRST_ROWS
+from explorer.engine.state.code import DEPENDENCY_WINDOW, FIRST_ROWS
 from explorer.engine.state.memory import Request, Role
 from explorer.engine.state.system import Chip
-from explorer.engine.state.waves import Simd
+from explorer.engine.state.waves import MAX_SLOTS, Simd, Wave
 
 _LINE = 64
+_BENCHES = MAX_SLOTS // 16  # after them comes what memory instructions need
 
 
 @routine
@@ -29,40 +30,37 @@ def prefetch_waiter(chip: Chip, request: Request) -> None:
     if request.role == Role.WRITE_BACK:
         prefetch_request(request.related)
     elif request.wave >= 0:
-        prefetch(chip.waves[request.wave], 0)
+        prefetch_wave(chip.waves[request.wave])
         prefetch(chip.waves[request.wave].counters, 0)
         prefetch(chip.waves[request.wave].entries, 0)
 
 
 @routine
 def prefetch_simd(simd: Simd) -> None:
-    for line in range(4):
+    for line in range(3):
         prefetch(simd, line * _LINE)
 
 
 @routine
-def prefetch_contenders(simd: Simd) -> None:
-    if simd.bench_count > 1:
-        prefetch(simd.benches[1], 0)
-        prefetch(simd.benches[1], _LINE)
-    prefetch(simd.waves, 0)
-    prefetch(simd.waves, _LINE)
-    prefetch(simd.counters, 0)
-    for line in range(3):
-        prefetch(simd.likely_wave, line * _LINE)
+def prefetch_wave(wave: Wave) -> None:
+    prefetch(wave, 0)
+    prefetch(wave, _LINE)
 
 
 @routine
-def prefetch_operands(simd: Simd) -> None:
-    wave = simd.likely_wave
-    if not wave:
-        return
+def prefetch_operands(wave: Wave) -> None:
+    """What issuing a wave, itself already fetched, will touch."""
     step = wave.step
-    if step.extras or step.has_waits:
+    prefetch(wave.simd_counters, 0)
+    prefetch(wave.issued_at + (step.index & DEPENDENCY_WINDOW - 1), 0)
+    if step.index >= wave.executed_to:
+        prefetch(wave, 2 * _LINE)
         prefetch(wave.counters, 0)
         prefetch(wave.entries, 0)
-    if step.index >= wave.executed_to:
-        for number in range(FIRST_ROWS):
-            if step.first_rows[number] >= 0:
-                for line in range(wave.launch.wave_size >> 4):
-                    prefetch(wave.vectors, step.first_rows[number] + line * _LINE)
+        prefetch(wave.simd.benches + _BENCHES, 0)
+        end = 4 * wave.launch.wave_size
+        for number in range(FIRST_ROWS if step.first_rows[0] >= 0 else 0):
+            start = wave.vectors + step.first_rows[number]
+            for offset in range(0, 2 * _LINE, _LINE):
+                prefetch(start, offset)
+                prefetch(start, end - 2 * _LINE + offset)

@@ -57,7 +57,7 @@ def execute_ray(chip: Chip, wave: Wave, code: MicroCode) -> None:
             wide_lanes |= (kind == Node.BOX32) << lane
             _note_visit(chip, wave, lane, kind, physical)
             if chip.system.is_timed:
-                touch(chip, physical, node_bytes, wave.simd.cu.vector_cache.line_shift)
+                touch(chip, physical, node_bytes, chip.line_shift)
         for part in range(4):
             row(chip, code, 0)[part * size + lane] = answer[part]
     if chip.scratch.probe:

@@ -40,9 +40,9 @@ def touch_relieved(chip: Chip, wave: Wave, code: MicroCode, lanes: int, region: 
     if relief == Relief.FREE or not lanes:
         return
     if code.is_atomic:
-        touch_atomics(chip, lanes, size, wave.simd.cu.vector_cache.line_shift)
+        touch_atomics(chip, lanes, size, chip.line_shift)
     else:
-        touch_lanes(chip, lanes, size, wave.simd.cu.vector_cache.line_shift)
+        touch_lanes(chip, lanes, size, chip.line_shift)
 
 
 @routine

@@ -4,7 +4,6 @@ from explorer.engine.native.bindings import routine
 from explorer.engine.native.primitives import null_like
 from explorer.engine.state.memory import Request
 from explorer.engine.state.system import WHEEL, Chip
-from explorer.engine.state.waves import Simd
 
 
 @routine
@@ -15,20 +14,26 @@ def _tick_number(chip: Chip, cycle: int) -> int:
 @routine
 def wake(chip: Chip, actor: int, cycle: int) -> None:
     """At that cycle, or the next one if it has come."""
-    number = _tick_number(chip, cycle)
-    chip.actor_bits[number * chip.actor_words + (actor >> 6)] |= 1 << (actor & 63)
-    chip.wheel[number].has_actors = 1
+    _mark(chip, actor, _tick_number(chip, cycle))
 
 
 @routine
-def next_turn(chip: Chip, simd: Simd, cycle: int) -> int:
-    """The SIMD's first turn at or after a cycle."""
-    return cycle + (simd.phase - cycle & chip.turn_mask)
+def _mark(chip: Chip, actor: int, tick_number: int) -> None:
+    chip.actor_bits[tick_number * chip.actor_words + (actor >> 6)] |= 1 << (actor & 63)
+    chip.wheel[tick_number].has_actors = 1
 
 
 @routine
-def wake_simd(chip: Chip, simd: Simd, cycle: int) -> None:
-    wake(chip, simd.actor, next_turn(chip, simd, max(cycle, chip.system.cycle + 1)))
+def next_turn(chip: Chip, phase: int, cycle: int) -> int:
+    """A SIMD's first turn at or after a cycle. `phase` is any of its turns."""
+    return cycle + (phase - cycle & chip.turn_mask)
+
+
+@routine
+def wake_simd(chip: Chip, actor: int, phase: int, cycle: int) -> None:
+    """Only ever at one of its turns."""
+    cycle = chip.system.cycle + min(max(cycle - chip.system.cycle, 1), WHEEL // 2)
+    _mark(chip, actor, next_turn(chip, phase, cycle) & WHEEL - 1)
 
 
 @routine

@@ -83,7 +83,7 @@ def reach_texel(chip: Chip, wave: Wave, code: MicroCode, level: Level, x: int, y
         return -1
     address += region.to_physical
     if chip.system.is_timed:
-        touch(chip, address, surface.texel_bytes, wave.simd.cu.vector_cache.line_shift)
+        touch(chip, address, surface.texel_bytes, chip.line_shift)
         wave.simd.cu.counters.texels += 1
     probe = chip.scratch.probe
     if probe:

@@ -2,7 +2,7 @@
 
 from explorer.engine.core.operands import row
 from explorer.engine.core.probe import note_part
-from explorer.engine.native.bindings import routine
+from explorer.engine.native.bindings import apart, routine
 from explorer.engine.native.primitives import (
     as_dwords,
     as_longs,
@@ -23,8 +23,11 @@ from explorer.engine.state.system import Chip
 from explorer.engine.state.waves import Wave
 from explorer.isa.microcode import Access
 
+_UNROLLED = 16  # lanes
+
 
 @routine
+@apart
 def transfer(chip: Chip, wave: Wave, code: MicroCode, memory: Span[U8], lanes: int) -> None:
     """The offsets in `memory` are in `chip.scratch.addresses`."""
     if chip.scratch.probe:
@@ -33,6 +36,8 @@ def transfer(chip: Chip, wave: Wave, code: MicroCode, memory: Span[U8], lanes: i
         _add_dwords(chip, code, memory, lanes)
     elif code.is_atomic:
         _apply_atomics(chip, wave, code, memory, lanes)
+    elif code.size == 1 and code.access == Access.LOAD and lanes == wave.launch.all_lanes:
+        _load_bytes(chip, wave, code, memory)
     elif code.size < 4:
         _transfer_narrow(chip, code, memory, lanes)
     elif code.access == Access.STORE:
@@ -57,14 +62,23 @@ def _load(chip: Chip, wave: Wave, code: MicroCode, memory: Span[U8], lanes: int)
     for dword in range(code.size >> 2):
         result, part = row(chip, code, 0) + dword * size, memory + 4 * dword
         if lanes == wave.launch.all_lanes:
-            for lane in range(size):
-                result[lane] = as_dwords(part + addresses[lane])[0]
+            for first in range(0, size, _UNROLLED):
+                for lane in range(first, first + _UNROLLED):
+                    result[lane] = as_dwords(part + addresses[lane])[0]
         else:
             left = lanes
             while left:
                 lane = lowest_bit(left)
                 left &= left - 1
                 result[lane] = as_dwords(part + addresses[lane])[0]
+
+
+@routine
+def _load_bytes(chip: Chip, wave: Wave, code: MicroCode, memory: Span[U8]) -> None:
+    result = row(chip, code, 0)
+    for first in range(0, wave.launch.wave_size, _UNROLLED):
+        for lane in range(first, first + _UNROLLED):
+            result[lane] = memory[chip.scratch.addresses[lane]]
 
 
 @routine

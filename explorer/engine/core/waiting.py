@@ -6,9 +6,9 @@ from explorer.engine.core.caches import is_resident, read
 from explorer.engine.core.operands import raise_fault
 from explorer.engine.core.requests import new_request, release
 from explorer.engine.core.schedule import next_turn, wake_simd
-from explorer.engine.native.bindings import apart, routine
+from explorer.engine.native.bindings import apart, inline, routine
 from explorer.engine.state.code import DEPENDENCIES, DEPENDENCY_WINDOW, Step
-from explorer.engine.state.memory import RequestKind, Role
+from explorer.engine.state.memory import Cache, RequestKind, Role
 from explorer.engine.state.system import Chip, Fault
 from explorer.engine.state.waves import (
     AT_BARRIER,
@@ -27,9 +27,8 @@ _LINES = (1 << TALLY_LINE_BITS) - 1
 
 
 @routine
-def charge(chip: Chip, wave: Wave, until: int, cause: int) -> None:
-    """Give the wave's cycles up to `until` their cause, at its current instruction."""
-    cycles = max(until - wave.accounted, 0)
+def charge(chip: Chip, wave: Wave, cycles: int, cause: int) -> None:
+    """Give the wave's next cycles their cause, at its current instruction."""
     wave.step.stalls[cause] += cycles
     chip.cause_cycles[cause] += cycles
     wave.accounted += cycles
@@ -39,23 +38,23 @@ def charge(chip: Chip, wave: Wave, until: int, cause: int) -> None:
 def stall(chip: Chip, wave: Wave, until: int, cause: int) -> None:
     is_later = until > wave.accounted  # the host would often guess a branch on this wrongly
     wave.cause += is_later * (cause - wave.cause)
-    charge(chip, wave, is_later * next_turn(chip, wave.simd, until), cause)
+    charge(chip, wave, is_later * (next_turn(chip, wave.phase, until) - wave.accounted), cause)
 
 
 @routine
 def block(chip: Chip, wave: Wave, blocked_on: int, cause: int) -> None:
     wave.blocked_on, wave.cause = blocked_on, cause
     if chip.system.is_timed:
-        withdraw(wave.simd, wave)
+        withdraw(wave)
 
 
 @routine
+@apart
 def resume(chip: Chip, wave: Wave, cycle: int) -> None:
     stall(chip, wave, cycle, wave.cause)
     prepare(chip, wave)
     if wave.blocked_on == RUNNABLE:
-        wave.simd.likely_wave = wave
-        wake_simd(chip, wave.simd, wave.accounted)
+        wake_simd(chip, wave.actor, wave.phase, wave.accounted)
 
 
 @routine
@@ -63,10 +62,11 @@ def count_issue(chip: Chip, wave: Wave, step: Step) -> None:
     step.executions += 1
     chip.instructions += 1
     chip.kind_counts[step.kind] += 1
-    wave.simd.counters.instructions += 1
+    wave.simd_counters.instructions += 1
 
 
 @routine
+@inline
 def prepare(chip: Chip, wave: Wave) -> None:
     """Make the wave a contender for its next instruction, or block it."""
     step = wave.step
@@ -80,30 +80,38 @@ def prepare(chip: Chip, wave: Wave) -> None:
         wave.step = step
     if step.has_waits and not _wait_for_tallies(chip, wave, step):
         return
-    for number in range(DEPENDENCIES):
-        producer = step.index - step.dependency_distances[number]
-        if producer == step.index:
-            break
-        if wave.straight_since <= producer:
-            done = wave.issued_at[producer & DEPENDENCY_WINDOW - 1] + step.dependency_cycles[number]
-            stall(chip, wave, done, Cause.DEPENDENCY)
+    if step.dependency_distances[0]:
+        done = 0
+        for number in range(DEPENDENCIES):
+            producer = step.index - step.dependency_distances[number]
+            since = wave.accounted - wave.issued_at[producer & DEPENDENCY_WINDOW - 1] & 0xFFFF_FFFF
+            own = wave.accounted - since + step.dependency_cycles[number]
+            done = max(done, own * (wave.straight_since <= producer))
+        stall(chip, wave, done, Cause.DEPENDENCY)
     wave.blocked_on = RUNNABLE
-    contend(wave.simd, wave)
+    contend(chip, wave)
 
 
 @routine
+@apart
 def _fetch(chip: Chip, wave: Wave, step: Step) -> bool:
     """A hit costs nothing, since a wave's instruction buffer runs ahead of it."""
     cache = wave.simd.cu.instruction_cache
     wave.code_line = step.code_line
+    cache.counters.read_bytes += 1 << cache.line_shift
+    cache.counters.busy_ticks += cache.line_ticks
+    if is_resident(cache, wave.launch.physical_code + (step.code_line << cache.line_shift)):
+        return True
+    _request_code(chip, wave, cache)
+    return False
+
+
+@routine
+@apart
+def _request_code(chip: Chip, wave: Wave, cache: Cache) -> None:
     size = 1 << cache.line_shift
     for ahead in range(chip.prefetch_lines + 1):
-        address = wave.launch.physical_code + (step.code_line + ahead) * size
-        if ahead == 0:
-            cache.counters.read_bytes += size
-            cache.counters.busy_ticks += cache.line_ticks
-            if is_resident(cache, address):
-                return True
+        address = wave.launch.physical_code + (wave.code_line + ahead) * size
         request = new_request(
             chip, address, size, RequestKind.READ, Role.PREFETCH if ahead else Role.INSTRUCTIONS
         )
@@ -111,10 +119,10 @@ def _fetch(chip: Chip, wave: Wave, step: Step) -> bool:
         if read(chip, cache, request):
             release(chip, request)
     block(chip, wave, FETCHING, Cause.INSTRUCTION_FETCH)
-    return False
 
 
 @routine
+@apart
 def _wait_for_tallies(chip: Chip, wave: Wave, step: Step) -> bool:
     for tally in range(_TALLIES):
         counter = wave.counters[tally]

@@ -42,7 +42,7 @@ from explorer.engine.native.records import (
 BYTES = ir.IntType(8).as_pointer()
 INT = ir.IntType(64)
 
-APART: set[str] = set()
+ATTRIBUTES: dict[str, str] = {}  # for LLVM, by symbol
 ROUTINES: dict[str, tuple[Callable[..., Any], Any]] = {}  # by symbol: the function and its signature
 
 
@@ -67,7 +67,7 @@ def _stored_type(shape: Shape) -> Any:
 
 
 def mark_access(instruction: Any, field: str = "") -> Any:
-    """Tells LLVM that a store to one field changes no other, nor any span. A span must not point at a field."""
+    """Tells LLVM that a store to a field changes no other, and no span. So no span may point at a field."""
     metadata = instruction.module.add_metadata
     kind = metadata([field or "element", metadata(["records"]), INT(0)])
     instruction.set_metadata("tbaa", metadata([kind, kind, INT(0)]))
@@ -153,6 +153,10 @@ def _is_set(pointer: Any) -> Any:
     return types.boolean(pointer), lambda _, builder, __, given: cgutils.is_not_null(builder, given[0])
 
 
+def _is_null(pointer: Any) -> Any:
+    return types.boolean(pointer), lambda _, builder, __, given: cgutils.is_null(builder, given[0])
+
+
 lower_getattr_generic(PointerType)(_get_field)
 lower_setattr_generic(PointerType)(_set_field)
 
@@ -186,6 +190,7 @@ _bind(operator.setitem, _set_item)
 _bind(operator.add, _move)
 _bind(operator.iadd, _move)
 _bind(bool, _is_set)
+_bind(operator.not_, _is_null)
 lower_builtin(operator.is_, PointerType, PointerType)(
     lambda _, builder, __, pointers: builder.icmp_unsigned("==", *pointers)
 )
@@ -207,8 +212,14 @@ def declare(function: Callable[..., Any], emit: Callable[..., Any]) -> Any:
 
 
 def apart(function: Function) -> Function:
-    """Keeps a routine that most kernels never reach out of its callers, whose own code stays tight."""
-    APART.add(f"{function.__module__}.{function.__name__}")
+    """Keeps a routine that is long, or that most kernels never reach, out of its callers."""
+    ATTRIBUTES[f"{function.__module__}.{function.__name__}"] = "noinline"
+    return function
+
+
+def inline(function: Function) -> Function:
+    """Puts a hot routine into its callers, though LLVM would find it too long."""
+    ATTRIBUTES[f"{function.__module__}.{function.__name__}"] = "alwaysinline"
     return function
 
 

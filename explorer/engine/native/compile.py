@@ -29,7 +29,7 @@ def _core() -> Any:
     os.environ.pop("NUMBA_DISABLE_JIT", None)
     import numba
 
-    from explorer.engine.native.bindings import APART, ROUTINES
+    from explorer.engine.native.bindings import ATTRIBUTES, ROUTINES
 
     for symbol in host.ENTRY_SYMBOLS:  # between them they import every routine
         importlib.import_module(symbol.rpartition(".")[0])
@@ -45,8 +45,8 @@ def _core() -> Any:
         for declared in module.functions:
             if declared.name == symbol:  # it calls itself
                 raise NotImplementedError(f"{symbol} must recurse through another routine")
-        if symbol in APART:
-            module.get_function(name).add_function_attribute("noinline")
+        if symbol in ATTRIBUTES:
+            module.get_function(name).add_function_attribute(ATTRIBUTES[symbol])
         module.get_function(name).name = symbol
         linked.link_in(module)
         _report(_ROUTINES_SHARE * (done + 1) / len(ROUTINES))
@@ -65,6 +65,9 @@ def compile_part(part: str) -> None:
     # The formulas are vector code already, and gain nothing from the middle of the pipeline.
     tuning = llvm.create_pipeline_tuning_options(3 if part == "core" else 1)
     tuning.loop_vectorization = tuning.loop_unrolling = part == "core"
+    # Most loops whose count is not known are too short to repay the set-up.
+    tuning.loop_interleaving = False
+    llvm.set_option("", "-unroll-runtime=false")
     passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
     print(CODE, base64.b64encode(machine.emit_object(module)).decode(), flush=True)

@@ -122,6 +122,11 @@ def as_dwords(memory: Span[U8]) -> Span[U32]:
 
 
 @_primitive(lambda _, pointer: pointer)
+def as_signed_dwords(dwords: Span[U32]) -> Span[I32]:
+    raise ONLY_COMPILED
+
+
+@_primitive(lambda _, pointer: pointer)
 def as_longs(memory: Span[U8]) -> Span[int]:
     raise ONLY_COMPILED
 

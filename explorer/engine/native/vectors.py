@@ -135,6 +135,11 @@ def lane_numbers(like: Vector) -> Vector:
     raise ONLY_COMPILED
 
 
+@_operation(lambda _, kind, __: kind([kind.element(1 << lane) for lane in range(kind.count)]))
+def lane_bits(like: Vector) -> Vector:
+    raise ONLY_COMPILED
+
+
 @_operation(lambda builder, kind, mask, a, b: builder.select(_is_set(builder, kind, mask), a, b))
 def choose(mask: Vector, where_set: Vector | int, elsewhere: Vector | int) -> Vector:
     raise ONLY_COMPILED

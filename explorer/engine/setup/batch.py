@@ -171,6 +171,7 @@ class Batch:
             lds_bytes=demand.lds_bytes,
             vector_bytes=4 * program.vector_rows * demand.wave_size,
             scratch_bytes=scratch_bytes(dispatch),
+            shadow_reads=self.pool.shadow_reads,
             shadow_shift=shadow_shift(dispatch),
         )
 

@@ -8,6 +8,7 @@ import numpy as np
 from explorer.engine.activity import CounterLayout
 from explorer.engine.setup.descriptors import format_table
 from explorer.engine.setup.storage import Storage, Table, address, addresses, assign
+from explorer.engine.state.code import PATTERNS, Pattern
 from explorer.engine.state.commands import CHUNK, Engine
 from explorer.engine.state.counters import TICKS_PER_CYCLE
 from explorer.engine.state.memory import (
@@ -105,7 +106,10 @@ class ChipTables:
             wheel=address(self._wheel),
             actor_bits=address(self._actor_bits),
             actor_words=words,
-            due_actors=address(self.storage.allocate(np.int32, 64 * words)),
+            due_actors=address(self.storage.allocate(np.int32, 64 * words + 16)),
+            issuing=address(
+                self.storage.allocate(np.int64, len(self.simds) * self.gpu.usable_wave_slots + 16)
+            ),
             first_cu_actor=first_cu,
             first_simd_actor=first_simd,
             dispatcher_actor=dispatcher,
@@ -123,7 +127,7 @@ class ChipTables:
             free_vgprs=gpu.registers.vgprs - gpu.registers.reserved_vgprs,
             free_sgprs=gpu.registers.sgprs,
         )
-        assign(self.simds["benches"], issues_at=BLOCKED, ranks=BLOCKED, ready_at=BLOCKED)
+        assign(self.simds["benches"], ranks=BLOCKED, ready_at=BLOCKED)
         assign(
             self.cus,
             counters=self.counters_of("cu"),
@@ -324,6 +328,8 @@ class ChipTables:
             simd_count=len(self.simds),
             simds_per_cu=gpu.cu.simds,
             wave_slots=gpu.usable_wave_slots,
+            bench_count=-(-gpu.usable_wave_slots // 16),
+            patterns=address(storage.allocate(Pattern, PATTERNS)),
             turn_mask=gpu.issue.interval - 1,
             branch_cycles=gpu.issue.taken_branch_cycles,
             alu_clauses=gpu.issue.waves_in_alu_clauses,
@@ -334,6 +340,8 @@ class ChipTables:
             lds_latency=gpu.lds.latency,
             lds_stalls_alu=gpu.is_vliw,
             lane_ticks=[ticks(1 / rate) for rate in port.lane_rates],
+            line_shift=gpu.caches[gpu.data_levels[0]].line.bit_length() - 1,
+            has_copies=port.stale_reads,
             access_queue=port.queue,
             lines_in_flight=port.lines_in_flight,
             return_queue=port.return_queue,

@@ -7,8 +7,9 @@ import numpy as np
 
 from explorer.engine.native.records import Record
 from explorer.engine.setup.costs import Cost, costs_of
-from explorer.engine.setup.storage import Storage, Table, address, addresses
-from explorer.engine.state.code import DEPENDENCIES, FIRST_ROWS, Extra, LdsPattern, MicroCode, Step, Unit
+from explorer.engine.setup.races import race_free_instructions
+from explorer.engine.setup.storage import Storage, Table, address
+from explorer.engine.state.code import DEPENDENCIES, FIRST_ROWS, PATTERNS, Extra, MicroCode, Step, Unit
 from explorer.engine.state.memory import RequestKind
 from explorer.engine.state.waves import TALLY_RING
 from explorer.hardware import Gpu
@@ -87,8 +88,6 @@ def encode_steps(storage: Storage, gpu: Gpu, program: Program) -> Table:
     steps["micro_code"] = steps["micro_code"].view(np.int64) + (
         address(micro_code) - address(encoded.micro_code)
     )
-    banked = np.flatnonzero(np.isin(micro_code["operation"], (-Special.LDS, -Special.MEMORY)))
-    micro_code["pattern"][banked] = addresses(storage.allocate(LdsPattern, len(banked)))[: len(banked)]
     return steps
 
 
@@ -104,6 +103,8 @@ def _encode(gpu: Gpu, program: Program) -> _Encoded:
     ]
     micro_code = storage.allocate(MicroCode, len(micro_ops))
     micro_code[: len(micro_ops)] = micro_ops
+    micro_code["is_race_free"] = np.array(race_free_instructions(program))[micro_code["step_index"]]
+    micro_code["pattern"][: len(micro_ops)] = _pattern_numbers(instructions)
     costs = costs_of(gpu, program)
     steps = storage.allocate(Step, len(instructions))
     counts = np.array([len(instruction.micro_ops) for instruction in instructions])
@@ -130,6 +131,7 @@ def _encode(gpu: Gpu, program: Program) -> _Encoded:
     steps["first_rows"] = _first_rows(steps, instructions, lanes)
     if gpu.issue.waves_in_alu_clauses:
         _encode_alu_clauses(steps, instructions)
+    encode_needs(steps)
     return _Encoded(gpu, steps, micro_code)
 
 
@@ -203,7 +205,7 @@ def _first_rows(steps: Table, instructions: tuple[Instruction, ...], lanes: int)
     rows = []
     for pc, end in enumerate(steps["run_end"].tolist()):
         used = dict.fromkeys(row for later in own[pc : min(end, pc + 2 * FIRST_ROWS)] for row in later)
-        rows.append([*used, *[-1] * FIRST_ROWS][:FIRST_ROWS])
+        rows.append([*used, *[next(iter(used), -1)] * FIRST_ROWS][:FIRST_ROWS])
     return rows
 
 
@@ -231,7 +233,35 @@ def _micro_code(micro_op: MicroOp, pc: int, lanes: int) -> tuple[object, ...]:
         *rules,
         *flags,
         0,
+        0,
     )
+
+
+def _pattern_numbers(instructions: tuple[Instruction, ...]) -> list[int]:
+    """Accesses of one kind through one value of a register share a `Pattern`."""
+    numbers: list[int] = []
+    writers: dict[Place, int] = {}
+    known: dict[tuple[object, ...], int] = {}
+    for pc, instruction in enumerate(instructions):
+        for each in instruction.micro_ops:
+            if each.operation in (Special.LDS, Special.MEMORY):
+                base = each.operands[3]
+                key = (
+                    base,
+                    writers.get(base, 0) if base.space == Space.VECTOR else pc,
+                    each.size,
+                    each.access,
+                )
+                numbers.append(known.setdefault(key, len(known)) % PATTERNS)
+            else:
+                numbers.append(0)
+        writers |= dict.fromkeys(instruction.writes, pc)
+    return numbers
+
+
+def encode_needs(steps: Table) -> None:
+    bits = (1 << steps[name].astype(np.int16) for name in ("unit", "port"))
+    steps["needs"] = np.bitwise_or(*bits) & ~(1 << Unit.NONE)
 
 
 def _request_kind(instruction: Instruction) -> RequestKind:

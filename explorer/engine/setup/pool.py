@@ -9,6 +9,7 @@ from explorer.errors import InputError
 from explorer.hardware import format_size, occupancy
 
 MAX_STATE_BYTES = 16 << 30
+_SPARE_MARKS = 8  # the check reads and writes whole vectors of them
 
 
 def scratch_bytes(dispatch: Dispatch) -> int:
@@ -49,7 +50,8 @@ class Pool:
         vector_dwords = max(each.program.vector_rows * each.demand.wave_size for each in dispatches)
         scratch = max(scratch_bytes(each) * each.demand.wave_size for each in dispatches)
         lds_bytes = -(-max(each.demand.lds_bytes for each in dispatches) // 64) * 64
-        shadow_words = checks * 2 * (lds_bytes >> min(map(shadow_shift, dispatches)))
+        self.shadow_reads = (lds_bytes >> min(map(shadow_shift, dispatches))) + _SPARE_MARKS
+        shadow_words = checks * 2 * self.shadow_reads
         if waves * (4 * vector_dwords + scratch) > MAX_STATE_BYTES:
             raise InputError(
                 f"The waves that are resident together would need more than {format_size(MAX_STATE_BYTES)} "

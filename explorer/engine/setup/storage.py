@@ -11,6 +11,7 @@ from explorer.engine.native.records import POINTER, Shape, dtype_of
 
 Table = NDArray[Any]
 _ALIGNMENT = 64
+_MARGIN = 128  # the core's vectors may reach a little past either end of a table
 # A large table asks for so much that malloc maps fresh pages, and huge ones, and has no old ones to clear.
 _LARGE, _HUGE_PAGE, _FRESH = 1 << 19, 1 << 21, 33 << 20
 _PAGE = 1 << 16
@@ -56,9 +57,9 @@ class Storage:
         dtype = dtype_of(shape)
         size = max(count, 1) * dtype.itemsize
         alignment = _ALIGNMENT if size < _LARGE else _HUGE_PAGE
-        room = size + alignment + _ALIGNMENT  # the core may read a vector from the last element on
+        room = size + alignment + 2 * _MARGIN
         raw = np.zeros(room if size < _LARGE else max(room, _FRESH), np.uint8)
-        start = -address(raw) % alignment
+        start = _MARGIN + -(address(raw) + _MARGIN) % alignment
         self.tables.append(raw[start : start + size].view(dtype))
         return self.tables[-1]
 

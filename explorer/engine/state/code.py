@@ -4,13 +4,15 @@ from enum import IntEnum
 from typing import Annotated
 
 from explorer.engine.causes import Cause
-from explorer.engine.native.records import I8, I16, I32, Embedded, Inline, Record, Span
+from explorer.engine.native.records import I8, I16, I32, U32, Embedded, Inline, Record, Span
 from explorer.isa.microcode import MAX_OPERANDS
 from explorer.isa.program import Tally
 
 DEPENDENCY_WINDOW = 32  # instructions
 DEPENDENCIES = 2
 FIRST_ROWS = 4
+PATTERNS = 128  # that a chip keeps
+UNKNOWN = -1
 
 
 class Unit(IntEnum):
@@ -62,14 +64,34 @@ class Note(Record):
     second: int
 
 
-class LdsPattern(Record):
-    """The last addresses of an LDS access, and their conflicts. Most accesses repeat theirs, shifted."""
+class Spacing(IntEnum):
+    """Of the addresses of each sixteen lanes, which are all active or all not."""
+
+    OTHER = 0
+    ROWS = 1  # each dword follows its neighbour's
+    SPLATS = 2  # all are the same
+
+
+class Run(Record):
+    start: int
+    length: int
+
+
+class Pattern(Record):
+    """The shape of an access's addresses, counted from its first active lane's. See `core/patterns.py`."""
 
     lanes: int
-    alignment: int
+    form: int  # the kind and the size of the access, and the size of the wave
+    lowest: I32
+    highest: I32
+    spacing: I16
+    has_strays: I16
+    run_count: int  # or `UNKNOWN`
+    alignment: int  # at which the conflicts were counted, or `UNKNOWN`
     conflicts: int
-    crowded_banks: int  # a bit each, counted from the first active lane's
-    offsets: Annotated[Span[I32], Inline(64)]  # from the first active lane's
+    crowded_banks: int  # a bit each
+    offsets: Annotated[Span[U32], Inline(64)]
+    runs: Annotated[Span[Run], Inline(64)]
     extra_words: Annotated[Span[I8], Inline(64)]  # of each crowded bank
 
 
@@ -91,7 +113,8 @@ class MicroCode(Record):
     is_load: I8
     is_atomic: I8
     has_descriptor: I8
-    pattern: LdsPattern
+    is_race_free: I8  # see `setup/races.py`
+    pattern: I16
 
 
 class Step(Record):
@@ -111,6 +134,7 @@ class Step(Record):
     tally: I8
     has_waits: I8
     waits: Annotated[Span[I8], Inline(len(Tally))]  # -1: none
+    needs: I16  # a bit for its unit, and one for its port
     queue_cause: I8
     pause_cause: I8
     request_kind: I8
@@ -124,20 +148,18 @@ class Step(Record):
     pause: I32  # further cycles, for `pause_cause`
     unit_cycles: I32
     port_cycles: I32
-    vector_busy: I32
-    matrix_busy: I32
-    scalar_busy: I32
     code_line: I32
     index: I32
-    first_rows: Annotated[
-        Span[I32], Inline(FIRST_ROWS)
-    ]  # byte offsets of registers that its run uses; -1: none
+    first_rows: Annotated[Span[I32], Inline(FIRST_ROWS)]  # byte offsets of registers that its run uses, or -1
     condition: I32
     address: I32
     block_steps: I32  # from here to the next with an action, both included
     block_micro_ops: I32
     target: "Step"
 
+    vector_busy: int
+    matrix_busy: int
+    scalar_busy: int
     executions: int
     active_lanes: int
     stalls: Annotated[Span[int], Inline(len(Cause))]
@@ -151,3 +173,4 @@ class Step(Record):
     race: Annotated[Note, Embedded]  # an address in LDS, and the instruction that it raced with there
     unwritten: Annotated[Note, Embedded]  # an address in LDS that it read before any write
     notice: Annotated[Note, Embedded]  # its kind is a `Notice`
+    padding: Annotated[Span[int], Inline(5)]  # to an odd multiple of 64 bytes

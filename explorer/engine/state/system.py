@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import Annotated
 
 from explorer.engine.native.records import I16, I32, U8, U32, Embedded, Inline, Record, Span
-from explorer.engine.state.code import MicroCode
+from explorer.engine.state.code import MicroCode, Pattern
 from explorer.engine.state.commands import Command, Engine, Queue
 from explorer.engine.state.counters import CompressionCounters, PortCounters
 from explorer.engine.state.graphics import Pipeline
@@ -51,15 +51,6 @@ class Line(Record):
     slot: I32  # in the hash table
     lanes: I32  # of an atomic
     sharers: I32  # the most of those that have one address
-
-
-class Strip(Record):
-    """Neighbouring lanes whose addresses are evenly spaced."""
-
-    lane: int
-    count: int
-    start: int
-    stride: int
 
 
 class Tick(Record):
@@ -125,10 +116,7 @@ class Scratch(Record):
     unit_latency: int
     gather_shift: int  # 2 to this power of lines take the time of one
     line_count: int
-    strip_count: int
-    lowest: int  # of the strips' addresses
-    highest: int
-    strips: Annotated[Span[Strip], Inline(MAX_LANES // 8)]
+    pattern: Annotated[Pattern, Embedded]  # for the conflicts of an access that keeps none
     narrowed: Annotated[MicroCode, Embedded]  # for lanes of which only a part is within a buffer's range
     lines: Annotated[Span[Line], Inline(MAX_LINES)]
     line_table: Annotated[Span[I32], Inline(LINE_TABLE)]
@@ -159,6 +147,7 @@ class Chip(Record):
     actor_bits: Span[int]
     actor_words: int
     due_actors: Span[I32]  # of this cycle, counted from the first SIMD
+    issuing: Span[Span[Wave]]  # in this cycle
     first_cu_actor: int
     first_simd_actor: int
     dispatcher_actor: int
@@ -169,6 +158,9 @@ class Chip(Record):
     simds_per_cu: int
     waves: Span[Wave]
     wave_slots: int
+    bench_count: int
+    origin: int  # see `core/arbiter.py`
+    patterns: Span[Pattern]
     turn_mask: int
     branch_cycles: int
     barrier_cycles: int
@@ -179,6 +171,8 @@ class Chip(Record):
     lds_latency: int
     lds_stalls_alu: int
     lane_ticks: Annotated[Span[int], Inline(4)]  # as `VectorMemory.lane_rates`
+    line_shift: int  # of the CUs' first caches
+    has_copies: int
     access_queue: int
     lines_in_flight: int
     return_queue: int
@@ -249,6 +243,7 @@ class Worker(Record):
     """What one host core needs to run groups. See `core/workers.py`."""
 
     temporaries: Annotated[Span[U8], Inline(TEMPORARY_BYTES)]
+    patterns: Span[Pattern]
     entries: Span[int]  # how often a block began at each instruction
     simd: Simd
     next_place: int  # of its share of the pool
@@ -264,6 +259,7 @@ class Worker(Record):
     ended_groups: int
     system: Annotated[System, Embedded]
     chip: Annotated[Chip, Embedded]
+    padding: Annotated[Span[int], Inline(7)]  # to a multiple of 64 bytes
 
 
 class Crew(Record):

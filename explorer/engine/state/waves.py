@@ -72,34 +72,30 @@ class Cu(Record):
 class Bench(Record):
     """What a SIMD's arbiter knows of sixteen wave slots. See `core/arbiter.py`."""
 
-    issues_at: Annotated[Span[I16], Inline(16)]  # once its units are free too
     ranks: Annotated[Span[I16], Inline(16)]  # how many of the SIMD's waves are older, above the slot's number
-    needs: Annotated[Span[I16], Inline(16)]  # a bit for each `Unit`
     ready_at: Annotated[Span[I16], Inline(16)]
+    needs: Annotated[Span[I16], Inline(16)]  # as `Step.needs`
+    waves: Annotated[Span[I32], Inline(16)]
 
 
 class Simd(Record):
     """What every turn needs comes first, and the whole is an odd multiple of 64 bytes."""
 
-    origin: int
-    likely_wave: "Wave"  # to issue next
+    free_at: Annotated[Span[I16], Inline(16)]  # by `Unit`
+    benches: Annotated[Span[Bench], Inline(MAX_SLOTS // 16)]
     cu: Cu
-    counters: SimdCounters
+    queued_accesses: int
+    waves_in_alu: int
     actor: I32
     phase: I32  # the cycle of its first turn
-    bench_count: I16  # that have ever been used
-    wave_count: I16
-    queued_accesses: I32
-    waves_in_alu: int
-    free_at: Annotated[Span[int], Inline(len(Unit))]
-    benches: Annotated[Span[Bench], Inline(MAX_SLOTS // 16)]
-    waves: Annotated[Span[Span["Wave"]], Inline(MAX_SLOTS)]  # by slot
+    counters: SimdCounters
+    wave_count: int
     number: int  # within its CU
     used_slots: int  # a bit each
     free_vgprs: int
     free_sgprs: int
     counted_to: int
-    padding: Annotated[Span[int], Inline(3)]
+    far_free_at: Annotated[Span[int], Inline(len(Unit))]  # where a short cannot hold it
 
 
 class Host(Record):
@@ -168,6 +164,7 @@ class DispatchRecord(Record):
     lds_bytes: int
     vector_bytes: int
     scratch_bytes: int
+    shadow_reads: int  # where a group's marks of reads start, after those of writes
     shadow_shift: int  # log2 of the bytes that one entry of the LDS check covers
     ray_tests: Span[RayTests]  # by wave and lane
     counted_rays: int
@@ -189,6 +186,7 @@ class Group(Record):
     shadow: Span[int]  # the last write and the last read of each granule of LDS
     first_epoch: int
     epoch: int  # changes at each barrier
+    written_to: int  # every granule of LDS before this one has been written
     live_waves: int
     waiting_waves: int
     barrier: Step
@@ -208,38 +206,42 @@ class Counter(Record):
 
 
 class Wave(Record):
-    """What every instruction needs comes first, and the whole is a multiple of 64 bytes."""
+    """What every instruction needs comes first, and the whole is an odd multiple of 64 bytes."""
 
     step: Step
-    vectors: Span[U8]
+    seat: Span[I16]  # its place in `Bench.ready_at`
     launch: DispatchRecord
     simd: Simd
     accounted: int  # every cycle before this has its cause
+    issue_end: int
     cause: I8
     blocked_on: I8
     slot: I8
-    number_in_group: I8
+    phase: I8  # its SIMD's
     code_line: I32
-    straight_since: I32  # the instruction that the last taken branch led to
     executed_to: I32  # the instructions before this one have had their effect
-    issue_end: int
     last_pc: I32
-    number: I32  # in the chip's table
+    vectors: Span[U8]
+    simd_counters: SimdCounters
+    actor: I32  # its SIMD's
+    straight_since: I32  # the instruction that the last taken branch led to
     group: Group
-    serial: int
     scalars: Annotated[Span[U8], Inline(4 * SCALAR_DWORDS)]
+    number: I32  # in the chip's table
+    number_in_group: I32
+    awaited_entry: int
+    counters: Annotated[Span[Counter], Inline(len(Tally))]
+    entries: Annotated[Span[int], Inline(len(Tally) * TALLY_RING)]  # the tallies' rings, interleaved
+    issued_at: Annotated[Span[U32], Inline(DEPENDENCY_WINDOW)]  # the cycles' low bits
+    serial: int
     ordinal: int  # within its dispatch
     lanes: int  # those that hold a work-item
     scratch: Span[U8]
     physical_scratch: int
-    awaited_entry: int
-    counters: Annotated[Span[Counter], Inline(len(Tally))]
-    entries: Annotated[Span[int], Inline(len(Tally) * TALLY_RING)]  # the tallies' rings, interleaved
-    issued_at: Annotated[Span[int], Inline(DEPENDENCY_WINDOW)]
     earlier: "Wave"  # its neighbours in the line
     later: "Wave"
     turns: int  # that it has passed on, or `LEFT_LINE`
-    padding: Annotated[Span[int], Inline(1)]
+    padding: Annotated[Span[int], Inline(14)]
 
 
 class PoolRecord(Record):
