@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer.engine.fusing import Fuser
 from explorer.engine.native.library import load
 from explorer.engine.native.records import dtype_of
 from explorer.engine.powertune import Governor
@@ -61,6 +62,7 @@ class SimulatedDevice:
         self.gpu, self.timed, self.check_lds, self.hive = gpu, timed, check_lds, hive
         self._library, self._cores = load(), cores
         self._sharing: Sharing | None = None
+        self._fuser: Fuser | None = None
         self.space = AddressSpace(32 if Target(gpu.chip.processor).is_r600 else 64)
         self._gds = np.zeros((hive, gds_bytes(gpu)), np.uint8)
         shape = (hive, gpu.chip.compute_units, TRACE_LENGTH)
@@ -163,7 +165,7 @@ class SimulatedDevice:
             self.governor = self.governor.for_the_next_batch()
         self._batch = batch = Batch(workload, buffers, module, self.chips, space)
         _, memory, page_homes = space.tables()
-        self._sharing = None
+        self._fuser, self._sharing = Fuser(batch), None
         if not self.timed and self.traces is None and can_share(workload):
             self._sharing = Sharing(workload, self._cores, address(self.tables.record), batch.storage)
         assign(
@@ -215,6 +217,8 @@ class SimulatedDevice:
 
     def advance(self, until: int) -> None:
         """Run for some milliseconds without the GIL, and not past the cycle `until` or a command's end."""
+        if self._fuser:
+            self._fuser.look(sum(int(record["instructions"]) for record in self.records))
         until, sharing = min(until, 1 << 50), self._sharing
         if not (sharing and sharing.record["launch"]):
             self._library.advance(self._address, until, _WORK_PER_CALL)
@@ -229,7 +233,8 @@ class SimulatedDevice:
 
     def retire(self) -> None:
         """Frees what the batch had in memory. A chip that it left in mid-run is reset, caches and all."""
-        batch, self._batch, self._sharing = self._batch, None, None
+        batch = self._batch
+        self._batch = self._sharing = self._fuser = None
         if batch:
             for allocation in batch.allocations:
                 self.space.free(allocation)

@@ -9,7 +9,7 @@ from explorer.engine.core.rays import execute_ray
 from explorer.engine.core.sanitizer import execute_check
 from explorer.engine.core.texture import execute_image
 from explorer.engine.native.bindings import apart, routine
-from explorer.engine.native.primitives import as_dwords, as_longs, call_formula
+from explorer.engine.native.primitives import as_dwords, as_longs, call_formula, call_fused, is_below
 from explorer.engine.native.vectors import LANES, put_vector
 from explorer.engine.state.code import MicroCode, Step
 from explorer.engine.state.system import Chip, Fault
@@ -40,10 +40,15 @@ def execute_block(chip: Chip, wave: Wave, first: Step) -> None:
 
 @routine
 def _run(chip: Chip, wave: Wave, code: MicroCode, count: int, moves_wave: bool) -> None:
-    frame, formulas, size, end = chip.scratch.frame, chip.system.formulas, wave.launch.wave_size, code + count
+    frame, formulas, size = chip.scratch.frame, chip.system.formulas, wave.launch.wave_size
     frame[Space.VECTOR], frame[Space.SCALAR] = wave.vectors, wave.scalars
     frame[Space.CONSTANT] = wave.launch.constants
-    while code is not end:
+    while count:
+        if is_below(code.fused_ops - 1, count):
+            done = call_fused(code.fused, frame)
+            if done:
+                code, count = code + done, count - done
+                continue
         if code.operation >= 0:
             flushes = as_dwords(wave.scalars)[_MODE] & code.denormal_bits == 0
             call_formula(formulas[code.operation + flushes], code.operands, frame, size)
@@ -65,7 +70,7 @@ def _run(chip: Chip, wave: Wave, code: MicroCode, count: int, moves_wave: bool) 
                 _execute_rare(chip, wave, code)
             if moves_wave and chip.system.fault:
                 return
-        code += 1
+        code, count = code + 1, count - 1
 
 
 @routine

@@ -111,7 +111,7 @@ class _Function:
                 continue
             for part, offset in zip(lanes.rows(value), offsets, strict=False):
                 address = self._at(place, row, offset)
-                kept = builder.select(mask, part, builder.load(address, align=4)) if mask else part
+                kept = builder.select(mask, part, lanes.kept_lanes(address)) if mask else part
                 builder.store(kept, address, align=4)
         following_lane, done = builder.add(first, I64(count)), self._function.append_basic_block()
         for phi, value in (

@@ -19,6 +19,10 @@ def description() -> tuple[str, str, str]:
     return llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
 
 
+def has_wide_vectors() -> bool:
+    return "+avx512f" in description()[2]
+
+
 def target_machine() -> Any:
     triple, name, features = description()
     # Position-dependent code with the large model is what LLVM's in-memory linker handles everywhere.

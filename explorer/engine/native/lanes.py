@@ -9,6 +9,7 @@ from typing import Any
 
 from llvmlite import ir
 
+from explorer.engine.native.host import has_wide_vectors
 from explorer.isa.formula import BOOL, F16, F64, U16, U32, Expr, Type
 from explorer.isa.operations import Operation
 from explorer.isa.operations.float_parts import flushed, from_half, to_half
@@ -16,6 +17,12 @@ from explorer.isa.operations.float_parts import flushed, from_half, to_half
 I8, I32, I64 = (ir.IntType(bits) for bits in (8, 32, 64))
 _ARITHMETIC = {"+": "add", "-": "sub", "*": "mul", "&": "and_", "|": "or_", "^": "xor", "<<": "shl"}
 _COUNTS_ZEROS = ("ctlz", "cttz")
+
+
+class _VolatileLoad(ir.LoadInstr):  # type: ignore[misc]
+    def descr(self, text: list[str]) -> None:
+        super().descr(text)
+        text[-1] = text[-1].replace("load", "load volatile", 1)
 
 
 class Lanes:
@@ -56,6 +63,16 @@ class Lanes:
 
     def mask_bits(self, mask: Any) -> Any:
         return self.builder.zext(self.builder.bitcast(mask, ir.IntType(self.count)), I64)
+
+    def kept_lanes(self, address: Any) -> Any:
+        """Loads a row, for the lanes that a store to it must not change.
+
+        LLVM would make a masked store of the two, which on AMD's processors is slow without AVX-512.
+        """
+        load = (ir.LoadInstr if has_wide_vectors() else _VolatileLoad)(self.builder.block, address)
+        load.align = 4
+        self.builder._insert(load)
+        return load
 
     def join(self, low: Any, high: Any) -> Any:
         order = _dwords([lane + half * self.count for lane in range(self.count) for half in (0, 1)])

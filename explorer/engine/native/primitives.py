@@ -86,6 +86,16 @@ def _call(builder: Any, address: Any, *arguments: Any) -> Any:
     return INT(0)
 
 
+def _call_fused(builder: Any, address: Any, frame: Any) -> Any:
+    return builder.call(builder.inttoptr(address, ir.FunctionType(INT, [BYTES]).as_pointer()), [frame])
+
+
+@_primitive(_call_fused)
+def call_fused(address: int, frame: Span[Span[U8]]) -> int:
+    """How many micro-ops it did."""
+    raise ONLY_COMPILED
+
+
 @_primitive(_call)
 def call_formula(address: int, operands: Span[I32], frame: Span[Span[U8]], lanes: int) -> int:
     raise ONLY_COMPILED

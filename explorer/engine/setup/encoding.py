@@ -79,8 +79,8 @@ class _Encoded:
     micro_code: Table
 
 
-def encode_steps(storage: Storage, gpu: Gpu, program: Program) -> Table:
-    """In that storage. The work is done once for a program that runs again."""
+def encode_steps(storage: Storage, gpu: Gpu, program: Program) -> tuple[Table, Table]:
+    """Its steps and its micro-code. The work is done once for a program that runs again."""
     encoded = program.prepared.get(_Encoded)
     if not encoded or encoded.gpu is not gpu:
         encoded = program.prepared[_Encoded] = _encode(gpu, program)
@@ -88,7 +88,7 @@ def encode_steps(storage: Storage, gpu: Gpu, program: Program) -> Table:
     steps["micro_code"] = steps["micro_code"].view(np.int64) + (
         address(micro_code) - address(encoded.micro_code)
     )
-    return steps
+    return steps, micro_code
 
 
 def _encode(gpu: Gpu, program: Program) -> _Encoded:
@@ -226,6 +226,8 @@ def _micro_code(micro_op: MicroOp, pc: int, lanes: int) -> tuple[object, ...]:
     flags = (micro_op.access.is_load, micro_op.access.is_atomic, micro_op.addressing.has_descriptor)
     return (
         operands + [0] * (MAX_OPERANDS - len(operands)),
+        0,
+        0,
         number,
         denormal_bits,
         *details,

@@ -30,6 +30,7 @@ class Loaded:
     code: Allocation
     table: Allocation  # the global offset table
     steps: Table  # each dispatch takes a copy
+    micro_code: Table
 
     def address_of(self, name: str) -> int:
         if name.endswith("@got"):
@@ -84,7 +85,7 @@ class Module:
             {symbol: self._variables[symbol, data.content] for symbol, data in program.data.items()},
             space.allocate_internal("the code", max(each.address for each in program.instructions) + 8),
             space.allocate_internal("the table of addresses", 8 * len(names)),
-            encode_steps(self.storage, self._gpu, program),
+            *encode_steps(self.storage, self._gpu, program),
         )
         links = Links(loaded.address_of, lambda index: 0)
         for symbol, data in new.items():

@@ -99,6 +99,8 @@ class MicroCode(Record):
     """An operand is a byte offset with its `Space` in the two low bits. The first is the lane mask."""
 
     operands: Annotated[Span[I32], Inline(MAX_OPERANDS)]
+    fused: int  # the address of a function for this micro-op and those after it; see `fusing.py`
+    fused_ops: I32  # 0: it has none
     operation: I32  # an `Operation.number`, or a negated `Special`
     denormal_bits: I32  # if MODE has none of these, the flushing variant runs
     access: I32
