@@ -114,7 +114,9 @@ class Inspection:
                     lds=batch.pool.lds[index_of(batch.pool.lds, group["lds"]) :][
                         : dispatch.demand.lds_bytes
                     ].copy(),
-                    under_way=tuple(_under_way(wave, tally, cycle) for tally in Tally),
+                    under_way=tuple(
+                        _under_way(wave, batch.pool.rings(wave), tally, cycle) for tally in Tally
+                    ),
                 )
         raise InputError(f"Slot {slot} of SIMD {simd} in CU {cu} holds no wave.")
 
@@ -158,21 +160,23 @@ class Inspection:
             exec_mask=_mask(wave, EXEC, lanes),
             lanes=lanes,
             vgprs=int(batch.table["vgprs"][number]),
-            answers=_answers(wave, cycle - _ANSWERS_KEPT_CYCLES),
+            answers=_answers(wave, batch.pool.rings(wave), cycle - _ANSWERS_KEPT_CYCLES),
         )
 
 
-def _under_way(wave: Any, tally: Tally, cycle: int) -> int:
+def _under_way(wave: Any, rings: Table, tally: Tally, cycle: int) -> int:
     """The core retires an access once it knows when it will end, which may be after this cycle."""
     issued, retired = (int(wave["counters"][name][tally]) for name in ("issued", "retired"))
-    ends = np.roll(wave["entries"][tally :: len(Tally)], -retired) >> TALLY_LINE_BITS
+    ends = np.roll(rings[tally], -retired) >> TALLY_LINE_BITS
     return issued - retired + int((ends[issued - retired :] > cycle).sum())
 
 
-def _answers(wave: Any, earliest: int) -> tuple[tuple[int, ...], ...]:
+def _answers(wave: Any, rings: Table, earliest: int) -> tuple[tuple[int, ...], ...]:
     """A ring starts again whenever it empties, so only their times put its entries in order."""
-    rings, found = (wave["entries"] >> TALLY_LINE_BITS).reshape(TALLY_RING, -1).T.tolist(), []
-    for ring, (issued, retired) in zip(rings, wave["counters"].tolist(), strict=True):
+    found = []
+    for ring, (issued, retired) in zip(
+        (rings >> TALLY_LINE_BITS).tolist(), wave["counters"].tolist(), strict=True
+    ):
         for entry in range(retired, issued):
             ring[entry % TALLY_RING] = NEVER
         found.append(tuple(sorted((end for end in ring if end > max(earliest, 0)), reverse=True)))

@@ -6,6 +6,7 @@ A request takes a port when it reaches it. Each level's latency is added on the 
 from explorer.engine.core.compression import shrink
 from explorer.engine.core.dram import send_to_memory
 from explorer.engine.core.links import is_remote, link_of, send_over_link
+from explorer.engine.core.prefetch import prefetch_set
 from explorer.engine.core.probe import arrive_at_cache, latest_hop, note_lookup
 from explorer.engine.core.requests import answer, new_request, route, scramble
 from explorer.engine.core.schedule import post
@@ -108,6 +109,7 @@ def is_resident(cache: Cache, address: int) -> bool:
 def read(chip: Chip, cache: Cache, request: Request) -> bool:
     """True if the data is there. Otherwise the request joins those that wait for the line."""
     tags = _set_of(cache, request.local_address)
+    prefetch_set(tags + cache.ways)
     if request.journey:
         note_lookup(chip, request, cache, tags)
     way = _way_of(cache, tags, request.address)
@@ -153,6 +155,7 @@ def mark_filled(fill: Request) -> None:
 def write(chip: Chip, cache: Cache, request: Request) -> None:
     """A write fetches nothing. A write-through cache takes only whole lines."""
     tags = _set_of(cache, request.local_address)
+    prefetch_set(tags + cache.ways)
     if request.journey:
         note_lookup(chip, request, cache, tags)
     way = _way_of(cache, tags, request.address)

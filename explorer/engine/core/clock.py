@@ -6,13 +6,15 @@ from explorer.engine.core.dispatcher import count_residency
 from explorer.engine.core.dram import serve_channel
 from explorer.engine.core.issue import take_turns
 from explorer.engine.core.memory_unit import deliver, serve_port
-from explorer.engine.core.prefetch import prefetch_request, prefetch_waiter
+from explorer.engine.core.prefetch import prefetch_request, prefetch_ticks, prefetch_waiter
 from explorer.engine.core.queues import dispatch
+from explorer.engine.core.schedule import take_arrivals
 from explorer.engine.core.untimed import run_untimed
 from explorer.engine.native.bindings import routine
-from explorer.engine.native.primitives import lowest_bit, null_like
+from explorer.engine.native.primitives import lowest_bit
 from explorer.engine.state.system import WHEEL, Chip, Tick
 
+_AHEAD = 6  # requests, that the host is asked to fetch
 _CYCLES_PER_WORK = 16  # idle cycles are cheap, but not free
 
 
@@ -40,11 +42,7 @@ def _run_cycle(chip: Chip) -> None:
         move_origin(chip)
     number = chip.system.cycle & WHEEL - 1
     tick = chip.wheel[number]
-    soon = chip.wheel[chip.system.cycle + 1 & WHEEL - 1].first
-    if soon:
-        prefetch_request(chip.wheel[chip.system.cycle + 2 & WHEEL - 1].first)
-        prefetch_request(soon.next)
-        prefetch_waiter(chip, soon)
+    prefetch_ticks(chip)
     if tick.first:
         _deliver_all(chip, tick)
     if tick.has_actors:
@@ -64,17 +62,18 @@ def _settle_counters(chip: Chip) -> None:
 
 @routine
 def _deliver_all(chip: Chip, tick: Tick) -> None:
-    request = tick.first
-    tick.first = null_like(request)
-    following = request.next
-    while request and not chip.system.fault:
-        after_that = following.next if following else following
-        if following:
-            prefetch_request(after_that)
-            prefetch_waiter(chip, following)
-        deliver(chip, request)
-        request, following = following, after_that
-        chip.system.work -= 1
+    arrivals, count = chip.arrivals, take_arrivals(chip, tick)
+    for ahead in range(_AHEAD):
+        arrivals[count + ahead] = arrivals[count - 1]
+    for ahead in range(_AHEAD):
+        prefetch_request(arrivals[ahead])
+    for position in range(count):
+        prefetch_request(arrivals[position + _AHEAD])
+        prefetch_waiter(chip, arrivals[position + _AHEAD // 2])
+        deliver(chip, arrivals[position])
+        if chip.system.fault:
+            return
+    chip.system.work -= count
 
 
 @routine

@@ -66,12 +66,11 @@ def serve_channel(chip: Chip, channel: Channel) -> None:
         if soonest >> TICK_BITS > chip.system.cycle:
             wake(chip, channel.actor, soonest >> TICK_BITS)
             return
-        chosen, start = 0, NEVER
-        for position in range(1 if channel.oldest_passed > dram.window else channel.queued):
+        # Until the next transfer, those that were looked at before can start no sooner than was found then.
+        chosen, start = (channel.chosen, channel.chosen_start) if channel.scanned else (0, NEVER)
+        for position in range(channel.scanned, 1 if channel.oldest_passed > dram.window else channel.queued):
             entry = channel.window[position]
-            at = soonest
-            if entry.is_write != channel.is_writing:
-                at = max(at, channel.free_at + dram.turnaround)
+            at = max(soonest, channel.free_at + dram.turnaround * (entry.is_write ^ channel.is_writing))
             if entry.bank.open_row != entry.row:
                 at = max(at, _opening_time(dram, channel, entry) + dram.row_miss)
             if at < start:
@@ -79,6 +78,7 @@ def serve_channel(chip: Chip, channel: Channel) -> None:
                 if at == soonest:
                     break
         if start >> TICK_BITS > chip.system.cycle:
+            channel.scanned, channel.chosen, channel.chosen_start = channel.queued, chosen, start
             wake(chip, channel.actor, start >> TICK_BITS)
             return
         _transfer(chip, channel, channel.window[chosen], start)
@@ -115,7 +115,7 @@ def _transfer(chip: Chip, channel: Channel, entry: Queued, start: int) -> None:
 @routine
 def _remove(chip: Chip, channel: Channel, position: int) -> None:
     channel.oldest_passed = channel.oldest_passed + 1 if position else 0
-    channel.queued -= 1
+    channel.queued, channel.scanned = channel.queued - 1, 0
     move_records(channel.window[position], channel.window[position + 1], channel.queued - position)
     for soon in (position, 0):
         prefetch_request(channel.window[soon].request)

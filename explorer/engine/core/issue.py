@@ -38,6 +38,8 @@ def take_turns(chip: Chip, due: Span[I32], count: int) -> None:
     """
     if chip.bench_count == 1:  # a count that is known makes for shorter code
         end = _choose_all(chip, due, count, 1)
+    elif chip.bench_count == 2:
+        end = _choose_all(chip, due, count, 2)
     else:
         end = _choose_all(chip, due, count, chip.bench_count)
     issuing = chip.issuing

@@ -8,7 +8,7 @@ from explorer.engine.core.coalescing import touch
 from explorer.engine.core.operands import row
 from explorer.engine.core.transfer import transfer
 from explorer.engine.native.bindings import apart, inline, routine
-from explorer.engine.native.primitives import as_dwords, as_signed_dwords, is_below, lowest_bit
+from explorer.engine.native.primitives import as_dwords, as_signed_dwords, is_below, lowest_bit, prefetch
 from explorer.engine.native.records import U8, U32, Span
 from explorer.engine.native.vectors import (
     LANES,
@@ -24,6 +24,7 @@ from explorer.engine.state.system import Chip
 from explorer.engine.state.waves import Wave
 from explorer.isa.microcode import Access
 
+_LATER_GROUP = 2048  # bytes further on, where the host is asked to fetch what a later group may want
 _WHOLE = (1 << LANES) - 1
 _SIGN, _NO_OFFSET = 1 << 31, (1 << 32) - 1
 
@@ -113,10 +114,12 @@ def move(chip: Chip, wave: Wave, code: MicroCode, pattern: Pattern, memory: Span
     elif code.is_load:
         for lane in range(0, 4 * LANES, LANES):
             if lanes >> lane & 1:
+                prefetch(memory, offsets[lane] + _LATER_GROUP)
                 put_vector(registers + lane, vector_at(as_dwords(memory + offsets[lane])))
     else:
         for lane in range(0, 4 * LANES, LANES):
             if lanes >> lane & 1:
+                prefetch(memory, offsets[lane] + _LATER_GROUP)
                 put_vector(as_dwords(memory + offsets[lane]), vector_at(registers + lane))
 
 

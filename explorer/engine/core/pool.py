@@ -4,7 +4,7 @@ from explorer.engine.native.bindings import routine
 from explorer.engine.native.primitives import as_dwords, as_longs, null_like, quotient
 from explorer.engine.native.vectors import LANES, put_vector, vector_at
 from explorer.engine.state.system import Chip
-from explorer.engine.state.waves import RUNNABLE, DispatchRecord, Group, PoolRecord, Wave
+from explorer.engine.state.waves import FAR_WORDS, RUNNABLE, DispatchRecord, Group, PoolRecord, Wave
 from explorer.isa.microcode import EXEC
 
 _EXEC_OFFSET = 4 * EXEC.index
@@ -19,6 +19,7 @@ def lay_out(pool: PoolRecord, number: int) -> Group:
     for index in range(first, first + pool.waves_each):
         wave = pool.waves[index]
         wave.number, wave.vectors = index, pool.vectors + index * pool.vector_bytes
+        wave.far_entries = pool.far_entries + index * FAR_WORDS
         wave.scratch = pool.scratch + index * pool.scratch_bytes
         wave.physical_scratch = pool.physical_scratch + index * pool.scratch_bytes
     return group

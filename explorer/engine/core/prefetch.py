@@ -5,9 +5,10 @@ A whole chip's waves and requests are far larger than the host's caches, and eac
 
 from explorer.engine.native.bindings import routine
 from explorer.engine.native.primitives import prefetch
+from explorer.engine.native.records import Span
 from explorer.engine.state.code import DEPENDENCY_WINDOW, FIRST_ROWS
-from explorer.engine.state.memory import Request, Role
-from explorer.engine.state.system import Chip
+from explorer.engine.state.memory import Request
+from explorer.engine.state.system import WHEEL, Chip
 from explorer.engine.state.waves import MAX_SLOTS, Simd, Wave
 
 _LINE = 64
@@ -21,18 +22,32 @@ def prefetch_request(request: Request) -> None:
 
 
 @routine
+def prefetch_set(tags: Span[int]) -> None:
+    prefetch(tags, 0)
+    prefetch(tags, _LINE)
+
+
+@routine
+def prefetch_ticks(chip: Chip) -> None:
+    now = chip.system.cycle
+    prefetch(chip.wheel[now + 8 & WHEEL - 1], 0)
+    prefetch(chip.actor_bits + (now + 8 & WHEEL - 1) * chip.actor_words, 0)
+    prefetch(chip.wheel[now + 2 & WHEEL - 1].first, 0)
+    soon = chip.wheel[now + 1 & WHEEL - 1].first
+    if soon:
+        for position in range(3):
+            prefetch_request(chip.requests[soon.requests[position]])
+
+
+@routine
 def prefetch_waiter(chip: Chip, request: Request) -> None:
-    """What delivering a request, itself already fetched, will touch."""
-    if request.role == Role.FILL:
-        prefetch(request.home_tags, 0)
-        prefetch(request.home_tags, _LINE)
-        prefetch_request(request.related)
-    if request.role == Role.WRITE_BACK:
-        prefetch_request(request.related)
-    elif request.wave >= 0:
-        prefetch_wave(chip.waves[request.wave])
-        prefetch(chip.waves[request.wave].counters, 0)
-        prefetch(chip.waves[request.wave].entries, 0)
+    """What delivering a request, itself already fetched, may touch. Asking what it is would take longer."""
+    prefetch_set(request.home_tags)
+    prefetch_request(request.related)
+    wave = chip.waves[max(request.wave, 0)]
+    prefetch_wave(wave)
+    prefetch(wave.counters, 0)
+    prefetch(wave.entries, 0)
 
 
 @routine

@@ -3,7 +3,7 @@
 from explorer.engine.native.bindings import routine
 from explorer.engine.native.primitives import null_like
 from explorer.engine.state.memory import Request
-from explorer.engine.state.system import WHEEL, Chip
+from explorer.engine.state.system import PARCEL_REQUESTS, WHEEL, Chip, Tick
 
 
 @routine
@@ -40,9 +40,32 @@ def wake_simd(chip: Chip, actor: int, phase: int, cycle: int) -> None:
 def post(chip: Chip, request: Request) -> None:
     """For its `due` cycle, in the order of posting."""
     tick = chip.wheel[_tick_number(chip, request.due)]
-    request.next = null_like(request)
-    if tick.first:
-        tick.last.next = request
-    else:
-        tick.first = request
-    tick.last = request
+    if not tick.first or tick.count == PARCEL_REQUESTS:
+        parcel = chip.free_parcel
+        if parcel:
+            chip.free_parcel = parcel.next
+        else:
+            parcel = chip.fresh_parcel
+            chip.fresh_parcel = parcel + 1
+        if tick.first:
+            tick.last.next = parcel
+        else:
+            tick.first = parcel
+        tick.last, tick.count = parcel, 0
+    tick.last.requests[tick.count] = request.number
+    tick.count += 1
+
+
+@routine
+def take_arrivals(chip: Chip, tick: Tick) -> int:
+    """Moves its requests to `chip.arrivals`, and returns how many there are."""
+    parcel, count = tick.first, 0
+    while True:
+        for position in range(tick.count if parcel is tick.last else PARCEL_REQUESTS):
+            chip.arrivals[count] = chip.requests[parcel.requests[position]]
+            count += 1
+        if parcel is tick.last:
+            break
+        parcel = parcel.next
+    parcel.next, chip.free_parcel, tick.first = chip.free_parcel, tick.first, null_like(parcel)
+    return count

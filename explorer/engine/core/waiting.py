@@ -7,6 +7,7 @@ from explorer.engine.core.operands import raise_fault
 from explorer.engine.core.requests import new_request, release
 from explorer.engine.core.schedule import next_turn, wake_simd
 from explorer.engine.native.bindings import apart, inline, routine
+from explorer.engine.native.records import Span
 from explorer.engine.state.code import DEPENDENCIES, DEPENDENCY_WINDOW, Step
 from explorer.engine.state.memory import Cache, RequestKind, Role
 from explorer.engine.state.system import Chip, Fault
@@ -15,6 +16,7 @@ from explorer.engine.state.waves import (
     FETCHING,
     IN_LINE,
     LEFT_LINE,
+    NEAR_ENTRIES,
     RUNNABLE,
     TALLY_LINE_BITS,
     TALLY_RING,
@@ -23,6 +25,7 @@ from explorer.engine.state.waves import (
 from explorer.isa.program import Action, Tally
 
 _TALLIES = len(Tally)
+_NEAR_WORDS = _TALLIES * NEAR_ENTRIES
 _LINES = (1 << TALLY_LINE_BITS) - 1
 
 
@@ -137,7 +140,7 @@ def _wait_for_tallies(chip: Chip, wave: Wave, step: Step) -> bool:
                 wave.awaited_entry = entry
                 block(chip, wave, tally, cause)
                 return False
-            stall(chip, wave, wave.entries[_position(tally, entry)] >> TALLY_LINE_BITS, cause)
+            stall(chip, wave, _entry(wave, tally, entry)[0] >> TALLY_LINE_BITS, cause)
             if not step.waits[tally]:  # start the ring again, on memory that the host has cached
                 counter.issued = counter.retired = 0
     return step.action < Action.HOLD_TURN or not waits_for_turn(chip, wave)
@@ -159,8 +162,9 @@ def waits_for_turn(chip: Chip, wave: Wave) -> bool:
 
 
 @routine
-def _position(tally: int, entry: int) -> int:
-    return (entry & TALLY_RING - 1) * _TALLIES + tally
+def _entry(wave: Wave, tally: int, number: int) -> Span[int]:
+    position = (number & TALLY_RING - 1) * _TALLIES + tally
+    return (wave.entries if position < _NEAR_WORDS else wave.far_entries + -_NEAR_WORDS) + position
 
 
 @routine
@@ -169,21 +173,29 @@ def open_entry(wave: Wave, tally: int, lines: int) -> int:
     counter = wave.counters[tally]
     slot = counter.issued & TALLY_RING - 1
     counter.issued += 1
-    wave.entries[_position(tally, slot)] = lines
+    _entry(wave, tally, slot)[0] = lines
     return slot
 
 
 @routine
 def complete(chip: Chip, wave: Wave, tally: int, slot: int, cycle: int) -> None:
-    """One line of an operation will be done at `cycle`. An operation ends no sooner than those before it."""
-    counter, entries, position = wave.counters[tally], wave.entries, _position(tally, slot)
-    entries[position] = max(entries[position], cycle << TALLY_LINE_BITS | entries[position] & _LINES) - 1
-    if entries[position] & _LINES:
-        return
-    while counter.retired < counter.issued and not entries[_position(tally, counter.retired)] & _LINES:
-        position = _position(tally, counter.retired)
-        if counter.retired:
-            entries[position] = max(entries[position], entries[_position(tally, counter.retired - 1)])
+    """One line of an operation will be done at `cycle`."""
+    entry = _entry(wave, tally, slot)
+    entry[0] = max(entry[0], cycle << TALLY_LINE_BITS | entry[0] & _LINES) - 1
+    if not entry[0] & _LINES:
+        _retire(chip, wave, tally)
+
+
+@routine
+def _retire(chip: Chip, wave: Wave, tally: int) -> None:
+    """An operation ends no sooner than those before it."""
+    counter = wave.counters[tally]
+    latest = _entry(wave, tally, counter.retired - 1)[0] if counter.retired else 0
+    while counter.retired < counter.issued:
+        entry = _entry(wave, tally, counter.retired)
+        if entry[0] & _LINES:
+            break
+        entry[0] = latest = max(entry[0], latest)
         counter.retired += 1
     if wave.blocked_on == tally and counter.retired > wave.awaited_entry:
         resume(chip, wave, chip.system.cycle + 1)

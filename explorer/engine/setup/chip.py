@@ -22,7 +22,7 @@ from explorer.engine.state.memory import (
     Request,
     WritePolicy,
 )
-from explorer.engine.state.system import MAX_LINES, TEMPORARY_BYTES, WHEEL, Tick
+from explorer.engine.state.system import MAX_LINES, PARCEL_REQUESTS, TEMPORARY_BYTES, WHEEL, Parcel, Tick
 from explorer.engine.state.waves import BLOCKED, Cu, Host, Simd
 from explorer.hardware.processors import Target
 from explorer.isa.microcode import Space
@@ -67,6 +67,7 @@ class ChipTables:
         self.clock_mhz = mhz
         gpu, memory, hertz = self.gpu, self.gpu.memory, mhz * 1e6
         sector_cycles = 32 * memory.channels / (memory.bytes_per_second / hertz) * memory.stored_per_byte
+        self._channels["scanned"] = 0
         assign(
             self._dram,
             latency=round(self.cycles(memory.latency_ns)),
@@ -284,7 +285,7 @@ class ChipTables:
             tlb_page_shift=memory.tlb_page.bit_length() - 1,
             tlb_counters=self.counters_of("tlb")[0],
         )
-        self.record["dram"], self._dram = address(dram), dram
+        self.record["dram"], self._dram, self._channels = address(dram), dram, channels
 
     def _build_engines(self) -> None:
         tables = [self.storage.allocate(Engine, self.layout.blocks[block][1]) for block in ("ace", "dma")]
@@ -352,5 +353,7 @@ class ChipTables:
             wave_start_cycles=gpu.dispatch.wave_start_cycles,
             engines_free_at=address(storage.allocate(np.int64, gpu.chip.engines)),
             requests=address(storage.allocate(Request, capacity + 1)),
+            fresh_parcel=address(storage.allocate(Parcel, capacity // PARCEL_REQUESTS + WHEEL + 1)),
+            arrivals=address(storage.allocate(np.int64, capacity + 16)),
             request_capacity=capacity,
         )

@@ -1,9 +1,11 @@
 """The groups and waves that dispatches run in, with their registers, LDS and scratch."""
 
+from typing import Any
+
 import numpy as np
 
 from explorer.engine.setup.storage import Storage, Table, address, assign
-from explorer.engine.state.waves import ENDED, Group, PoolRecord, Wave
+from explorer.engine.state.waves import ENDED, FAR_WORDS, TALLY_RING, Group, PoolRecord, Wave
 from explorer.engine.workload import Dispatch, Workload
 from explorer.errors import InputError
 from explorer.hardware import format_size, occupancy
@@ -59,6 +61,7 @@ class Pool:
             )
         self.groups, self.waves = storage.allocate(Group, count), storage.allocate(Wave, waves)
         self.vectors = storage.allocate(np.uint32, waves * vector_dwords)
+        self.far_entries = storage.allocate(np.int64, waves * FAR_WORDS).reshape(-1, FAR_WORDS)
         self.lds = storage.allocate(np.uint8, count * lds_bytes)
         self.record = storage.allocate(PoolRecord, 1)
         assign(
@@ -67,6 +70,7 @@ class Pool:
             groups_per_gpu=groups_per_gpu,
             waves=address(self.waves),
             waves_each=waves_each,
+            far_entries=address(self.far_entries),
             vectors=address(self.vectors),
             vector_bytes=4 * vector_dwords,
             lds=address(self.lds),
@@ -77,6 +81,11 @@ class Pool:
             scratch_bytes=scratch,
             physical_scratch=scratch_start,
         )
+
+    def rings(self, wave: Any) -> Table:
+        """A wave's entries, by `Tally`."""
+        entries = np.concatenate([wave["entries"], self.far_entries[wave["number"]]])
+        return entries.reshape(TALLY_RING, -1).T
 
     def live_waves(self) -> Table:
         return self.waves[(self.waves["launch"] != 0) & (self.waves["blocked_on"] != ENDED)]

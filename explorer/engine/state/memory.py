@@ -193,6 +193,9 @@ class Channel(Record):
     free_at: int
     opened_at: int
     is_writing: int
+    scanned: int  # how many of the window have been weighed, and the best of them
+    chosen: int
+    chosen_start: int
     oldest_passed: int  # how often the oldest request has been overtaken
     actor: int
     counters: ChannelCounters

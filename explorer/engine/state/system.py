@@ -16,6 +16,7 @@ from explorer.engine.state.waves import Cu, DispatchRecord, Group, PoolRecord, S
 from explorer.isa.microcode import TEMPORARY_ROWS, Space
 
 WHEEL = 2048  # cycles that the schedule looks ahead; anything later is looked at again then
+PARCEL_REQUESTS = 14
 MAX_LANES = 64
 MAX_LINES = 4 * MAX_LANES  # of one instruction
 LINE_TABLE = 2 * MAX_LINES
@@ -53,11 +54,19 @@ class Line(Record):
     sharers: I32  # the most of those that have one address
 
 
+class Parcel(Record):
+    """Requests that are due in one cycle. In a list of them, the host could not fetch several at once."""
+
+    next: "Parcel"
+    requests: Annotated[Span[I32], Inline(PARCEL_REQUESTS)]
+
+
 class Tick(Record):
     """What is due in one cycle of the wheel."""
 
-    first: Request
-    last: Request
+    first: Parcel
+    last: Parcel
+    count: int  # in the last parcel
     has_actors: int
 
 
@@ -144,6 +153,9 @@ class Chip(Record):
 
     # Channels, CUs, SIMDs and the dispatcher are actors, numbered in that order, with a bit in each tick.
     wheel: Span[Tick]
+    fresh_parcel: Parcel
+    free_parcel: Parcel
+    arrivals: Span[Span[Request]]  # of this cycle
     actor_bits: Span[int]
     actor_words: int
     due_actors: Span[I32]  # of this cycle, counted from the first SIMD

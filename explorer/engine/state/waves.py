@@ -17,7 +17,8 @@ NEVER = 1 << 62
 BLOCKED = (1 << 15) - 1  # in a `Bench`: never, or no wave
 SLOT_BITS = 6
 MAX_SLOTS = 1 << SLOT_BITS
-TALLY_RING = 64
+TALLY_RING, NEAR_ENTRIES = 64, 8
+FAR_WORDS = len(Tally) * (TALLY_RING - NEAR_ENTRIES)
 TALLY_LINE_BITS = 12
 TRACE_LENGTH = 4096
 # `Wave.blocked_on` is a `Tally`, or one of these.
@@ -231,8 +232,10 @@ class Wave(Record):
     number_in_group: I32
     awaited_entry: int
     counters: Annotated[Span[Counter], Inline(len(Tally))]
-    entries: Annotated[Span[int], Inline(len(Tally) * TALLY_RING)]  # the tallies' rings, interleaved
+    # The tallies' rings, interleaved. Most waves use only their start, and the rest lies out of the host's way.
+    entries: Annotated[Span[int], Inline(len(Tally) * NEAR_ENTRIES)]
     issued_at: Annotated[Span[U32], Inline(DEPENDENCY_WINDOW)]  # the cycles' low bits
+    far_entries: Span[int]
     serial: int
     ordinal: int  # within its dispatch
     lanes: int  # those that hold a work-item
@@ -241,7 +244,7 @@ class Wave(Record):
     earlier: "Wave"  # its neighbours in the line
     later: "Wave"
     turns: int  # that it has passed on, or `LEFT_LINE`
-    padding: Annotated[Span[int], Inline(14)]
+    padding: Annotated[Span[int], Inline(5)]
 
 
 class PoolRecord(Record):
@@ -251,6 +254,7 @@ class PoolRecord(Record):
     groups_per_gpu: int
     waves: Span[Wave]
     waves_each: int
+    far_entries: Span[int]
     vectors: Span[U8]
     vector_bytes: int
     lds: Span[U8]
