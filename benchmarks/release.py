@@ -58,7 +58,9 @@ def serve() -> None:
 @contextmanager
 def timer(tree: Path) -> Iterator[Timer]:
     command, environment = [sys.executable, __file__, "--serve"], os.environ | {"PYTHONPATH": str(tree)}
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment) as child:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment
+    ) as child:
         assert child.stdin and child.stdout
         questions, answers = child.stdin, child.stdout
 
@@ -93,7 +95,9 @@ def pocl_seconds() -> float:
     import pyopencl as cl
 
     # The copy from PyPI fails on recent processors, so the newest is taken.
-    platform = max((each for each in cl.get_platforms() if "PoCL" in each.version), key=lambda each: each.version)
+    platform = max(
+        (each for each in cl.get_platforms() if "PoCL" in each.version), key=lambda each: each.version
+    )
     context = cl.Context(platform.get_devices()[:1])
     queue, ones = cl.CommandQueue(context), np.ones(LARGE * LARGE, np.float32)
     kernel = cl.Program(context, (ROOT / "resources/examples/sgemm.cl").read_text()).build().sgemm
@@ -114,7 +118,9 @@ def large_sgemm_meets_targets() -> bool:
     print(f"functional {LARGE}³ SGEMM: PoCL on one thread {reference:.3f} s")
     with timer(ROOT) as now:
         for gpu in GPUS:
-            rounds = [[now("sgemm", gpu, "functional", LARGE, cores) for cores in (1, 2)] for _ in range(REPEATS)]
+            rounds = [
+                [now("sgemm", gpu, "functional", LARGE, cores) for cores in (1, 2)] for _ in range(REPEATS)
+            ]
             one, two = np.min(rounds, axis=0)
             print(
                 f"  {gpu:10} {one:.3f} s, {one / reference:.1f} times PoCL's (at most {MOST_BEHIND_POCL}); "

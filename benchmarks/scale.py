@@ -17,9 +17,9 @@ from statistics import median
 import numpy as np
 
 import explorer
+from explorer.engine.sharing import host_cores
 from explorer.experiment import Prepared, open_experiment, prepare
 from explorer.hardware import MAIN_GPUS
-from explorer.runs.parallel import cores
 from explorer.runs.run import simulate
 
 Line = tuple[str, bool]  # what was measured, and whether it meets its target
@@ -100,7 +100,7 @@ def accuracy() -> Iterator[Line]:
         is_close = abs(error) <= (0.05 if case in REGULAR else said.uncertainty)
         return f"{text}, from {said.timed_share:.0%} of it", is_close and said.timed_share < 1
 
-    with ThreadPoolExecutor(cores()) as pool:
+    with ThreadPoolExecutor(host_cores()) as pool:
         yield from pool.map(check, REGULAR + IRREGULAR)
 
 

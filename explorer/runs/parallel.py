@@ -1,6 +1,5 @@
 """Several runs at once. The engine releases the GIL, so threads use every core."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
@@ -8,13 +7,10 @@ from functools import partial
 from typing import TypeVar
 
 from explorer.engine import OnProgress, ensure_built
+from explorer.engine.sharing import host_cores
 
 T = TypeVar("T")
 _POLL_SECONDS = 0.1
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def as_they_end(
@@ -43,7 +39,7 @@ def in_threads(
         shares[number] = share
 
     ensure_built(None)
-    pool = ThreadPoolExecutor(threads or cores())
+    pool = ThreadPoolExecutor(threads or host_cores())
     try:
         futures = {pool.submit(work, partial(note, number)): number for number, work in enumerate(works)}
         for number, future in as_they_end(futures, lambda: on_progress(sum(shares) / len(shares))):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from explorer.engine import OnProgress, ensure_built, run_to_end
+from explorer.engine.sharing import host_cores
 from explorer.engine.totals import Finished
 from explorer.errors import Diagnostic, InputError, KernelFaultError, did_you_mean, located
 from explorer.escaping import printable
@@ -95,7 +96,9 @@ def simulate(
     check_mode(mode, sanitize)
     ensure_built(on_progress)
     verdict = sanitized(prepared, max_cycles, on_progress) if sanitize else None
-    perform = estimate if mode == "estimate" else partial(run_to_end, timed=mode == "timed")
+    perform = (
+        estimate if mode == "estimate" else partial(run_to_end, timed=mode == "timed", cores=host_cores())
+    )
     try:
         simulation = perform(
             prepared.workload,

@@ -17,6 +17,7 @@ from explorer.engine.images import ImageLayout, Sampling
 from explorer.engine.setup.address_space import AddressSpace, Allocation
 from explorer.engine.setup.linking import Loaded as LoadedProgram
 from explorer.engine.setup.linking import Module
+from explorer.engine.sharing import host_cores
 from explorer.engine.simulation import Loaded
 from explorer.engine.totals import Finished
 from explorer.engine.workload import Workload
@@ -67,7 +68,8 @@ class Runtime:
         ensure_built(on_progress)
         self.gpu, self._sanitize = gpu, sanitize
         self.pointer_bytes = 4 if Target(gpu.chip.processor).is_r600 else 8
-        self._shared = _Shared(SimulatedDevice(gpu, timed=timed, check_lds=check_lds))
+        cores = 1 if timed else host_cores()  # a race in an untimed launch must not move a later one's cycles
+        self._shared = _Shared(SimulatedDevice(gpu, timed=timed, check_lds=check_lds, cores=cores))
         self._modules: dict[weakref.ref[Kernels], Module] = {}
         self.number = 0  # in its hive
 

@@ -5,7 +5,7 @@ Times here are shorts, counted from `Chip.origin`. One too far ahead only wakes 
 
 from explorer.engine.native.bindings import apart, inline, routine
 from explorer.engine.native.vectors import LANES, choose, put_vector, set_lanes, smallest, vector_at
-from explorer.engine.state.code import Unit
+from explorer.engine.state.code import PATH_SHIFT, Unit
 from explorer.engine.state.system import Chip
 from explorer.engine.state.waves import BLOCKED, RUNNABLE, SLOT_BITS, Simd, Wave
 
@@ -36,7 +36,9 @@ def unseat(chip: Chip, simd: Simd, wave: Wave) -> None:
 @routine
 def contend(chip: Chip, wave: Wave) -> None:
     """The wave is ready for its step once its cycles so far have passed."""
-    wave.seat[0], wave.seat[LANES] = min(wave.accounted - chip.origin, _FAR), wave.step.needs
+    step = wave.step
+    wave.seat[0] = min(wave.accounted - chip.origin, _FAR)
+    wave.seat[LANES] = step.needs | (step.index < wave.executed_to) * step.path << PATH_SHIFT
 
 
 @routine

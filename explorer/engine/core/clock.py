@@ -4,11 +4,11 @@ from explorer.engine.core.arbiter import OLDEST_ORIGIN, move_origin
 from explorer.engine.core.commands import count_work
 from explorer.engine.core.dispatcher import count_residency
 from explorer.engine.core.dram import serve_channel
-from explorer.engine.core.issue import take_turns
 from explorer.engine.core.memory_unit import deliver, serve_port
 from explorer.engine.core.prefetch import prefetch_request, prefetch_ticks, prefetch_waiter
 from explorer.engine.core.queues import dispatch
 from explorer.engine.core.schedule import take_arrivals
+from explorer.engine.core.turn_order import take_turns
 from explorer.engine.core.untimed import run_untimed
 from explorer.engine.native.bindings import routine
 from explorer.engine.native.primitives import lowest_bit

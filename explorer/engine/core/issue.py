@@ -1,110 +1,29 @@
-"""A SIMD's turn: the oldest ready wave gets each free unit."""
+"""A wave issues its instruction, which takes a unit and has its effect."""
 
 from explorer.engine.causes import Cause
-from explorer.engine.core.arbiter import (
-    busy_units,
-    close_unit,
-    free_unit_at,
-    needs_of,
-    next_change,
-    oldest_ready,
-    soonest_ready,
-    wave_of,
-)
+from explorer.engine.core.arbiter import close_unit, contend, free_unit_at
 from explorer.engine.core.execute import execute
 from explorer.engine.core.flow import act
 from explorer.engine.core.memory_unit import start_lds, start_scalar_load, start_vector_access
 from explorer.engine.core.operands import exec_mask
-from explorer.engine.core.prefetch import prefetch_operands, prefetch_simd, prefetch_wave
 from explorer.engine.core.probe import close_probe, open_probe
 from explorer.engine.core.schedule import wake_simd
-from explorer.engine.core.waiting import charge, count_issue, prepare, stall
+from explorer.engine.core.waiting import charge, count_issue, prepare, stall, wait_for_results
 from explorer.engine.native.bindings import apart, inline, routine
 from explorer.engine.native.primitives import count_bits
-from explorer.engine.native.records import I32, Span
 from explorer.engine.state.code import DEPENDENCY_WINDOW, Extra, Step, Unit
 from explorer.engine.state.system import Chip
-from explorer.engine.state.waves import BLOCKED, TRACE_LENGTH, Simd, Wave
-
-_AHEAD = 5  # SIMDs or waves, that the host is asked to fetch
-
-
-@routine
-@apart
-def take_turns(chip: Chip, due: Span[I32], count: int) -> None:
-    """Of these SIMDs. No issue makes another wave ready in the same cycle, so all are chosen first.
-
-    The host can then fetch each wave's state while the ones before it issue.
-    """
-    if chip.bench_count == 1:  # a count that is known makes for shorter code
-        end = _choose_all(chip, due, count, 1)
-    elif chip.bench_count == 2:
-        end = _choose_all(chip, due, count, 2)
-    else:
-        end = _choose_all(chip, due, count, chip.bench_count)
-    issuing = chip.issuing
-    if issuing is end:
-        return
-    for ahead in range(_AHEAD):
-        end[ahead] = end[-1]
-    for ahead in range(_AHEAD):
-        prefetch_wave(issuing[ahead])
-    while issuing is not end:
-        prefetch_wave(issuing[_AHEAD])
-        prefetch_operands(issuing[2])
-        _issue(chip, issuing[0])
-        if chip.system.fault:
-            return
-        issuing += 1
-    while due[0] >= 0:
-        simd = chip.simds[due[0]]
-        _wake_at(chip, due[0], soonest_ready(simd, chip.bench_count))
-        due += 1
+from explorer.engine.state.waves import TRACE_LENGTH, Simd, Wave
 
 
 @routine
 @inline
-def _choose_all(chip: Chip, due: Span[I32], count: int, benches: int) -> Span[Span[Wave]]:
-    """Fills `chip.issuing`, and returns its end. In `due` it leaves the SIMDs that issue, and then -1."""
-    issuing, issuers, end, now = chip.issuing, due, due + count, chip.system.cycle - chip.origin
-    while due is not end:
-        prefetch_simd(chip.simds[due[_AHEAD]])  # past the end it does no harm
-        number, simd = due[0], chip.simds[due[0]]
-        due += 1
-        busy = busy_units(simd, now)
-        rank = oldest_ready(simd, benches, now, busy, 0)
-        if rank == BLOCKED:
-            _wake_at(chip, number, next_change(simd, benches, now))
-            continue
-        issuers[0] = number
-        issuers += 1
-        while rank != BLOCKED:
-            issuing[0] = wave_of(chip, simd, rank)
-            issuing += 1
-            busy |= needs_of(simd, rank)
-            rank = oldest_ready(simd, benches, now, busy, rank + 1)
-    issuers[0] = -1
-    return issuing
-
-
-@routine
-@inline
-def _wake_at(chip: Chip, number: int, short: int) -> None:
-    """A SIMD whose turn it is."""
-    if short != BLOCKED:
-        wake_simd(chip, chip.first_simd_actor + number, chip.system.cycle, chip.origin + short)
-
-
-@routine
-@inline
-def _issue(chip: Chip, wave: Wave) -> None:
-    step, simd, now, counters = wave.step, wave.simd, chip.system.cycle, wave.simd_counters
-    if chip.system.is_tracing:
-        _trace(chip, wave, step)
+def _take_unit(chip: Chip, wave: Wave, step: Step) -> None:
+    simd, now, counters = wave.simd, chip.system.cycle, wave.simd_counters
     charge(chip, wave, now - wave.accounted, step.queue_cause)
     charge(chip, wave, step.hold, Cause.ISSUED)
     wave.issue_end, wave.last_pc, wave.cause = now + step.hold, step.index, Cause.ISSUED
-    count_issue(chip, wave, step)
+    count_issue(chip, wave, step, 1)
     step.active_lanes += count_bits(exec_mask(wave))
     if step.port:
         free_unit_at(chip, simd, step.port, now + step.port_cycles)
@@ -112,7 +31,33 @@ def _issue(chip: Chip, wave: Wave) -> None:
     counters.vector_busy += step.vector_busy
     counters.matrix_busy += step.matrix_busy
     counters.scalar_busy += step.scalar_busy
-    chip.system.work -= 1
+
+
+@routine
+@inline
+def issue_quickly(chip: Chip, wave: Wave, is_linked: bool) -> None:
+    """What `issue` comes to on a quick `Path`, with next to no branch for the host to guess."""
+    step = wave.step
+    _take_unit(chip, wave, step)
+    if step.pause:
+        stall(chip, wave, wave.accounted + step.pause, step.pause_cause)
+    wave.step = step + 1
+    if is_linked:
+        wave.issued_at[step.index & DEPENDENCY_WINDOW - 1] = chip.system.cycle
+        takes_no_turn = wave.step.hold == 0
+        count_issue(chip, wave, wave.step, takes_no_turn)
+        wave.step += takes_no_turn
+        wait_for_results(chip, wave, wave.step)
+    contend(chip, wave)
+
+
+@routine
+@inline
+def issue(chip: Chip, wave: Wave) -> None:
+    step, simd, now = wave.step, wave.simd, chip.system.cycle
+    if chip.system.is_tracing:
+        _trace(chip, wave, step)
+    _take_unit(chip, wave, step)
     if step.index >= wave.executed_to:
         if step.is_watched:
             open_probe(chip, wave, step)

@@ -14,13 +14,13 @@ def _tick_number(chip: Chip, cycle: int) -> int:
 @routine
 def wake(chip: Chip, actor: int, cycle: int) -> None:
     """At that cycle, or the next one if it has come."""
-    _mark(chip, actor, _tick_number(chip, cycle))
+    _mark(chip, actor, _tick_number(chip, cycle), True)
 
 
 @routine
-def _mark(chip: Chip, actor: int, tick_number: int) -> None:
-    chip.actor_bits[tick_number * chip.actor_words + (actor >> 6)] |= 1 << (actor & 63)
-    chip.wheel[tick_number].has_actors = 1
+def _mark(chip: Chip, actor: int, tick_number: int, is_wanted: bool) -> None:
+    chip.actor_bits[tick_number * chip.actor_words + (actor >> 6)] |= is_wanted << (actor & 63)
+    chip.wheel[tick_number].has_actors |= is_wanted
 
 
 @routine
@@ -32,8 +32,14 @@ def next_turn(chip: Chip, phase: int, cycle: int) -> int:
 @routine
 def wake_simd(chip: Chip, actor: int, phase: int, cycle: int) -> None:
     """Only ever at one of its turns."""
+    wake_simd_if(chip, True, actor, phase, cycle)
+
+
+@routine
+def wake_simd_if(chip: Chip, is_wanted: bool, actor: int, phase: int, cycle: int) -> None:
+    """With no branch for the host to guess."""
     cycle = chip.system.cycle + min(max(cycle - chip.system.cycle, 1), WHEEL // 2)
-    _mark(chip, actor, next_turn(chip, phase, cycle) & WHEEL - 1)
+    _mark(chip, actor, next_turn(chip, phase, cycle) & WHEEL - 1, is_wanted)
 
 
 @routine

@@ -58,7 +58,7 @@ def _run_slice(chip: Chip, wave: Wave) -> None:
         executed += 1
         if step.action >= Action.HOLD_TURN and waits_for_turn(chip, wave):
             break
-        count_issue(chip, wave, step)
+        count_issue(chip, wave, step, 1)
         if step.index >= wave.executed_to:
             execute(chip, wave, step)
         if chip.system.fault:

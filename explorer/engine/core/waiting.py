@@ -61,11 +61,11 @@ def resume(chip: Chip, wave: Wave, cycle: int) -> None:
 
 
 @routine
-def count_issue(chip: Chip, wave: Wave, step: Step) -> None:
-    step.executions += 1
-    chip.instructions += 1
-    chip.kind_counts[step.kind] += 1
-    wave.simd_counters.instructions += 1
+def count_issue(chip: Chip, wave: Wave, step: Step, times: int) -> None:
+    step.executions += times
+    chip.instructions += times
+    chip.kind_counts[step.kind] += times
+    wave.simd_counters.instructions += times
 
 
 @routine
@@ -78,21 +78,27 @@ def prepare(chip: Chip, wave: Wave) -> None:
             return
         if step.hold:
             break
-        count_issue(chip, wave, step)
+        count_issue(chip, wave, step, 1)
         step += 1
         wave.step = step
     if step.has_waits and not _wait_for_tallies(chip, wave, step):
         return
     if step.dependency_distances[0]:
-        done = 0
-        for number in range(DEPENDENCIES):
-            producer = step.index - step.dependency_distances[number]
-            since = wave.accounted - wave.issued_at[producer & DEPENDENCY_WINDOW - 1] & 0xFFFF_FFFF
-            own = wave.accounted - since + step.dependency_cycles[number]
-            done = max(done, own * (wave.straight_since <= producer))
-        stall(chip, wave, done, Cause.DEPENDENCY)
+        wait_for_results(chip, wave, step)
     wave.blocked_on = RUNNABLE
     contend(chip, wave)
+
+
+@routine
+@inline
+def wait_for_results(chip: Chip, wave: Wave, step: Step) -> None:
+    done = 0
+    for number in range(DEPENDENCIES):
+        producer = step.index - step.dependency_distances[number]
+        since = wave.accounted - wave.issued_at[producer & DEPENDENCY_WINDOW - 1] & 0xFFFF_FFFF
+        own = wave.accounted - since + step.dependency_cycles[number]
+        done = max(done, own * (wave.straight_since <= producer))
+    stall(chip, wave, done, Cause.DEPENDENCY)
 
 
 @routine

@@ -8,7 +8,7 @@ import numpy as np
 from explorer.engine.activity import CounterLayout
 from explorer.engine.setup.descriptors import format_table
 from explorer.engine.setup.storage import Storage, Table, address, addresses, assign
-from explorer.engine.state.code import PATTERNS, Pattern
+from explorer.engine.state.code import PATTERNS, Path, Pattern
 from explorer.engine.state.commands import CHUNK, Engine
 from explorer.engine.state.counters import TICKS_PER_CYCLE
 from explorer.engine.state.memory import (
@@ -99,7 +99,10 @@ class ChipTables:
             np.arange(first_cu, first_simd),
             np.arange(first_simd, dispatcher),
         )
-        words = dispatcher // 64 + 1
+        words, slots = dispatcher // 64 + 1, len(self.simds) * self.gpu.usable_wave_slots
+        self.record["chosen"]["waves"] = addresses(self.storage.allocate(np.int64, len(Path) * slots))[
+            ::slots
+        ]
         self._wheel = self.storage.allocate(Tick, WHEEL)
         self._actor_bits = self.storage.allocate(np.uint64, WHEEL * words).reshape(WHEEL, words)
         assign(
@@ -108,9 +111,6 @@ class ChipTables:
             actor_bits=address(self._actor_bits),
             actor_words=words,
             due_actors=address(self.storage.allocate(np.int32, 64 * words + 16)),
-            issuing=address(
-                self.storage.allocate(np.int64, len(self.simds) * self.gpu.usable_wave_slots + 16)
-            ),
             first_cu_actor=first_cu,
             first_simd_actor=first_simd,
             dispatcher_actor=dispatcher,

@@ -9,7 +9,7 @@ from explorer.engine.native.records import Record
 from explorer.engine.setup.costs import Cost, costs_of
 from explorer.engine.setup.races import race_free_instructions
 from explorer.engine.setup.storage import Storage, Table, address
-from explorer.engine.state.code import DEPENDENCIES, FIRST_ROWS, PATTERNS, Extra, MicroCode, Step, Unit
+from explorer.engine.state.code import DEPENDENCIES, FIRST_ROWS, PATTERNS, Extra, MicroCode, Path, Step, Unit
 from explorer.engine.state.memory import RequestKind
 from explorer.engine.state.waves import TALLY_RING
 from explorer.hardware import Gpu
@@ -131,7 +131,7 @@ def _encode(gpu: Gpu, program: Program) -> _Encoded:
     steps["first_rows"] = _first_rows(steps, instructions, lanes)
     if gpu.issue.waves_in_alu_clauses:
         _encode_alu_clauses(steps, instructions)
-    encode_needs(steps)
+    encode_issue(steps)
     return _Encoded(gpu, steps, micro_code)
 
 
@@ -261,9 +261,19 @@ def _pattern_numbers(instructions: tuple[Instruction, ...]) -> list[int]:
     return numbers
 
 
-def encode_needs(steps: Table) -> None:
+def encode_issue(steps: Table) -> None:
+    """What follows from the other fields: `needs` and `path`."""
     bits = (1 << steps[name].astype(np.int16) for name in ("unit", "port"))
     steps["needs"] = np.bitwise_or(*bits) & ~(1 << Unit.NONE)
+    index, last, line, hold = steps["index"], len(steps) - 1, steps["code_line"], steps["hold"]
+    following = np.minimum(index + 1, last)
+    skips = hold[following] == 0
+    issued_next = np.minimum(following + skips, last)
+    goes_straight_on = (line == line[following]) & (line == line[issued_next]) & (hold[issued_next] > 0)
+    is_alone = (steps["action"] == 0) & (steps["extras"] <= Extra.PRODUCES)
+    is_linked = skips | (steps["extras"] > 0) | (steps["dependency_distances"][issued_next, 0] > 0)
+    is_quick = is_alone & goes_straight_on & (steps["has_waits"][issued_next] == 0)
+    steps["path"] = np.where(is_quick, np.where(is_linked, Path.LINKED, Path.PLAIN), Path.FULL)
 
 
 def _request_kind(instruction: Instruction) -> RequestKind:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from explorer.engine.relief import Relief
-from explorer.engine.setup.encoding import encode_needs
+from explorer.engine.setup.encoding import encode_issue
 from explorer.engine.setup.storage import Table
 from explorer.engine.state.code import Extra, Unit
 from explorer.engine.state.waves import TALLY_RING
@@ -29,7 +29,6 @@ def relieve(steps: Table, program: Program, by_instruction: Sequence[Relief]) ->
         steps["extras"] &= ~_ALU_CLAUSE
         for name in ("unit", "unit_cycles", "port_cycles"):
             steps[name][overlapped] = 0
-        encode_needs(steps)
     prefetched = np.isin(reliefs, (Relief.PREFETCHED, Relief.REUSED))
     is_load, waits = steps["kind"] == Kind.LOAD, steps["waits"][:, Tally.VECTOR_MEMORY]
     counted = prefetched & (steps["tally"] == Tally.VECTOR_MEMORY) & (is_load | (steps["kind"] == Kind.STORE))
@@ -38,6 +37,7 @@ def relieve(steps: Table, program: Program, by_instruction: Sequence[Relief]) ->
     ahead = _ITERATIONS_AHEAD * np.bincount(loops, counted)[loops]
     eased = prefetched & ~counted & (waits >= 0)
     waits[eased] = np.minimum(waits + ahead, TALLY_RING - 2)[eased]
+    encode_issue(steps)
 
 
 def _close_up(steps: Table, is_gone: Table) -> None:

@@ -13,6 +13,7 @@ DEPENDENCIES = 2
 FIRST_ROWS = 4
 PATTERNS = 128  # that a chip keeps
 UNKNOWN = -1
+PATH_SHIFT = 12  # in `Bench.needs`, above the units
 
 
 class Unit(IntEnum):
@@ -38,6 +39,14 @@ class Extra(IntEnum):
     USES_LDS = 8
     USES_VECTOR_MEMORY = 16
     USES_SCALAR_MEMORY = 32
+
+
+class Path(IntEnum):
+    """How a step is issued, if it has had its effect already."""
+
+    FULL = 0
+    PLAIN = 1  # it only takes its unit, and the wave goes straight on
+    LINKED = 2  # but for a result that is awaited, or a next step that takes no turn
 
 
 class Notice(IntEnum):
@@ -144,6 +153,7 @@ class Step(Record):
     starts_atomic_loop: I8
     condition_dwords: I8
     relief: I8
+    path: I8
     dependency_distances: Annotated[Span[I8], Inline(DEPENDENCIES)]  # 0: none
     dependency_cycles: Annotated[Span[I32], Inline(DEPENDENCIES)]
     hold: I32  # cycles until the wave's next issue; 0: it takes no turn

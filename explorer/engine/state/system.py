@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import Annotated
 
 from explorer.engine.native.records import I16, I32, U8, U32, Embedded, Inline, Record, Span
-from explorer.engine.state.code import MicroCode, Pattern
+from explorer.engine.state.code import MicroCode, Path, Pattern
 from explorer.engine.state.commands import Command, Engine, Queue
 from explorer.engine.state.counters import CompressionCounters, PortCounters
 from explorer.engine.state.graphics import Pipeline
@@ -68,6 +68,13 @@ class Tick(Record):
     last: Parcel
     count: int  # in the last parcel
     has_actors: int
+
+
+class Chosen(Record):
+    """Waves that issue in this cycle."""
+
+    waves: Span[Span[Wave]]
+    count: int
 
 
 class System(Record):
@@ -159,7 +166,7 @@ class Chip(Record):
     actor_bits: Span[int]
     actor_words: int
     due_actors: Span[I32]  # of this cycle, counted from the first SIMD
-    issuing: Span[Span[Wave]]  # in this cycle
+    chosen: Annotated[Span[Chosen], Inline(len(Path))]
     first_cu_actor: int
     first_simd_actor: int
     dispatcher_actor: int

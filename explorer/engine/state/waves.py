@@ -75,7 +75,7 @@ class Bench(Record):
 
     ranks: Annotated[Span[I16], Inline(16)]  # how many of the SIMD's waves are older, above the slot's number
     ready_at: Annotated[Span[I16], Inline(16)]
-    needs: Annotated[Span[I16], Inline(16)]  # as `Step.needs`
+    needs: Annotated[Span[I16], Inline(16)]  # as `Step.needs`, with its `Path`
     waves: Annotated[Span[I32], Inline(16)]
 
 
@@ -232,7 +232,7 @@ class Wave(Record):
     number_in_group: I32
     awaited_entry: int
     counters: Annotated[Span[Counter], Inline(len(Tally))]
-    # The tallies' rings, interleaved. Most waves use only their start, and the rest lies out of the host's way.
+    # The tallies' rings, interleaved. Most waves use only their start, so the rest lies elsewhere.
     entries: Annotated[Span[int], Inline(len(Tally) * NEAR_ENTRIES)]
     issued_at: Annotated[Span[U32], Inline(DEPENDENCY_WINDOW)]  # the cycles' low bits
     far_entries: Span[int]
@@ -244,7 +244,7 @@ class Wave(Record):
     earlier: "Wave"  # its neighbours in the line
     later: "Wave"
     turns: int  # that it has passed on, or `LEFT_LINE`
-    padding: Annotated[Span[int], Inline(5)]
+    padding: Annotated[Span[int], Inline(13)]
 
 
 class PoolRecord(Record):

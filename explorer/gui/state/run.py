@@ -19,6 +19,7 @@ from explorer.engine.activity import Activity
 from explorer.engine.clock_log import ClockLog
 from explorer.engine.recording import Recording
 from explorer.engine.replay import Checkpoints, Trace, Tracer
+from explorer.engine.sharing import host_cores
 from explorer.errors import Diagnostic, ExplorerError, KernelFaultError
 from explorer.experiment import Prepared
 from explorer.gui.state.workers import Task, Workers
@@ -153,6 +154,7 @@ class Run(QObject):
             check_lds=self.options.check_lds,
             record=record,
             trace=self._watched_cu is not None,
+            cores=host_cores(),
         )
 
     def stop(self) -> None:
