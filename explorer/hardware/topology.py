@@ -1,5 +1,6 @@
 """Which compute units sit together. CUs are numbered engine by engine, then array by array."""
 
+from functools import cache
 from typing import Literal
 
 from explorer.hardware.compute import ChipLayout, ComputeUnit
@@ -11,8 +12,9 @@ def _share_out(items: int, parts: int) -> list[int]:
     return [items // parts + (part < items % parts) for part in range(parts)]
 
 
-def _chunks(cus: range, size: int) -> list[range]:
-    return [cus[start : start + size] for start in range(0, len(cus), size)]
+@cache
+def _chunks(cus: range, size: int) -> tuple[range, ...]:
+    return tuple(cus[start : start + size] for start in range(0, len(cus), size))
 
 
 class Topology:
@@ -28,6 +30,7 @@ class Topology:
                 start, end = end, min(end + array_wgps * cu.cus_per_wgp, chip.compute_units)
                 self.arrays.append(range(start, end))
             self.engines.append(range(engine_start, end))
+        self._engines_of = [number for number, engine in enumerate(self.engines) for _ in engine]
         self.wgps = self.sharers(cu.cus_per_wgp)
 
     def sharers(self, shared_by: int | Literal["array", "chip"]) -> list[range]:
@@ -39,7 +42,7 @@ class Topology:
         return [chunk for array in self.arrays for chunk in _chunks(array, shared_by)]
 
     def engine_of(self, cu: int) -> int:
-        return next(number for number, engine in enumerate(self.engines) if cu in engine)
+        return self._engines_of[cu]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Topology) and vars(self) == vars(other)

@@ -4,10 +4,19 @@ Times here are shorts, counted from `Chip.origin`. One too far ahead only wakes 
 """
 
 from explorer.engine.native.bindings import apart, inline, routine
-from explorer.engine.native.vectors import LANES, choose, put_vector, set_lanes, smallest, vector_at
+from explorer.engine.native.vectors import (
+    LANES,
+    Shorts,
+    choose,
+    lesser,
+    put_vector,
+    set_lanes,
+    smallest,
+    vector_at,
+)
 from explorer.engine.state.code import PATH_SHIFT, Unit
 from explorer.engine.state.system import Chip
-from explorer.engine.state.waves import BLOCKED, RUNNABLE, SLOT_BITS, Simd, Wave
+from explorer.engine.state.waves import BLOCKED, RUNNABLE, SLOT_BITS, Bench, Simd, Wave
 
 OLDEST_ORIGIN = 1 << 14  # cycles ago
 _UNITS = len(Unit)
@@ -70,8 +79,11 @@ def move_origin(chip: Chip) -> None:
                 cycle = simd.far_free_at[unit] if simd.free_at[unit] == _FAR else before + simd.free_at[unit]
                 free_unit_at(chip, simd, unit, max(cycle, now))
         for slot in range(chip.wave_slots if simd.used_slots else 0):
-            if simd.used_slots >> slot & 1 and wave_of(chip, simd, slot).blocked_on == RUNNABLE:
-                wave = wave_of(chip, simd, slot)
+            if (
+                simd.used_slots >> slot & 1
+                and wave_of(chip, simd, chip.bench_count, slot).blocked_on == RUNNABLE
+            ):
+                wave = wave_of(chip, simd, chip.bench_count, slot)
                 wave.seat[0] = min(max(wave.accounted - now, 0), _FAR)
 
 
@@ -85,29 +97,46 @@ def busy_units(simd: Simd, now: int) -> int:
 @inline
 def oldest_ready(simd: Simd, benches: int, now: int, busy: int, first_rank: int) -> int:
     """The rank of the oldest wave, from that rank on, that is ready and needs no busy unit; or `BLOCKED`."""
-    found = _oldest_on(simd, 0, now, busy, first_rank)
+    ranks = _ready_ranks(simd.benches[0], now, busy, first_rank)
     for number in range(1, benches):
-        found = min(found, _oldest_on(simd, number, now, busy, first_rank))
-    return found
+        ranks = lesser(ranks, _ready_ranks(simd.benches[number], now, busy, first_rank))
+    return smallest(ranks)
 
 
 @routine
 @inline
-def _oldest_on(simd: Simd, number: int, now: int, busy: int, first_rank: int) -> int:
-    bench = simd.benches[number]
+def has_ready(simd: Simd, benches: int, now: int, busy: int, first_rank: int) -> bool:
+    found = 0
+    for number in range(benches):
+        found |= set_lanes(_ready_ranks(simd.benches[number], now, busy, first_rank) < BLOCKED)
+    return found != 0
+
+
+@routine
+@inline
+def _ready_ranks(bench: Bench, now: int, busy: int, first_rank: int) -> Shorts:
+    """With `BLOCKED` in place of the others."""
     ranks, is_held_up = vector_at(bench.ranks), vector_at(bench.needs) & busy > 0
-    passed_over = (vector_at(bench.ready_at) > now) | is_held_up | (ranks < first_rank)
-    return BLOCKED if set_lanes(passed_over) == (1 << LANES) - 1 else smallest(ranks | passed_over)
+    is_passed = (vector_at(bench.ready_at) > now) | (ranks < first_rank)
+    return ranks | (is_passed | is_held_up) & BLOCKED
 
 
 @routine
-def wave_of(chip: Chip, simd: Simd, rank: int) -> Wave:
-    return chip.waves[simd.benches[(rank & _OLDER - 1) >> 4].waves[rank & LANES - 1]]
+@inline
+def wave_of(chip: Chip, simd: Simd, benches: int, rank: int) -> Wave:
+    return chip.waves[_bench_of(simd, benches, rank).waves[rank & LANES - 1]]
 
 
 @routine
-def needs_of(simd: Simd, rank: int) -> int:
-    return simd.benches[(rank & _OLDER - 1) >> 4].needs[rank & LANES - 1]
+@inline
+def needs_of(simd: Simd, benches: int, rank: int) -> int:
+    return _bench_of(simd, benches, rank).needs[rank & LANES - 1]
+
+
+@routine
+@inline
+def _bench_of(simd: Simd, benches: int, rank: int) -> Bench:
+    return simd.benches[(rank & _OLDER - 1) >> 4 if benches > 1 else 0]
 
 
 @routine
@@ -119,9 +148,11 @@ def next_rank(rank: int, has_ended: bool) -> int:
 @routine
 @inline
 def soonest_ready(simd: Simd, benches: int) -> int:
-    short = smallest(vector_at(simd.benches[0].ready_at))
-    for number in range(1, benches):
-        short = min(short, smallest(vector_at(simd.benches[number].ready_at)))
+    """Of the waves whose units are not closed."""
+    closed, short = set_lanes(vector_at(simd.free_at) == BLOCKED), BLOCKED
+    for number in range(benches):
+        bench = simd.benches[number]
+        short = min(short, smallest(vector_at(bench.ready_at) | (vector_at(bench.needs) & closed > 0)))
     return short
 
 

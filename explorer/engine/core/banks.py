@@ -59,7 +59,7 @@ def _crossed(first: int, count: int) -> int:
 def time_passes(chip: Chip, wave: Wave, code: MicroCode, pattern: Pattern, lanes: int, first: int) -> None:
     """Of an access whose conflicts are counted, with the first lane at that address."""
     width_shift = _width_shift(code)
-    crowded, bank_conflicts = pattern.crowded_banks, wave.simd.cu.bank_conflicts
+    crowded, bank_conflicts = pattern.crowded_banks, wave.cu.bank_conflicts
     while crowded:
         place = lowest_bit(crowded)
         crowded &= crowded - 1
@@ -72,7 +72,7 @@ def time_passes(chip: Chip, wave: Wave, code: MicroCode, pattern: Pattern, lanes
     cycles = max(passes + pattern.conflicts, unconflicted)
     chip.scratch.lds_cycles += cycles
     chip.scratch.lds_conflict_cycles += cycles - unconflicted
-    counters = wave.simd.cu.lds_counters
+    counters = wave.cu.lds_counters
     counters.busy_ticks += cycles << TICK_BITS
     counters.conflict_cycles += cycles - unconflicted
     if code.is_load:

@@ -142,7 +142,7 @@ def _start_group(chip: Chip, launch: DispatchRecord, host: Host) -> None:
 def _seat(chip: Chip, wave: Wave, simd: Simd) -> None:
     launch = wave.launch
     count_residency(chip, simd)
-    wave.simd, wave.slot = simd, lowest_bit(~simd.used_slots)
+    wave.simd, wave.cu, wave.slot = simd, simd.cu, lowest_bit(~simd.used_slots)
     wave.actor, wave.phase, wave.simd_counters = simd.actor, simd.phase, simd.counters
     seat(simd, wave)
     simd.wave_count += 1

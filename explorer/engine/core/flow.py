@@ -28,7 +28,7 @@ def act(chip: Chip, wave: Wave, step: Step) -> bool:
         wave.step, wave.executed_to = following, 0
         return True
     if action == Action.INVALIDATE or action == Action.INVALIDATE_SHARED:
-        _invalidate(chip, wave.simd.cu, action == Action.INVALIDATE_SHARED)
+        _invalidate(chip, wave.cu, action == Action.INVALIDATE_SHARED)
         wave.step = step + 1
         return True
     if action >= Action.HOLD_TURN:

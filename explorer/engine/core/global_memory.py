@@ -63,7 +63,7 @@ def execute_scalar_load(chip: Chip, wave: Wave, code: MicroCode) -> None:
             chip.scratch.addresses[lane] = address + region.to_physical
         note_part(chip, code, chip.system.memory, exec_mask(wave))
     if chip.system.is_timed:
-        touch(chip, address + region.to_physical, size, wave.simd.cu.scalar_cache.line_shift)
+        touch(chip, address + region.to_physical, size, wave.cu.scalar_cache.line_shift)
 
 
 @routine

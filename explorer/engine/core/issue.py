@@ -71,7 +71,7 @@ def issue(chip: Chip, wave: Wave) -> None:
     if step.extras > Extra.PRODUCES.value:
         _start_extras(chip, simd, wave, step)
     if step.action:
-        simd.cu.counters.branches += step.unit == Unit.BRANCH
+        wave.cu.counters.branches += step.unit == Unit.BRANCH
         if not act(chip, wave, step):
             return
     else:
@@ -104,7 +104,7 @@ def _start_extras(chip: Chip, simd: Simd, wave: Wave, step: Step) -> None:
 @routine
 @apart
 def _trace(chip: Chip, wave: Wave, step: Step) -> None:
-    cu = wave.simd.cu
+    cu = wave.cu
     event = cu.trace[cu.traced & TRACE_LENGTH - 1]
     cu.traced += 1
     event.since, event.ready, event.cycle = wave.issue_end, wave.accounted, chip.system.cycle

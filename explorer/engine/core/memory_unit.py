@@ -26,7 +26,7 @@ _LDS_QUEUE_CYCLES = 8  # of other waves' work that may lie ahead of an LDS instr
 @routine
 def _occupy_lds(chip: Chip, wave: Wave, cycles: int) -> None:
     """A group that may span a WGP has one LDS of both halves, and they do not work side by side."""
-    cu = wave.simd.cu
+    cu = wave.cu
     cu.lds_free_at = max(cu.lds_free_at, chip.system.cycle) + cycles
     other = cu.other_half
     if other and wave.group.host.simd_count > chip.simds_per_cu:
@@ -36,7 +36,7 @@ def _occupy_lds(chip: Chip, wave: Wave, cycles: int) -> None:
 
 @routine
 def start_lds(chip: Chip, wave: Wave, step: Step) -> None:
-    simd, cu, free_at = wave.simd, wave.simd.cu, chip.system.cycle + step.unit_cycles
+    simd, cu, free_at = wave.simd, wave.cu, chip.system.cycle + step.unit_cycles
     step.conflict_cycles += chip.scratch.lds_conflict_cycles
     _note_cost(chip, wave, step, chip.scratch.lds_conflict_cycles)
     if chip.scratch.gds_cycles:
@@ -81,7 +81,7 @@ def _note_cost(chip: Chip, wave: Wave, step: Step, cost: int) -> None:
 
 @routine
 def start_scalar_load(chip: Chip, wave: Wave, step: Step) -> None:
-    cache, lines = wave.simd.cu.scalar_cache, chip.scratch.line_count
+    cache, lines = wave.cu.scalar_cache, chip.scratch.line_count
     slot = open_entry(wave, step.tally, lines + 1)
     cache.free_at = max(cache.free_at, chip.system.cycle << TICK_BITS) + lines * cache.line_ticks
     cache.counters.busy_ticks += lines * cache.line_ticks
@@ -101,7 +101,7 @@ def start_scalar_load(chip: Chip, wave: Wave, step: Step) -> None:
 
 @routine
 def start_vector_access(chip: Chip, wave: Wave, step: Step) -> None:
-    simd, cu, lines = wave.simd, wave.simd.cu, chip.scratch.line_count
+    simd, cu, lines = wave.simd, wave.cu, chip.scratch.line_count
     cache = cu.vector_cache
     slot = open_entry(wave, step.tally, lines + 1)
     done = chip.system.cycle
@@ -216,7 +216,7 @@ def _arrive(chip: Chip, request: Request, cycle: int) -> None:
         _end_access(chip, request, cycle)
         return
     request.return_state, request.due = Returning.READY, cycle
-    cu = chip.waves[request.wave].simd.cu
+    cu = chip.waves[request.wave].cu
     while cu.returns and cu.returns.return_state == Returning.READY:
         request = cu.returns
         cu.returns, request.return_state = request.behind, Returning.ALONE
@@ -282,7 +282,7 @@ def deliver(chip: Chip, request: Request) -> None:
     elif request.waits_for or request.role >= Role.PROXY:
         _deliver_off_chip(chip, request)
     elif request.role == Role.ACCESS:
-        _leave_flight(chip, chip.waves[request.wave].simd.cu, request)
+        _leave_flight(chip, chip.waves[request.wave].cu, request)
         _arrive(chip, request, chip.system.cycle)
     elif request.role == Role.WRITE_BACK:
         answer(chip, request.related, 0)

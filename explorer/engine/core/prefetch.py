@@ -6,13 +6,12 @@ A whole chip's waves and requests are far larger than the host's caches, and eac
 from explorer.engine.native.bindings import routine
 from explorer.engine.native.primitives import prefetch
 from explorer.engine.native.records import Span
-from explorer.engine.state.code import FIRST_ROWS
+from explorer.engine.state.code import DEPENDENCY_WINDOW, FIRST_ROWS
 from explorer.engine.state.memory import Request
 from explorer.engine.state.system import WHEEL, Chip
-from explorer.engine.state.waves import MAX_SLOTS, Simd, Wave
+from explorer.engine.state.waves import Simd, Wave
 
 _LINE = 64
-_BENCHES = MAX_SLOTS // 16  # after them comes what memory instructions need
 
 
 @routine
@@ -63,13 +62,20 @@ def prefetch_wave(wave: Wave) -> None:
 
 
 @routine
+def prefetch_issue_times(wave: Wave) -> None:
+    prefetch(wave.issued_at, 0)
+    prefetch(wave.issued_at, _LINE)
+
+
+@routine
 def prefetch_operands(wave: Wave) -> None:
     """What issuing a wave, itself already fetched, will touch."""
     step = wave.step
     prefetch(wave.simd_counters, 0)
+    prefetch(wave.issued_at + (step.index & DEPENDENCY_WINDOW - 1), 0)
+    prefetch(wave.cu, 0)
     prefetch(wave.counters, 0)
     prefetch(wave.entries, 0)
-    prefetch(wave.simd.benches + _BENCHES, 0)
     if step.index >= wave.executed_to:
         prefetch(wave, 2 * _LINE)
         end = 4 * wave.launch.wave_size

@@ -24,13 +24,13 @@ def open_probe(chip: Chip, wave: Wave, step: Step) -> None:
         probe.pc, probe.actor, probe.slot = step.index, wave.simd.actor, wave.slot
         probe.physical_scratch = wave.physical_scratch
         probe.lds, probe.scratch = wave.group.lds, wave.scratch
-        probe.lds_ticks = wave.simd.cu.lds_counters.busy_ticks
+        probe.lds_ticks = wave.cu.lds_counters.busy_ticks
 
 
 @routine
 def close_probe(chip: Chip, wave: Wave) -> None:
     """Once the instruction has issued."""
-    probe, cu = chip.scratch.probe, wave.simd.cu
+    probe, cu = chip.scratch.probe, wave.cu
     probe.lds_ticks = cu.lds_counters.busy_ticks - probe.lds_ticks
     probe.lds_free_at, probe.gds_free_at = cu.lds_free_at, chip.gds_free_at
     chip.scratch.probe = null_like(probe)

@@ -66,7 +66,7 @@ def execute_ray(chip: Chip, wave: Wave, code: MicroCode) -> None:
             chip.scratch.addresses[lane] += code.size
         note_part(chip, code, chip.system.memory, wide_lanes)
     if chip.system.is_timed and lanes:
-        scratch, counters = chip.scratch, wave.simd.cu.counters
+        scratch, counters = chip.scratch, wave.cu.counters
         scratch.moved_bytes += 16 * size
         scratch.is_coalesced, scratch.unit_latency = 0, chip.ray_latency
         scratch.unit_ticks = 4 * boxes * chip.box_ticks + triangles * chip.triangle_ticks

@@ -63,7 +63,7 @@ def _read_below(chip: Chip, copies: Copies, address: int, skipped: int) -> int:
 @apart
 def apply_copies(chip: Chip, wave: Wave, code: MicroCode, lanes: int) -> None:
     """After an access to memory itself, at the physical addresses in `chip.scratch.addresses`."""
-    copies = wave.simd.cu.copies
+    copies = wave.cu.copies
     while lanes:
         lane = lowest_bit(lanes)
         lanes &= lanes - 1
@@ -87,12 +87,12 @@ def _load(chip: Chip, wave: Wave, code: MicroCode, lane: int, address: int) -> N
     for dword in range(code.size + 3 >> 2):
         kept = newest = 0
         for byte in range(size):
-            kept |= _read_byte(chip, wave.simd.cu.copies, address + 4 * dword + byte, code.limit) << 8 * byte
+            kept |= _read_byte(chip, wave.cu.copies, address + 4 * dword + byte, code.limit) << 8 * byte
             newest |= chip.system.memory[address + 4 * dword + byte] << 8 * byte
         if kept != newest:
             spare = 64 - 8 * size if code.access == Access.LOAD_SIGNED else 0
             row(chip, code, 0)[dword * wave.launch.wave_size + lane] = kept << spare >> spare
-            wave.simd.cu.counters.stale_reads += 1
+            wave.cu.counters.stale_reads += 1
             give_notice(chip, wave, code, Notice.STALE, kept, newest)
 
 

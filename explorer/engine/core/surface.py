@@ -84,7 +84,7 @@ def reach_texel(chip: Chip, wave: Wave, code: MicroCode, level: Level, x: int, y
     address += region.to_physical
     if chip.system.is_timed:
         touch(chip, address, surface.texel_bytes, chip.line_shift)
-        wave.simd.cu.counters.texels += 1
+        wave.cu.counters.texels += 1
     probe = chip.scratch.probe
     if probe:
         part = probe.parts[min(surface.taps, MAX_PARTS - 1)]

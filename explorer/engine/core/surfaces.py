@@ -31,7 +31,7 @@ def count_blocks(chip: Chip, wave: Wave, region: Region, lanes: int, size: int) 
                 count += 1
             if size >= 4:
                 pixels[position] |= 1 << (8 * (y & 7) + (x & 7))
-    counters = wave.simd.cu.counters
+    counters = wave.cu.counters
     for position in range(count):
         if pixels[position] == -1:
             counters.whole_blocks += 1

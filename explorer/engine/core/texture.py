@@ -50,7 +50,7 @@ def execute_image(chip: Chip, wave: Wave, code: MicroCode) -> None:
 @routine
 def _book(chip: Chip, wave: Wave, code: MicroCode) -> None:
     """A load or a store passes the filters by. The filters take longer over wide texels."""
-    scratch, surface, counters = chip.scratch, chip.scratch.surface, wave.simd.cu.counters
+    scratch, surface, counters = chip.scratch, chip.scratch.surface, wave.cu.counters
     scratch.moved_bytes += wave.launch.wave_size * code.size
     scratch.is_coalesced, scratch.unit_latency = 0, chip.format_latency
     scratch.gather_shift = chip.texel_gather_shift

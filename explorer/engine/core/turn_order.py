@@ -6,6 +6,7 @@ can then go in tight loops of their own, and the host can fetch each wave while 
 
 from explorer.engine.core.arbiter import (
     busy_units,
+    has_ready,
     needs_of,
     next_change,
     oldest_ready,
@@ -13,7 +14,12 @@ from explorer.engine.core.arbiter import (
     wave_of,
 )
 from explorer.engine.core.issue import issue, issue_quickly
-from explorer.engine.core.prefetch import prefetch_operands, prefetch_simd, prefetch_wave
+from explorer.engine.core.prefetch import (
+    prefetch_issue_times,
+    prefetch_operands,
+    prefetch_simd,
+    prefetch_wave,
+)
 from explorer.engine.core.schedule import wake_simd_if
 from explorer.engine.native.bindings import apart, inline, routine
 from explorer.engine.native.records import I32, Span
@@ -30,45 +36,45 @@ _UNITS = (1 << PATH_SHIFT) - 1
 def take_turns(chip: Chip, due: Span[I32], count: int) -> None:
     """Of these SIMDs."""
     if chip.bench_count == 1:  # a count that is known makes for shorter code
-        _choose(chip, due, count, 1)
+        count = _choose(chip, due, count, 1)
     elif chip.bench_count == 2:
-        _choose(chip, due, count, 2)
+        count = _choose(chip, due, count, 2)
     else:
-        _choose(chip, due, count, chip.bench_count)
+        count = _choose(chip, due, count, chip.bench_count)
     _issue_quick(chip, Path.PLAIN)
     _issue_quick(chip, Path.LINKED)
     _issue_others(chip)
-    while due[0] >= 0:
-        _wake_at(chip, due[0], soonest_ready(chip.simds[due[0]], chip.bench_count))
-        due += 1
+    for position in range(count):
+        simd = chip.simds[due[position]]
+        _wake_at(chip, due[position], soonest_ready(simd, chip.bench_count))
 
 
 @routine
 @inline
-def _choose(chip: Chip, due: Span[I32], count: int, benches: int) -> None:
-    """Fills `chip.chosen`. In `due` it leaves the SIMDs that issue, and then -1."""
-    issuers, end, now = due, due + count, chip.system.cycle - chip.origin
-    paths = 0 if chip.system.is_tracing else -1
-    while due is not end:
-        prefetch_simd(chip.simds[due[_AHEAD]])  # past the end it does no harm
-        number, simd = due[0], chip.simds[due[0]]
-        due += 1
+def _choose(chip: Chip, due: Span[I32], count: int, benches: int) -> int:
+    """Fills `chip.chosen`. In `due` it leaves the SIMDs that issue, and it returns their number."""
+    issuers, now, paths = 0, chip.system.cycle - chip.origin, chip.system.is_tracing - 1
+    for position in range(count):
+        prefetch_simd(chip.simds[due[position + _AHEAD]])  # past the end it does no harm
+        number, simd = due[position], chip.simds[due[position]]
         busy = busy_units(simd, now)
         rank = oldest_ready(simd, benches, now, busy, 0)
         if rank == BLOCKED:
             _wake_at(chip, number, next_change(simd, benches, now))
             continue
-        issuers[0] = number
+        due[issuers] = number
         issuers += 1
-        while rank != BLOCKED:
-            needs, wave = needs_of(simd, rank), wave_of(chip, simd, rank)
+        while True:
+            needs, wave = needs_of(simd, benches, rank), wave_of(chip, simd, benches, rank)
             prefetch_wave(wave)
             chosen = chip.chosen[needs >> PATH_SHIFT & paths]
             chosen.waves[chosen.count] = wave
             chosen.count += 1
             busy |= needs & _UNITS
+            if not has_ready(simd, benches, now, busy, rank + 1):
+                break
             rank = oldest_ready(simd, benches, now, busy, rank + 1)
-    issuers[0] = -1
+    return issuers
 
 
 @routine
@@ -76,6 +82,8 @@ def _choose(chip: Chip, due: Span[I32], count: int, benches: int) -> None:
 def _issue_quick(chip: Chip, path: int) -> None:
     chosen = chip.chosen[path]
     for position in range(chosen.count):
+        if path == Path.LINKED:
+            prefetch_issue_times(chosen.waves[position + _AHEAD])
         issue_quickly(chip, chosen.waves[position], path == Path.LINKED)
     chip.system.work -= chosen.count
     chosen.count = 0

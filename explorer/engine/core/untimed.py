@@ -34,7 +34,7 @@ def run_untimed(chip: Chip, until: int) -> None:
         simd = chip.simds[chip.next_simd]
         rank = _oldest(chip, simd, 0)
         while rank != BLOCKED and not chip.system.fault:
-            wave = wave_of(chip, simd, rank)
+            wave = wave_of(chip, simd, chip.bench_count, rank)
             if wave.blocked_on == RUNNABLE:
                 _run_slice(chip, wave)
             rank = _oldest(chip, simd, next_rank(rank, wave.blocked_on == ENDED))

@@ -105,7 +105,7 @@ def wait_for_results(chip: Chip, wave: Wave, step: Step) -> None:
 @apart
 def _fetch(chip: Chip, wave: Wave, step: Step) -> bool:
     """A hit costs nothing, since a wave's instruction buffer runs ahead of it."""
-    cache = wave.simd.cu.instruction_cache
+    cache = wave.cu.instruction_cache
     wave.code_line = step.code_line
     cache.counters.read_bytes += 1 << cache.line_shift
     cache.counters.busy_ticks += cache.line_ticks

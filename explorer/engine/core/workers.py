@@ -71,7 +71,7 @@ def _start(worker: Worker, crew: Crew) -> Group:
         clear_bytes(wave.vectors, launch.vector_bytes)
         if launch.scratch_bytes:
             clear_bytes(wave.scratch, launch.scratch_bytes * launch.wave_size)
-        wave.simd, wave.serial = worker.simd, worker.next_rank * launch.waves_per_group + number
+        wave.cu, wave.serial = worker.simd.cu, worker.next_rank * launch.waves_per_group + number
     begin_group(worker.chip, group, launch, worker.next_rank)
     group.rank, group.next_wave = worker.next_rank, 0
     worker.next_rank += 1

@@ -42,6 +42,7 @@ from explorer.engine.native.records import (
 BYTES = ir.IntType(8).as_pointer()
 INT = ir.IntType(64)
 
+SIMPLE_TYPES: dict[Any, Any] = {type(None): types.void, bool: types.boolean, float: types.float64}
 ATTRIBUTES: dict[str, str] = {}  # for LLVM, by symbol
 ROUTINES: dict[str, tuple[Callable[..., Any], Any]] = {}  # by symbol: the function and its signature
 
@@ -197,9 +198,8 @@ lower_builtin(operator.is_, PointerType, PointerType)(
 
 
 def _signature(function: Callable[..., Any]) -> Any:
-    simple = {type(None): types.void, bool: types.boolean, float: types.float64}
     hints = get_type_hints(function, include_extras=True)
-    *arguments, result = (simple.get(hint) or value_type(shape_of(hint)) for hint in hints.values())
+    *arguments, result = (SIMPLE_TYPES.get(hint) or value_type(shape_of(hint)) for hint in hints.values())
     return result(*arguments)
 
 

@@ -6,14 +6,14 @@ right of an operator stands in every lane. Comparisons are signed, and give lane
 
 import operator
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Annotated, Any, Protocol
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model
 
-from explorer.engine.native.bindings import INT, PointerType, mark_access, type_calls
+from explorer.engine.native.bindings import INT, SIMPLE_TYPES, PointerType, mark_access, type_calls
 from explorer.engine.native.primitives import ONLY_COMPILED
 from explorer.engine.native.records import Function, Span, dtype_of
 
@@ -33,6 +33,9 @@ class Vector(Protocol):
     def __eq__(self, other: "Vector | int") -> "Vector": ...  # type: ignore[override]
 
 
+Shorts = Annotated[Vector, 16]  # for a routine that returns them
+
+
 class _VectorType(types.Type):  # type: ignore[misc]
     def __init__(self, bits: int) -> None:
         self.llvm = ir.VectorType(ir.IntType(bits), LONG_LANES if bits == 64 else LANES)
@@ -43,6 +46,9 @@ class _VectorType(types.Type):  # type: ignore[misc]
 class _Model(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, type_: _VectorType) -> None:
         super().__init__(manager, type_, type_.llvm)
+
+
+SIMPLE_TYPES[Shorts] = _VectorType(16)
 
 
 def _kind(given: Any) -> _VectorType:
@@ -142,6 +148,11 @@ def lane_bits(like: Vector) -> Vector:
 
 @_operation(lambda builder, kind, mask, a, b: builder.select(_is_set(builder, kind, mask), a, b))
 def choose(mask: Vector, where_set: Vector | int, elsewhere: Vector | int) -> Vector:
+    raise ONLY_COMPILED
+
+
+@_operation(lambda builder, _, a, b: builder.select(builder.icmp_signed("<", a, b), a, b))
+def lesser(one: Vector, other: Vector) -> Vector:
     raise ONLY_COMPILED
 
 

@@ -22,7 +22,14 @@ from explorer.engine.state.memory import (
     Request,
     WritePolicy,
 )
-from explorer.engine.state.system import MAX_LINES, PARCEL_REQUESTS, TEMPORARY_BYTES, WHEEL, Parcel, Tick
+from explorer.engine.state.system import (
+    MAX_LINES,
+    PARCEL_REQUESTS,
+    TEMPORARY_BYTES,
+    WHEEL,
+    Parcel,
+    Tick,
+)
 from explorer.engine.state.waves import BLOCKED, Cu, Host, Simd
 from explorer.hardware.processors import Target
 from explorer.isa.microcode import Space
@@ -99,7 +106,7 @@ class ChipTables:
             np.arange(first_cu, first_simd),
             np.arange(first_simd, dispatcher),
         )
-        words, slots = dispatcher // 64 + 1, len(self.simds) * self.gpu.usable_wave_slots
+        words, slots = dispatcher // 64 + 1, len(self.simds) * self.gpu.usable_wave_slots + 16
         self.record["chosen"]["waves"] = addresses(self.storage.allocate(np.int64, len(Path) * slots))[
             ::slots
         ]

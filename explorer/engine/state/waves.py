@@ -227,24 +227,25 @@ class Wave(Record):
     actor: I32  # its SIMD's
     straight_since: I32  # the instruction that the last taken branch led to
     group: Group
+    cu: Cu
     scalars: Annotated[Span[U8], Inline(4 * SCALAR_DWORDS)]
     number: I32  # in the chip's table
     number_in_group: I32
     awaited_entry: int
-    counters: Annotated[Span[Counter], Inline(len(Tally))]
-    # The tallies' rings, interleaved. Most waves use only their start, so the rest lies elsewhere.
-    entries: Annotated[Span[int], Inline(len(Tally) * NEAR_ENTRIES)]
-    issued_at: Annotated[Span[U32], Inline(DEPENDENCY_WINDOW)]  # the cycles' low bits
-    far_entries: Span[int]
     serial: int
     ordinal: int  # within its dispatch
     lanes: int  # those that hold a work-item
+    far_entries: Span[int]
     scratch: Span[U8]
+    issued_at: Annotated[Span[U32], Inline(DEPENDENCY_WINDOW)]  # the cycles' low bits
+    counters: Annotated[Span[Counter], Inline(len(Tally))]
+    # The tallies' rings, interleaved. Most waves use only their start, so the rest lies elsewhere.
+    entries: Annotated[Span[int], Inline(len(Tally) * NEAR_ENTRIES)]
     physical_scratch: int
     earlier: "Wave"  # its neighbours in the line
     later: "Wave"
     turns: int  # that it has passed on, or `LEFT_LINE`
-    padding: Annotated[Span[int], Inline(13)]
+    padding: Annotated[Span[int], Inline(12)]
 
 
 class PoolRecord(Record):

@@ -123,7 +123,7 @@ def launch_pixels(chip: Chip, pipeline: Pipeline, own: Rasteriser) -> None:
         wave.lanes = whole_quads
         as_longs(wave.scalars + _EXEC)[0] = whole_quads if pipeline.interpolates else packet.covered
         _give_inputs(pipeline, packet, as_dwords(wave.vectors), group.launch.wave_size)
-        packet.wave, packet.cu = wave.ordinal, wave.simd.cu.actor - chip.first_cu_actor
+        packet.wave, packet.cu = wave.ordinal, wave.cu.actor - chip.first_cu_actor
         own.launched += 1
         own.counters.waves += 1
 
