@@ -50,16 +50,19 @@ def named_path(name: str, folder: Path) -> Path:
     return folder / name.replace("\\", "/")
 
 
+def read_bytes(path: Path, most_bytes: int) -> bytes:
+    check_file(path, most_bytes)
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise unreadable(path, error) from error
+
+
 def read_text(path: Path, most_bytes: int = MAX_TEXT_BYTES) -> str:
     """The file's text with plain newlines, whether it is UTF-8, UTF-16 or Latin-1."""
     from bs4 import UnicodeDammit  # slow to import, and every command imports this file
 
-    check_file(path, most_bytes)
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise unreadable(path, error) from error
-    text = UnicodeDammit(data, user_encodings=["utf-8", "latin-1"]).unicode_markup
+    text = UnicodeDammit(read_bytes(path, most_bytes), user_encodings=["utf-8", "latin-1"]).unicode_markup
     if text is None or "\0" in text:
         raise InputError(f"{path} is not a text file. If it should be, save it as UTF-8.")
     return re.sub(r"\r\r?\n|\r", "\n", text)  # Python's csv module writes \r\r\n to a text file on Windows

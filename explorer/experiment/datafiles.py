@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,8 @@ from numpy.typing import NDArray
 
 from explorer.compiler.listing import dtype_of
 from explorer.errors import InputError
-from explorer.limits import MAX_BUFFER_BYTES, MAX_CSV_BYTES, MAX_PNG_BYTES, MAX_PNG_PIXELS
+from explorer.experiment.png import read_png
+from explorer.limits import MAX_BUFFER_BYTES, MAX_CSV_BYTES
 from explorer.textfiles import check_file, read_text, unreadable
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
@@ -28,11 +28,13 @@ _DECIMAL_COMMA = re.compile(r"[-+]?\d+(,\d+([eE][-+]?\d+)?)?")
 def read_array(path: Path) -> NDArray[Any]:
     """A `.npy` file keeps its type and shape. A table's numbers come as integers if all are whole."""
     if path.suffix.lower() == ".png":
-        return _read_png(path)
+        return read_png(path)
     if has_own_type(path):
         return np.array(map_npy(path), order="C")
     if path.suffix.lower() not in _TABLE_SUFFIXES:
-        raise InputError(f"{path.name} is not a .npy, .csv or .png file.")
+        raise InputError(
+            f"{path.name} is not a .npy, .csv or .png file. Save a picture as PNG, and a buffer's mesh as OBJ."
+        )
     try:
         return _read_table(path)
     except csv.Error as error:
@@ -59,30 +61,6 @@ def npy_bytes(array: NDArray[Any]) -> bytes:
 
 def has_own_type(path: Path) -> bool:
     return path.suffix.lower() in (".npy", ".png")
-
-
-def _read_png(path: Path) -> NDArray[Any]:
-    """Rows x columns of grey, or rows x columns x 4 of red, green, blue and alpha."""
-    from PIL import Image, UnidentifiedImageError  # slow to import
-
-    check_file(path, MAX_PNG_BYTES)
-    try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=["PNG"]) as picture:
-            if picture.width * picture.height > MAX_PNG_PIXELS:
-                raise Image.DecompressionBombError
-            if picture.mode == "I;16" and picture.has_transparency_data:  # Pillow would clip it to 8 bits
-                grey = np.array(picture)
-                alpha = np.uint16(0xFFFF) * (grey != picture.info["transparency"])
-                return np.stack([grey, grey, grey, alpha], axis=-1)
-            if picture.mode not in ("1", "L", "I;16") or picture.has_transparency_data:
-                return np.array(picture.convert("RGBA"))
-            return np.array(picture.convert("L") if picture.mode == "1" else picture)
-    except UnidentifiedImageError:
-        raise InputError(f"{path} is not a PNG picture, whatever its name says.") from None
-    except Image.DecompressionBombError:
-        raise InputError(f"{path} has more than the limit of {MAX_PNG_PIXELS:,} pixels.") from None
-    except (OSError, SyntaxError, ValueError) as error:
-        raise InputError(f"{path} is not a whole PNG picture ({error}).") from error
 
 
 def _read_table(path: Path) -> NDArray[Any]:

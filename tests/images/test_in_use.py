@@ -1,7 +1,4 @@
-"""Images in launches, on a device, in experiments and from PNG files; and what is refused."""
-
-import struct
-import zlib
+"""Images in launches, on a device and in experiments; and what is refused."""
 
 import numpy as np
 import PIL.Image
@@ -13,7 +10,6 @@ from explorer import Image, Sampler
 from explorer.cli import main
 from explorer.errors import ExplorerError, InputError
 from explorer.experiment import open_experiment, save_experiment
-from explorer.experiment.datafiles import read_array
 from tests.languages.devices import GPUS
 
 SHIFT = explorer.Source(
@@ -133,59 +129,3 @@ def test_the_command_guesses_a_launch_and_takes_a_picture(tmp_path):
     PIL.Image.fromarray(PICTURE).save(tmp_path / "in.png")
     assert main(["run", str(tmp_path / "shift.cl"), "--mode", "functional"]) == 0
     assert main(["run", str(tmp_path / "shift.cl"), "--set", f"in={tmp_path / 'in.png'}"]) == 0
-
-
-def png(width, height, depth, colour_type, rows, *chunks):
-    """Written from the format's specification, since Pillow cannot save all that it reads."""
-    head = b"IHDR" + struct.pack(">2I5B", width, height, depth, colour_type, 0, 0, 0)
-    parts = head, *chunks, b"IDAT" + zlib.compress(b"".join(b"\0" + bytes(row) for row in rows)), b"IEND"
-    framed = (struct.pack(">I", len(each) - 4) + each + struct.pack(">I", zlib.crc32(each)) for each in parts)
-    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
-
-
-PNGS = {
-    "grey": (png(2, 1, 8, 0, [[7, 200]]), np.uint8([[7, 200]])),
-    "black and white": (png(2, 1, 1, 0, [[0x40]]), np.uint8([[0, 255]])),
-    "16-bit grey": (png(2, 1, 16, 0, [[1, 2, 255, 0]]), np.uint16([[258, 65280]])),
-    "16-bit grey with a clear value": (
-        png(2, 1, 16, 0, [[1, 2, 255, 0]], b"tRNS\1\2"),
-        np.uint16([[[258, 258, 258, 0], [65280, 65280, 65280, 65535]]]),
-    ),
-    "grey with alpha": (png(1, 1, 8, 4, [[9, 50]]), np.uint8([[[9, 9, 9, 50]]])),
-    "colour": (png(1, 1, 8, 2, [[1, 2, 3]]), np.uint8([[[1, 2, 3, 255]]])),
-    "colour with alpha": (png(1, 1, 8, 6, [[1, 2, 3, 4]]), np.uint8([[[1, 2, 3, 4]]])),
-    "16-bit colour keeps its upper bytes": (
-        png(1, 1, 16, 2, [[1, 2, 3, 4, 5, 6]]),
-        np.uint8([[[1, 3, 5, 255]]]),
-    ),
-    "palette": (
-        png(2, 1, 4, 3, [[0x10]], b"PLTE\1\2\3\4\5\6", b"tRNS\7"),
-        np.uint8([[[4, 5, 6, 255], [1, 2, 3, 7]]]),
-    ),
-}
-
-
-@pytest.mark.parametrize("name", PNGS)
-def test_png_files_as_people_save_them(tmp_path, name):
-    (tmp_path / "A.PNG").write_bytes(PNGS[name][0])
-    assert_array_equal(read_array(tmp_path / "A.PNG"), PNGS[name][1], strict=True)
-
-
-@pytest.mark.parametrize(
-    ("data", "message"),
-    [
-        (png(9000, 9000, 8, 0, []), "more than the limit of 67,108,864 pixels"),
-        (png(60_000, 60_000, 8, 0, []), "more than the limit"),
-        (
-            png(64, 64, 8, 0, np.random.default_rng(1).integers(0, 256, (64, 64), "u1"))[:900],
-            "not a whole PNG",
-        ),
-        (b"\xff\xd8\xff\xe0 a JPEG, renamed", "is not a PNG"),
-        (b"", "is not a PNG"),
-    ],
-    ids=range(5),
-)
-def test_a_file_that_is_too_large_or_no_png_is_refused(tmp_path, data, message):
-    (tmp_path / "a.png").write_bytes(data)
-    with pytest.raises(InputError, match=message):
-        read_array(tmp_path / "a.png")
