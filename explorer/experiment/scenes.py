@@ -1,7 +1,7 @@
 """From a buffer's `instances` to its acceleration structure."""
 
 from collections.abc import Callable
-from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from explorer.errors import InputError, located
 from explorer.experiment.expressions import Parameters, evaluate_integer, evaluate_number
 from explorer.experiment.meshes import read_obj
 from explorer.experiment.model import Buffer, Placed
-from explorer.limits import MAX_INSTANCES
+from explorer.limits import MAX_INSTANCES, MAX_TRIANGLES
 from explorer.runtime.scenes import Instance, scene
 
 _CONTENTS = ("type", "count", "shape", "fill", "file", "values")
@@ -23,14 +23,20 @@ def make_scene(
     """`triangles` gives the contents of another buffer."""
     if given := [key for key in _CONTENTS if getattr(buffer, key) is not None]:
         raise InputError(f"its instances make its contents, so it takes no {given[0]}.")
-    read, instances = cache(read_obj), list[Instance]()
+    files, instances = dict[Path, NDArray[Any]](), list[Instance]()
     for number, placed in enumerate(buffer.instances, 1):
         with located(f"instances {number}"):
             with located("count"):
                 count = evaluate_integer(placed.count, parameters, least=0)
             if len(instances) + count > MAX_INSTANCES:
                 raise InputError(f"a scene has at most {MAX_INSTANCES:,} instances.")
-            mesh = read(placed.file).positions if placed.file else triangles(placed.mesh or "")
+            if placed.file and placed.file not in files:
+                files[placed.file] = read_obj(placed.file).positions
+                if sum(map(len, files.values())) > MAX_TRIANGLES:  # now, before more files are read
+                    raise InputError(
+                        f"{placed.file.name} takes the scene past the limit of {MAX_TRIANGLES:,} triangles."
+                    )
+            mesh = files[placed.file] if placed.file else triangles(placed.mesh or "")
             first = triangles(placed.built_from) if placed.built_from else None
             for index in range(count):
                 names = {**parameters, "i": index}

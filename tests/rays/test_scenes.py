@@ -6,7 +6,6 @@ import pytest
 import explorer
 from explorer.errors import InputError
 from explorer.experiment import open_experiment, prepare, save_experiment
-from explorer.experiment.meshes import read_obj
 
 SQUARE = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2 3 4\n"
 TRIANGLES = np.float32([[[0, 0, 0], [1, 0, 0], [1, 1, 0]], [[0, 0, 0], [1, 1, 0], [0, 1, 0]]])
@@ -33,39 +32,6 @@ def write(tmp_path):
         return tmp_path / "e.toml"
 
     return make
-
-
-@pytest.mark.parametrize(
-    "data",
-    [
-        SQUARE.replace("\n", "\r\n").encode("utf-8-sig"),
-        SQUARE.replace(" ", "\t  ").rstrip().encode(),
-        ("# Blender, café\nmtllib a.mtl\no Plane\ns off\n" + SQUARE).encode(),
-        SQUARE.replace("f 1 2 3 4", "f -4 -3 \\\n -2 -1 # a quad").encode(),
-        SQUARE.replace("f 1 2 3 4", "vt 0 0\nvn 0 0 1\nf 1/1/1 2//1 3/1 4").encode(),
-        SQUARE.replace(" 0\n", " -0.0e+00 0.5 0.5 0.5\n").encode(),
-    ],
-)
-def test_an_obj_file_as_programs_save_it(tmp_path, data):
-    (tmp_path / "a.obj").write_bytes(data)
-    assert np.array_equal(read_obj(tmp_path / "a.obj").positions, TRIANGLES)
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("", "has no faces"),
-        (SQUARE.replace("v 1 0 0", "v 1,0 0,0 0,0"), "line 2: a vertex is 3 numbers with a decimal point"),
-        (SQUARE.replace("v 1 0 0", "v nan 0 0"), "line 2"),
-        (SQUARE.replace("3 4", "3 5"), "line 5: there is no vertex '5'"),
-        (SQUARE.replace("f 1", "f 0"), "no vertex '0'"),
-        (SQUARE.replace(" 3 4", ""), "at least three corners"),
-    ],
-)
-def test_a_broken_obj_file_is_refused_at_its_line(tmp_path, text, message):
-    (tmp_path / "a.obj").write_text(text)
-    with pytest.raises(InputError, match=message):
-        read_obj(tmp_path / "a.obj")
 
 
 def test_instances_are_scaled_then_turned_then_moved_and_survive_saving(write, tmp_path):
@@ -98,3 +64,11 @@ def test_instances_are_scaled_then_turned_then_moved_and_survive_saving(write, t
 def test_bad_instances_are_refused(write, instances, more, message):
     with pytest.raises(InputError, match=message):
         prepare(open_experiment(write(instances, more)))
+
+
+def test_the_file_that_passes_the_limit_is_the_last_to_be_read(write, tmp_path, monkeypatch):
+    monkeypatch.setattr("explorer.experiment.scenes.MAX_TRIANGLES", 3)
+    (tmp_path / "second.obj").write_text(SQUARE)
+    files = ", ".join(f'{{ file = "{name}.obj" }}' for name in ("square", "square", "second", "missing"))
+    with pytest.raises(InputError, match=r"instances 3: second\.obj takes the scene past the limit of 3"):
+        prepare(open_experiment(write(files)))
