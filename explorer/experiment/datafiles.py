@@ -49,7 +49,7 @@ def map_npy(path: Path) -> NDArray[Any]:
     except OSError as error:
         raise unreadable(path, error) from error
     except Exception as error:  # a damaged header raises many kinds of error
-        raise InputError(f"{path} is not a .npy file of numbers ({error}).") from error
+        raise InputError(f"{path} is not a .npy file of numbers, or is cut short ({error}).") from error
     return array.view(dtype_of("bfloat16")) if array.dtype == "V2" else array  # NumPy saves it as two bytes
 
 

@@ -89,6 +89,9 @@ def open_experiment(target: Openable) -> Experiment:
         path = EXAMPLES / f"{name}.toml"
     elif name in lesson_names():
         path = LESSONS / f"{name}.toml"
+    elif os.path.isdir(path):  # noqa: PTH112 (this one never raises)
+        example = "".join(f", such as {each}" for each in sorted(path.glob(_TOML))[:1])
+        raise InputError(f"{path} is a folder. Name a kernel or an experiment in it{example}.")
     elif not path.suffix and not is_file(path):
         hint = did_you_mean(name, [*names, *lesson_names()]) or f" The examples are {', '.join(names)}."
         raise InputError(f"'{target}' is neither an example nor a kernel or experiment file.{hint}")

@@ -14,6 +14,7 @@ from explorer.errors import InputError, located, require_known
 from explorer.experiment import schema
 from explorer.experiment.schema import LIST, NUMBER, TABLE, Quantity, Series, Table, written_as
 from explorer.hardware.gpu import DATA_LEVELS
+from explorer.limits import MAX_CAPTION_LENGTH, MAX_STEPS, MAX_TITLE_LENGTH
 from explorer.runtime.images import Image
 
 DEFAULT_GPU = "hd7970"
@@ -280,6 +281,14 @@ class Step(Table):
             raise InputError("give a cycle or an instruction, not both.")
         if not self.line and (self.wave is not None or self.nth):
             raise InputError("wave and nth choose among the accesses of a line, so give the line too.")
+        for key, most in (("title", MAX_TITLE_LENGTH), ("caption", MAX_CAPTION_LENGTH)):
+            if len(getattr(self, key)) > most:
+                raise InputError(f"its {key} is longer than the limit of {most:,} characters.")
+
+
+def check_step_count(steps: Sequence[Step]) -> None:
+    if len(steps) > MAX_STEPS:
+        raise InputError(f"it has {len(steps):,} steps, more than the limit of {MAX_STEPS}.")
 
 
 @dataclass(frozen=True)
@@ -297,6 +306,9 @@ class Lesson(Table):
     dispatch: Annotated[int, schema.FROM_1] = 1  # the one whose listing and launch are shown
     image: str = ""  # the buffer to show as a picture
     steps: Series[Step] = ()
+
+    def check(self) -> None:
+        check_step_count(self.steps)
 
 
 @dataclass(frozen=True)

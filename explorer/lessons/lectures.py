@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 from explorer.errors import InputError, did_you_mean, located, require_known
 from explorer.experiment import DEFAULT_GPU, Experiment, open_experiment, schema
 from explorer.experiment.files import lesson_names, looks_like_a_lecture
-from explorer.experiment.model import Step
+from explorer.experiment.model import Step, check_step_count
 from explorer.experiment.variants import find_variant, with_variant
 from explorer.hardware import load_gpu
 from explorer.paths import RESOURCES
@@ -26,13 +26,18 @@ class LectureStep(Step):
 
 @dataclass(frozen=True)
 class _LectureFile(schema.Table):
-    steps: schema.Series[LectureStep]
+    steps: schema.Series[LectureStep] = ()
     title: str = ""
     description: str = ""
 
     @classmethod
     def file_keys(cls) -> list[str]:
         return ["format", *super().file_keys()]
+
+    def check(self) -> None:
+        if not self.steps:
+            raise InputError("a lecture needs at least one [[step]].")
+        check_step_count(self.steps)
 
 
 class Slide(NamedTuple):
@@ -69,7 +74,7 @@ def open_lecture(target: str | Path) -> Lecture:
     path, name = Path(target), str(target).lower()
     if name in lecture_names():
         return _read(LECTURES / f"{name}.toml")
-    if is_lecture(path):
+    if path.suffix.lower() == ".toml" and "source" not in read_toml(path):  # which a lesson has
         return _read(path.absolute())
     if not path.suffix and name not in lesson_names():
         hint = did_you_mean(name, [*lecture_names(), *lesson_names()])
@@ -88,8 +93,6 @@ def _read(path: Path) -> Lecture:
     with located(path.name):
         check_format(table.get("format", schema.FORMAT), schema.FORMAT)
         file = _LectureFile.read(table, path.parent)
-        if not file.steps:
-            raise InputError("a lecture needs at least one [[step]].")
     slides = _slides(list(file.steps), path.parent, path.name)
     return Lecture(file.title or path.stem, file.description, slides, path)
 

@@ -1,6 +1,9 @@
 import re
 
 import pytest
+import tomlkit
+from hypothesis import given
+from hypothesis import strategies as st
 
 from explorer.analysis.accesses import accesses_on
 from explorer.analysis.figures import FIGURES
@@ -20,6 +23,7 @@ from explorer.gui.view import view_classes
 from explorer.hardware import load_gpu
 from explorer.isa import read_program
 from explorer.lessons.lectures import lecture_names, open_lecture
+from tests.properties import as_saved, damaged, seeded
 
 START = '[[step]]\ntitle = "A"\nopen = "saxpy"\n'
 
@@ -46,6 +50,11 @@ def test_only_what_is_open_carries_over_and_steps_of_one_run_share_it(lesson_fil
         ('[[step]]\ntitle = "A"', "step 1: say what it opens"),
         ('[[step]]\nopen = "saxpy"', "step 1: title is missing"),
         ("step = []", "at least one"),
+        ("", "at least one"),
+        (START.replace("step", "steps"), "Did you mean 'step'"),
+        pytest.param(START.replace("saxpy", "gone.cl") * 201, "201 steps, .* limit of 200", id="steps"),
+        pytest.param(START.replace("A", "A" * 201), "step 1: its title .* limit of 200", id="title"),
+        pytest.param(START + f'caption = "{"a" * 1001}"', "step 1: .* limit of 1,000", id="caption"),
         ("format = 2\n" + START, "newer GPU Explorer"),
         (START + 'captoin = ""', "step 1: there is no key 'captoin'. Did you mean 'caption'"),
         (START + 'panes = "Chip"', "step 1: panes must be one or two panes"),
@@ -64,6 +73,53 @@ def test_a_mistake_is_named_with_its_step(text, message, tmp_path):
     (tmp_path / "talk.toml").write_text(text)
     with pytest.raises(InputError, match=f"^talk.toml: .*{message}"):
         open_lecture(tmp_path / "talk.toml")
+
+
+WORDS = st.text(st.characters(codec="utf-8", exclude_categories=["Cc"]), max_size=20)
+STEPS = st.fixed_dictionaries(
+    {"title": WORDS.map("A{}".format)},
+    optional={"caption": WORDS, "cycle": st.integers(0, 1 << 40), "open": st.sampled_from(["saxpy", "vliw"])},
+)
+
+
+@seeded(30)
+@given(st.lists(STEPS, min_size=1, max_size=4), st.data())
+def test_a_lecture_keeps_its_words_however_it_is_saved(tmp_path, steps, data):
+    steps[0]["open"] = "saxpy"
+    (tmp_path / "talk.toml").write_bytes(data.draw(as_saved(tomlkit.dumps({"step": steps}))))
+    for written, (step, experiment) in zip(steps, open_lecture(tmp_path / "talk.toml").slides, strict=True):
+        assert {key: getattr(step, key) for key in written} == written
+        if "open" in written:
+            opened = written["open"]
+        assert experiment.source.name == f"{opened}.cl"
+
+
+FULL_STEP = 'gpu = "mi100"\nline = 3\npanes = ["ISA"]\nparameters.n = 64\noverrides.l2.size = "4 MiB"\n'
+VALUES = [b"-1", b"nan", b"true", b"[]", b"{}", b'""', b'"."', b'"\\u0000"', b"[[1]]", b"2026-01-01"]
+
+
+@st.composite
+def with_a_wrong_value(draw, data):
+    value = draw(st.sampled_from(list(re.finditer(rb"(?<== ).*", data))))
+    return data[: value.start()] + draw(st.sampled_from(VALUES)) + data[value.end() :]
+
+
+@seeded(200)
+@given(damaged((START + FULL_STEP).encode()) | with_a_wrong_value((START + FULL_STEP).encode()))
+def test_a_damaged_lecture_is_refused_by_name_or_has_its_step(tmp_path, data):
+    (tmp_path / "talk.toml").write_bytes(data)
+    try:
+        [slide] = open_lecture(tmp_path / "talk.toml").slides
+    except InputError as error:
+        assert "talk.toml" in str(error)
+    else:
+        assert slide.experiment.source.name == "saxpy.cl"
+
+
+def test_a_lesson_has_no_more_steps_than_a_lecture(lesson_file):
+    lesson_file.write_text(lesson_file.read_text() + '[[lesson.step]]\ntitle = "A"\n' * 201)
+    with pytest.raises(InputError, match=r"scaling\.toml: lesson: .* limit of 200"):
+        open_experiment(lesson_file)
 
 
 def test_a_lessons_step_must_name_one_of_its_variants(lesson_file):
