@@ -33,7 +33,7 @@ def read_array(path: Path) -> NDArray[Any]:
         return np.array(map_npy(path), order="C")
     if path.suffix.lower() not in _TABLE_SUFFIXES:
         raise InputError(
-            f"{path.name} is not a .npy, .csv or .png file. Save a picture as PNG, and a buffer's mesh as OBJ."
+            f"{path.name} is not a .npy, .csv or .png file. Save a picture as PNG, and a mesh as OBJ."
         )
     try:
         return _read_table(path)

@@ -306,6 +306,8 @@ class Lesson(Table):
     dispatch: Annotated[int, schema.FROM_1] = 1  # the one whose listing and launch are shown
     image: str = ""  # the buffer to show as a picture
     steps: Series[Step] = ()
+    theme: str = ""  # the heading that it is listed under
+    beginner: Annotated[int | None, schema.FROM_1] = None  # its place among those to start with
 
     def check(self) -> None:
         check_step_count(self.steps)

@@ -15,8 +15,8 @@ def test_the_gallery_opens_a_lesson_in_its_view_and_runs_it(open_window):
     classroom, workspace = app.window.classroom, app.window.workspace
     assert not classroom.panel.isVisible()
     app.click(app.window.toolbar.lessons)
-    assert [card.heading for card in classroom.gallery.cards][:2] == ["VLIW to GCN", "EXEC mask"]
-    app.click(classroom.gallery.cards[1])
+    assert classroom.gallery.cards[3].heading == "4.  EXEC mask"
+    app.click(classroom.gallery.cards[3])
     app.settle()
     assert not classroom.gallery.isVisible() and classroom.panel.isVisible()
     assert "EXEC mask switches off" in classroom.panel.prose.toPlainText()
@@ -28,6 +28,28 @@ def test_the_gallery_opens_a_lesson_in_its_view_and_runs_it(open_window):
     assert Area.RIGHT in workspace.closed
     app.window.files.open("saxpy")
     assert not classroom.panel.isVisible() and Area.RIGHT not in workspace.closed
+
+
+def test_the_gallery_goes_to_a_theme_and_keeps_the_lessons_of_one_gpu(open_window):
+    app = open_window()
+    app.window.classroom.show_gallery()
+    gallery = app.window.classroom.gallery
+
+    def themes():
+        return [gallery.contents.item(row).text() for row in range(gallery.contents.count())]
+
+    def in_view():
+        return [card.heading for card in gallery.cards if not card.visibleRegion().isEmpty()]
+
+    app.wait(lambda: "5.  A triangle's way" in in_view() and "Path tracer" not in in_view())
+    gallery.contents.setCurrentRow(themes().index("Ray tracing"))
+    assert "Path tracer" in in_view() and "Occupancy" not in in_view()
+    assert gallery.contents.currentItem().text() == "Ray tracing"
+
+    app.click(gallery.gpus.buttons["MI100"])
+    titles = {card.heading for card in gallery.cards}
+    assert {"Matrix cores", "Memory ladder"} <= titles and "Occupancy" not in titles
+    assert "Several GPUs" in themes() and not {"Start here", "Graphics"} & {*themes()}
 
 
 def test_a_lesson_names_the_dispatch_to_show(open_window, lesson_file):
@@ -43,6 +65,8 @@ def test_a_lecturers_folder_joins_the_gallery(open_window, lesson_file, monkeypa
     classroom.show_gallery()
     app.click(classroom.gallery.add)
     assert app.window.preferences.lesson_folders == [str(lesson_file.parent)]
+    app.wait(lambda: classroom.gallery.contents.currentItem().text() == "course")
+    assert not classroom.gallery.cards[-1].visibleRegion().isEmpty()
     app.click(classroom.gallery.cards[-1])
     app.settle()
     buffers = app.window.workspace.view("Buffers")

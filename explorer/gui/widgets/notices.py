@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
-from explorer.gui.widgets.parts import STRETCH, button, column, label, row
+from explorer.gui.widgets.parts import button, column, label, row
 
 
 class Banner(QFrame):
@@ -28,14 +28,19 @@ class Banner(QFrame):
 
 class Card(QFrame):
     def __init__(
-        self, heading: str, text: str, role: str, place: str = "", go: Callable[[], object] | None = None
+        self,
+        heading: str,
+        text: str,
+        role: str,
+        place: str = "",
+        go: Callable[[], object] | None = None,
+        wrap: bool = False,
     ) -> None:
         super().__init__()
         self.heading, self.text, self.place, self._go = heading, text, place, go
         self.setProperty("role", "link-card" if go else "card")
-        title = row(
-            label(heading[:1].upper() + heading[1:], role), STRETCH, label(place, "link" if go else "muted")
-        )
+        name = label(heading[:1].upper() + heading[1:], role, wrap=wrap)
+        title = row((name, 1), label(place, "link" if go else "muted"))
         body = label(text, "muted", wrap=True)
         self._under_heading = column(spacing=2)
         self.setLayout(column(title, self._under_heading, body, margins=(10, 5, 10, 7), spacing=0))
