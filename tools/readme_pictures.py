@@ -1,15 +1,17 @@
-"""Regenerates the README's screenshot and GIF in docs/images/ from real runs. It needs no display."""
+"""Regenerates the README's and the tutorial's pictures from real runs. It needs no display."""
 
 import os
+import re
 import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from PIL import Image
+from PIL import Image, ImageOps
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
+from explorer import cli
 from explorer.drawing.palette import DARK
 from explorer.drawing.place import parse_place
 from explorer.drawing.poster import Poster
@@ -18,7 +20,6 @@ from explorer.experiment import open_experiment, prepare
 from explorer.gui import theme
 from explorer.gui.diagram.export import ensure_application, save_film, save_widget
 from explorer.gui.diagram.painting import to_image
-from explorer.gui.diagram.view import DiagramView
 from explorer.gui.state.preferences import Arrangement, Preferences
 from explorer.gui.state.session import Session
 from explorer.gui.window import MainWindow
@@ -33,6 +34,14 @@ SCENES = (
     ("hd7970", "mandelbrot", "cu9/simd0"),
 )
 FRAMES_A_SCENE = 13
+SHARES = {"explore": [270, 730], "explore side": [660, 340], "explore main": [750, 250], "pair": [600, 400]}
+ACCESSES = {
+    "transpose-naive.png": "naive.cl --access 6",
+    "transpose-tiled.png": "tiled.cl --access 14",
+    "transpose-conflicts.png": "tiled.cl --access 13",
+    "transpose-padded.png": "tiled.cl --access 13 -D PAD=2",
+    "journey.gif": "tiled.cl --access 11 --wave 900 --view journey",
+}
 
 
 def settle(session: Session) -> None:
@@ -46,24 +55,41 @@ def settle(session: Session) -> None:
 
 
 def screenshot(path: Path) -> None:
+    """The knot's frame while its table is being drawn, beside the chip that draws it."""
     theme.apply("dark")
-    window = MainWindow(Preferences(gpu="hd7970", arrangement=Arrangement()))
-    window.begin("sgemm")
+    arrangement = Arrangement(layout="explore", sizes=SHARES)
+    window = MainWindow(Preferences(gpu="hd7970", arrangement=arrangement))
+    window.begin("knot")
     window.resize(1920, 1080)
     window.show()
     session = window.session
     session.start()
     settle(session)
-    session.playback.step_to(session.playback.frontier // 3)
-    settle(session)
-    diagram = window.findChild(DiagramView)
-    assert diagram is not None
-    diagram.canvas.picked.emit([next(block for block in diagram.canvas.scene.blocks if block.topic == "lds")])
-    diagram.canvas.setFocus()
+    session.playback.step_to(session.playback.frontier * 61 // 100)
+    window.workspace.show_beside("Frame")
+    editor = window.workspace.view("Source").findChild(QPlainTextEdit)
+    assert editor is not None
+    editor.setLineWrapMode(QPlainTextEdit.LineWrapMode.WidgetWidth)
+    editor.setFocus()
     settle(session)
     save_widget(window, path, "GPU Explorer", scale=1)
     window.close()
-    Image.open(path).save(path, optimize=True)
+    ImageOps.posterize(Image.open(path), 6).save(path, optimize=True)  # a palette would spoil the knot
+
+
+def accesses(folder: Path) -> None:
+    """Of the tutorial's own kernels."""
+    tutorial = (IMAGES.parent / "tutorial.md").read_text(encoding="utf-8")
+    for text, name in re.findall(r"```c\n(// (\S+).*?)```", tutorial, re.DOTALL):
+        (folder / name).write_text(text, encoding="utf-8")
+    for picture, command in ACCESSES.items():
+        kernel, *words = command.split()
+        path = IMAGES / picture
+        if cli.main(["export", str(folder / kernel), *words, "--size", "1120x700", "-o", str(path)]):
+            raise SystemExit(f"{picture} could not be drawn.")
+        if path.suffix == ".png":
+            image = Image.open(path).quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+            image.save(path, optimize=True)
 
 
 def frames() -> Iterator[QImage]:
@@ -81,6 +107,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as state:
         os.environ["GPU_EXPLORER_STATE"] = state  # so that the user's own preferences stay as they are
         screenshot(IMAGES / "window.png")
+        accesses(Path(state))
     save_film(frames(), IMAGES / "chips.gif")
     for path in sorted(IMAGES.iterdir()):
         print(f"{path.name}: {path.stat().st_size / 1024:.0f} KiB")
