@@ -66,7 +66,11 @@ def read_text(path: Path, most_bytes: int = MAX_TEXT_BYTES) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    text = read_text(path)
+    return parse_toml_file(read_text(path), path)
+
+
+def parse_toml_file(text: str, path: Path) -> dict[str, Any]:
+    """Its errors name the file that the text came from."""
     try:
         return parse_toml(text)
     except InputError as error:

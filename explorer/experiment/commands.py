@@ -1,13 +1,8 @@
 """Launches as the user counts them: a draw is one command, though each of its shaders is a launch."""
 
-import re
 from collections.abc import Sequence
-from typing import Any
 
 from explorer.experiment.model import Launch
-
-_OF_A_DRAW = ("name", "gpu", "repeat", "with_next", "barrier", "wait_for", "copy_before")
-_DRAW_HEADING = re.compile(r'(?s:""".*?(?<!\\)""")|^(\[\[(?:variant\.)?)dispatch\]\](?=\nvertex = )', re.M)
 
 
 def command_of(launches: Sequence[Launch], index: int) -> range:
@@ -33,33 +28,3 @@ def launches_with(launches: Sequence[Launch], index: int, commands: int) -> int:
             break
         count, commands = count + 1, commands - (not each.is_pixel_shader)
     return count + commands
-
-
-def command_tables(launches: Sequence[Launch]) -> list[dict[str, Any]]:
-    """What a file has for them. A draw's table starts with `vertex`, which `with_draw_headings` looks for."""
-    tables: list[dict[str, Any]] = []
-    for index, launch in enumerate(launches):
-        table = launch.written()
-        if table.pop("with_next", 0) and (count := commands_with(launches, index)):
-            table["with_next"] = count
-        own = {launch.stage: table.pop("kernel", None)} if launch.stage else {}
-        if launch.stage and table.pop("args", None):
-            own[f"{launch.stage}_args"] = launch.args
-        if launch.draw and launch.kernel and table.keys() <= {"draw", *_OF_A_DRAW}:
-            state = table.pop("draw").written()
-            if table.setdefault("barrier", True) is False:  # a draw has none unless it asks
-                del table["barrier"]
-            tables.append(own | state | table)
-        elif launch.kernel and table.keys() == {"is_pixel_shader"} and index and launches[index - 1].draw:
-            keys = [key for key in tables[-1] if key.startswith("vertex")]
-            tables[-1] = {key: tables[-1][key] for key in keys} | own | tables[-1]
-        elif launch.stage:  # written by hand, with keys that a [[draw]] lacks
-            return [each.written() for each in launches]
-        else:
-            tables.append({key: table[key] for key in launch.written() if key in table})
-    return tables
-
-
-def with_draw_headings(text: str) -> str:
-    """TOML's writers keep no order between two arrays of tables, so all are written as dispatches first."""
-    return _DRAW_HEADING.sub(lambda found: f"{found[1]}draw]]" if found[1] else found[0], text)

@@ -1,6 +1,5 @@
-"""`[[draw]]` tables. Each is two dispatches: a vertex shader's, with the state, and a pixel shader's."""
+"""From a draw's keys to the `Draw` that the engine runs, with its checks and barriers."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -11,96 +10,23 @@ from explorer.engine.draws import Draw, State
 from explorer.engine.setup.graphics import writes_memory
 from explorer.engine.state.graphics import GENERATED_DWORDS, RECORD_DWORDS, Blend, Cull, DepthTest
 from explorer.engine.workload import Dispatch, Pointer
-from explorer.errors import InputError, describe, located, require_known
+from explorer.errors import InputError, located, require_known
 from explorer.experiment.expressions import substitute
 from explorer.experiment.memory import Memory
 from explorer.experiment.model import Drawing
 from explorer.hardware import Gpu
 from explorer.limits import MAX_TARGET_SIDE
 from explorer.paths import RESOURCES
-from explorer.runtime.elements import ElementType
+from explorer.runtime.elements import FLOAT, UINT, ElementType
 from explorer.runtime.kernels import Kernels
 
-_OF_THE_COMMAND = ("name", "gpu", "repeat", "barrier", "wait_for", "copy_before")
-_OF_THE_SHADERS = ("vertex", "vertex_args", "pixel", "pixel_args", "with_next")
-_HEADING = re.compile(
-    r'(?s:""".*?"""|\'\'\'.*?\'\'\')|^[ \t]*\[\[?\s*(variant|(?:variant\.)?(?:dispatch|draw))\s*\]', re.M
-)
-_COUNT, _FLOAT, _COLOUR = (
-    ElementType(np.dtype(np.uint32)),
-    ElementType(np.dtype(np.float32)),
-    ElementType(np.dtype(np.uint8), 4),
-)
+_COLOUR = ElementType(np.dtype(np.uint8), 4)
 _MOST = (1 << 31) - 1
-
-
-def with_draws_as_dispatches(table: dict[str, Any], text: str) -> dict[str, Any]:
-    """TOML keeps no order between two arrays of tables, so that is read off the headings in the text."""
-    orders: list[list[str]] = [[]]
-    for heading in filter(None, _HEADING.findall(text)):
-        if heading == "variant":
-            orders.append([])
-        else:
-            orders[-1 if "." in heading else 0].append(heading.removeprefix("variant."))
-    table = dict(_merged(table, orders[0]))
-    if isinstance(variants := table.get("variant"), list):
-        for number, variant in enumerate(variants, 1):
-            with located(f"variant {number}"):
-                variants[number - 1] = _merged(variant, orders[number] if number < len(orders) else [])
-    return table
-
-
-def _merged(table: Any, order: list[str]) -> Any:
-    if not isinstance(table, dict) or "draw" not in table:
-        return table
-    given = {key: table.get(key, []) for key in ("dispatch", "draw")}
-    given = {key: value if isinstance(value, list) else [value] for key, value in given.items()}
-    if any(order.count(key) != len(value) for key, value in given.items()):
-        if given["dispatch"]:
-            raise InputError(
-                "write each as a [[dispatch]] or a [[draw]] of its own, so that their order shows."
-            )
-        order = ["draw"] * len(given["draw"])
-    draws, dispatches = enumerate(given["draw"], 1), iter(given["dispatch"])
-    parts = [_launches(*next(draws)) if key == "draw" else [next(dispatches)] for key in order]
-    for number, (first, *own) in enumerate(parts):
-        following = first.get("with_next", 0) if isinstance(first, dict) else None
-        if type(following) is int and 0 <= following < len(parts) - number:
-            parts[number][0] = first | {
-                "with_next": len(own) + sum(map(len, parts[number + 1 :][:following]))
-            }
-            if first.get("repeat", 1) == 1 and not following:
-                del parts[number][0]["with_next"]
-    rest = {key: value for key, value in table.items() if key != "draw"}
-    return rest | {"dispatch": [launch for part in parts for launch in part]}
-
-
-def _launches(number: int, table: Any) -> list[dict[str, Any]]:
-    with located(f"draw {number}"):
-        if not isinstance(table, dict):
-            raise InputError(f"{describe(table)} is not a table.")
-        require_known(table, [*_OF_THE_SHADERS, *_OF_THE_COMMAND, *Drawing.file_keys()], "key")
-        state = {key: table[key] for key in Drawing.file_keys() if key in table}
-        Drawing.read(state, RESOURCES)  # so that a message names the draw
-        if "vertex" not in table:
-            raise InputError("vertex is missing: name the vertex shader.")
-        if "pixel_args" in table and "pixel" not in table:
-            raise InputError("pixel_args go with pixel, which names the pixel shader.")
-    own = {key: table[key] for key in (*_OF_THE_COMMAND, "with_next") if key in table}
-    vertex = {
-        "kernel": table["vertex"],
-        "args": table.get("vertex_args", []),
-        "barrier": False,
-        **own,
-        "draw": state,
-    }
-    pixel = {"kernel": table.get("pixel"), "args": table.get("pixel_args", []), "is_pixel_shader": True}
-    return [vertex, pixel] if "pixel" in table else [vertex]
 
 
 def declare_targets(drawing: Drawing, memory: Memory) -> None:
     """Before a shader's argument gives one of them another type."""
-    for key, element in (("colour", _COLOUR), ("depth", _FLOAT), ("indices", _COUNT)):
+    for key, element in (("colour", _COLOUR), ("depth", FLOAT), ("indices", UINT)):
         if name := getattr(drawing, key):
             with located(key):
                 memory.buffer_for(name, name, element)
@@ -167,7 +93,7 @@ def _check_targets(state: State, memory: Memory) -> None:
 
 
 def _check_records(name: str | None, memory: Memory, dwords: int) -> None:
-    array = memory.arrays[memory.buffer_for(name, name, _COUNT)] if name else None
+    array = memory.arrays[memory.buffer_for(name, name, UINT)] if name else None
     if array is not None and (
         array.dtype not in (np.uint32, np.int32) or not array.size or array.size % dwords
     ):

@@ -16,8 +16,7 @@ import numpy as np
 from explorer.compiler import Source
 from explorer.engine.workload import Local
 from explorer.errors import ExplorerError, InputError, describe, did_you_mean, located
-from explorer.experiment.commands import command_tables, with_draw_headings
-from explorer.experiment.draws import with_draws_as_dispatches
+from explorer.experiment.draw_tables import command_tables, with_draw_headings, with_draws_as_dispatches
 from explorer.experiment.model import Buffer, Experiment, ImageSettings, Launch, Lesson, Step, Variant
 from explorer.experiment.schema import FORMAT, Table
 from explorer.experiment.variants import find_variant, with_variant
@@ -25,7 +24,7 @@ from explorer.hardware import Gpu, looks_like_a_model
 from explorer.paths import RESOURCES, write_atomically
 from explorer.runtime.elements import ElementType
 from explorer.runtime.images import Image, Sampler
-from explorer.textfiles import check_format, is_file, read_text, read_toml
+from explorer.textfiles import check_format, is_file, parse_toml_file, read_text
 
 EXAMPLES = RESOURCES / "examples"
 LESSONS = RESOURCES / "lessons"
@@ -51,7 +50,8 @@ def examples(*gpus: Gpu) -> dict[str, Experiment]:
 
 
 def read_experiment(path: Path) -> Experiment:
-    table = read_toml(path)
+    text = read_text(path)
+    table = parse_toml_file(text, path)
     path = path.absolute()
     with located(path.name):
         check_format(table.get("format", FORMAT), FORMAT)
@@ -59,7 +59,7 @@ def read_experiment(path: Path) -> Experiment:
             raise InputError("this is a model of a GPU, not an experiment. Give it as the GPU.")
         if looks_like_a_lecture(table):
             raise InputError("this is a lecture, not an experiment. Give it to `gpu-explorer lecture`.")
-        if re.search(r"\bdraw\b", text := read_text(path)):
+        if re.search(r"\bdraw\b", text):
             table = with_draws_as_dispatches(table, text)
         return replace(Experiment.read(table, path.parent), path=path)
 

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from explorer.compiler.listing import Argument, Variable, dtype_of
@@ -17,7 +16,7 @@ from explorer.experiment.expressions import Parameters, evaluate_number
 from explorer.experiment.model import Buffer, ImageSettings
 from explorer.experiment.scenes import make_scene
 from explorer.runtime.arguments import Binder, element_of
-from explorer.runtime.elements import ElementType, check_bytes
+from explorer.runtime.elements import FLOAT, ElementType, check_bytes
 from explorer.runtime.images import Image
 
 NULL = "null"
@@ -73,7 +72,7 @@ class Memory(Binder):
         require_known([name], self.declared, "buffer")
         if self.declared[name].instances:
             raise InputError(f"'{name}' is a scene, and a mesh is a buffer of triangles.")
-        return self.arrays[self.buffer_for(name, name, ElementType(np.dtype(np.float32)))]
+        return self.arrays[self.buffer_for(name, name, FLOAT)]
 
     def buffer_for(self, label: str, value: Any, element: ElementType) -> str:
         if not isinstance(value, str):

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from explorer.compiler import Source
@@ -31,7 +30,7 @@ from explorer.experiment.scheduling import Schedule, add_shader
 from explorer.hardware import Gpu, bundled_gpus, load_gpu
 from explorer.runtime.arguments import Binder
 from explorer.runtime.buffers import placement_named, surface_width
-from explorer.runtime.elements import ElementType
+from explorer.runtime.elements import FLOAT
 from explorer.runtime.kernels import Kernels
 
 NO_LAUNCH = -1
@@ -116,7 +115,8 @@ def prepare(
         experiment = replace(experiment, parameters={**experiment.parameters, **(parameters or {})})
         if not launches:
             raise InputError("there is nothing to run: add a [[dispatch]].")
-        memory, steps = Memory(experiment.buffers, values), _unroll(launches, values)
+        titles = _titles(launches)
+        memory, steps = Memory(experiment.buffers, values), _unroll(launches, titles, values)
         with located("hive"):
             check_hive(chip, hive := memory.integer(experiment.hive))
         with located("shown_gpu"):
@@ -125,7 +125,7 @@ def prepare(
         kernels = kernels_of(experiment, chip, values, listing)
         for index, iteration in steps:
             launch, memory.parameters = launches[index], with_iteration(values, iteration)
-            with located(_place(launches, index, iteration)):
+            with located(_place(titles, index, iteration)):
                 sizes = (launch.global_size, launch.local_size, launch.global_offset)
                 name = _kernel_name(launch, memory.parameters if launch.stage else values)
                 if launch.stage:
@@ -140,7 +140,7 @@ def prepare(
         placements: dict[str, Placement] = {}
         surfaces, homes, compressed = {}, {}, []
         for name, buffer in experiment.buffers.items():
-            memory.buffer_for(name, name, ElementType(np.dtype(np.float32)))  # in case no argument has
+            memory.buffer_for(name, name, FLOAT)  # in case no argument has
             with located(f"buffers.{name}"):
                 if placement := placement_named(buffer.placement):
                     placements[name] = placement
@@ -217,20 +217,31 @@ def _kernel_name(launch: Launch, parameters: Parameters) -> str | None:
     return substitute(launch.kernel, parameters) if launch.kernel else None
 
 
-def _place(launches: Sequence[Launch], index: int, iteration: int = 0) -> str:
-    """What a message about a launch starts with."""
-    stage, earlier = launches[index].stage, launches[: index + 1]
-    place = f"dispatch {sum(not each.stage for each in earlier)}" if len(launches) > 1 or iteration else ""
-    place = f"draw {sum(bool(each.draw) for each in earlier)}" if stage else place
-    return place + f", iteration {iteration}" * bool(iteration)
+def _titles(launches: Sequence[Launch]) -> list[str]:
+    """What messages call each launch. Dispatches and draws are counted separately."""
+    titles, dispatches, draws = [], 0, 0
+    for launch in launches:
+        dispatches += not launch.stage
+        draws += bool(launch.draw)
+        titles.append(f"draw {draws}" if launch.stage else f"dispatch {dispatches}")
+    return titles
 
 
-def _unroll(launches: Sequence[Launch], parameters: Parameters) -> list[tuple[int, int]]:
+def _place(titles: Sequence[str], index: int, iteration: int = 0) -> str:
+    """What a message about a launch starts with. A lone dispatch needs no title."""
+    if iteration:
+        return f"{titles[index]}, iteration {iteration}"
+    return "" if titles == ["dispatch 1"] else titles[index]
+
+
+def _unroll(
+    launches: Sequence[Launch], titles: Sequence[str], parameters: Parameters
+) -> list[tuple[int, int]]:
     """Each dispatch's launch, by its index, and its iteration."""
     steps: list[tuple[int, int]] = []
     first = 0
     while first < len(launches):
-        with located(_place(launches, first)):
+        with located(_place(titles, first)):
             with located("repeat"):
                 count = evaluate_integer(launches[first].repeat, parameters, least=0)
             with located("with_next"):

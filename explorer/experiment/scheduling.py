@@ -13,10 +13,9 @@ from explorer.experiment.expressions import substitute
 from explorer.experiment.memory import Memory
 from explorer.experiment.model import Launch, Transfer
 from explorer.limits import MAX_QUEUES
-from explorer.runtime.elements import ElementType
+from explorer.runtime.elements import FLOAT, UINT, ElementType
 from explorer.runtime.kernels import Kernels
 
-_COUNT, _FLOAT = ElementType(np.dtype(np.uint32)), ElementType(np.dtype(np.float32))
 _MOST_PRIORITY = 15
 
 
@@ -99,7 +98,7 @@ class Schedule:
 
     def _end(self, key: str, text: str) -> Pointer:
         with located(key):
-            pointer = self._memory.pointer(text, text, _FLOAT)
+            pointer = self._memory.pointer(text, text, FLOAT)
             if pointer.buffer is None:
                 raise InputError("a copy needs a buffer at each end.")
         return pointer
@@ -110,16 +109,16 @@ class Schedule:
             offset = memory.integer(launch.indirect_offset)
             if offset and name is None:
                 raise InputError("it goes with indirect, which names the buffer.")
-            if offset % _COUNT.size:
-                raise InputError(f"it counts bytes, and {offset} is not a multiple of {_COUNT.size}.")
+            if offset % UINT.size:
+                raise InputError(f"it counts bytes, and {offset} is not a multiple of {UINT.size}.")
         if name is None:
             return None
         with located("indirect"):
-            array = memory.arrays[memory.buffer_for(name, name, _COUNT)]
+            array = memory.arrays[memory.buffer_for(name, name, UINT)]
             if array.dtype not in (np.uint32, np.int32):
                 held = ElementType(array.dtype).name
                 raise InputError(f"group counts are uint or int, but {name} holds {held}.")
-            if offset + 3 * _COUNT.size > array.nbytes:
+            if offset + 3 * UINT.size > array.nbytes:
                 raise InputError(
                     f"{name} has {array.nbytes} bytes, too few for three group counts at byte {offset}."
                 )

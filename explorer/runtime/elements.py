@@ -34,6 +34,9 @@ class ElementType(NamedTuple):
         return scalar if self.lanes == 1 else f"{scalar}{self.lanes}"
 
 
+FLOAT, UINT = ElementType(np.dtype(np.float32)), ElementType(np.dtype(np.uint32))
+
+
 def is_bfloat16(dtype: np.dtype[Any]) -> bool:
     return dtype.type.__name__ == "bfloat16"
 
