@@ -10,10 +10,10 @@ from explorer.analysis.energy import Energy, format_joules
 from explorer.analysis.findings.bound import format_seconds, working_activity
 from explorer.engine.causes import Cause
 from explorer.hardware import LEVEL_TITLES, Demand, Occupancy, occupancy
+from explorer.hardware.gpu import DATA_LEVELS
 from explorer.isa import Kind
 
 SHARE = "share"  # the unit of a figure that goes from 0 to 1
-CACHES = ("l0", "l1", "l2", "infinity_cache")
 
 
 class Figures(Tallies):
@@ -227,7 +227,7 @@ FIGURES: dict[str, Figure] = {
         "Its mean. Only PowerTune changes it.",
         lambda f: float(f.activity.clock_hz) / 1e6,
     ),
-    **{name: figure for level in CACHES for name, figure in _hits(level).items()},
+    **{name: figure for level in DATA_LEVELS for name, figure in _hits(level).items()},
     **{
         name: Figure(name, each.unit, each.meaning, partial(_counter, each))
         for name, each in COUNTERS.items()

@@ -66,10 +66,10 @@ def run_zig(words: Sequence[str | Path], scratch: Path, folder: Path | None = No
     return process.returncode == 0, messages
 
 
-def shared_library(name: str, sources: Sequence[Path], flags: Sequence[str] = ()) -> Path:
+def shared_library(name: str, sources: Sequence[Path]) -> Path:
     """`libNAME.so`, with the transport in it, for any glibc since 2.17. `sources` may list headers too."""
     files, library = [*sources, *TRANSPORT], f"lib{name}.so"
-    words = ["cc", "-target", "x86_64-linux-gnu.2.17", "-shared", "-fPIC", "-O2", "-s", "-lpthread", *flags]
+    words = ["cc", "-target", "x86_64-linux-gnu.2.17", "-shared", "-fPIC", "-O2", "-s", "-lpthread"]
 
     def build(folder: Path) -> None:
         inputs = [each for each in files if each.suffix == ".c"]

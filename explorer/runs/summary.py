@@ -7,11 +7,12 @@ from typing import Any
 
 from explorer.analysis.alu_use import AluFill, alu_fill
 from explorer.analysis.energy import clock_words
-from explorer.analysis.figures import CACHES, FIGURES, SHARE, format_figure
+from explorer.analysis.figures import FIGURES, SHARE, format_figure
 from explorer.analysis.findings import Finding, Headline
 from explorer.analysis.findings.bound import busy_shares, working_activity
 from explorer.analysis.hive import ALONE, Seat, seat_of
 from explorer.hardware import Demand, Gpu, Occupancy
+from explorer.hardware.gpu import DATA_LEVELS
 from explorer.runs.expect import Check
 from explorer.runs.result import Result
 
@@ -146,7 +147,7 @@ def _rows(runs: Sequence[RunSummary]) -> Iterator[tuple[str, Callable[[RunSummar
         yield "ALUs busy", partial(_figure, "vector_busy")
         yield "ALUs at work", lambda run: Entry(format_figure(run.alu_use, SHARE), run.alu_words)
         yield "Memory GB/s", _memory
-        for level in CACHES:
+        for level in DATA_LEVELS:
             if any(level in run.gpu.data_levels for run in runs):
                 yield FIGURES[name := f"{level}_hit_rate"].label, partial(_figure, name)
         for name in ("joules", "watts", "gflops_per_watt"):

@@ -4,10 +4,11 @@ from concurrent.futures import CancelledError
 from typing import Any
 
 from explorer.analysis.counters import COUNTERS
-from explorer.analysis.figures import CACHES, FIGURES, SHARE
+from explorer.analysis.figures import FIGURES, SHARE
 from explorer.engine import OnProgress
 from explorer.errors import ExplorerError, InputError, KernelError
 from explorer.experiment import prepare
+from explorer.hardware.gpu import DATA_LEVELS
 from explorer.runs.result import Result
 from explorer.runs.run import simulate
 from explorer.sweeping.homework import verdict_on_error, verdict_on_run
@@ -84,6 +85,6 @@ def measures_of(plan: Plan) -> list[str]:
     families = {gpu.chip.family for gpu in gpus}
     names += ["seconds", "cycles", "memory_bandwidth", "vector_busy"]
     names += ["uncertainty"] * (plan.mode == "estimate")
-    names += [f"{level}_hit_rate" for level in CACHES if level in levels]
+    names += [f"{level}_hit_rate" for level in DATA_LEVELS if level in levels]
     names += [name for name, counter in COUNTERS.items() if families & set(counter.families)]
     return [*names, *_ENERGY]

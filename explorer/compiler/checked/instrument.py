@@ -88,7 +88,7 @@ def _instrumented(module: Module, checks: Checks, is_opencl: bool) -> str:
     def rewrite(match: re.Match[str]) -> str:
         function = Function(match[1], unescape(match[2]), match[3])
         body = [Instruction.parse(line) for line in function.body.splitlines()]
-        given, own = _parameters(module, function, checks)
+        given, own = _parameters(function, checks)
         writer = Writer(module, types, checks, body, Pointers(body, given))
         _write_body(writer, arrays | own, is_opencl)
         starts = arrays | {name: own[root] for name, root in given.items() if root in own}
@@ -129,7 +129,7 @@ def _local_variables(module: Module, types: Types, checks: Checks) -> dict[str, 
     return numbers
 
 
-def _parameters(module: Module, function: Function, checks: Checks) -> tuple[dict[str, str], dict[str, int]]:
+def _parameters(function: Function, checks: Checks) -> tuple[dict[str, str], dict[str, int]]:
     """The root of each, by register; and the numbers of those roots that are local arrays."""
     roots, arrays = {}, {}
     for position, text in enumerate(function.parameters):

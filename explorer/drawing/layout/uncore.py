@@ -68,10 +68,10 @@ def back_ends(numbers: range, weight: float = 1) -> Fixed:
     )
 
 
-def global_data_share(gpu: Gpu, weight: float = 1) -> Fixed:
+def global_data_share(gpu: Gpu) -> Fixed:
     size = gpu.product.gds_size
     details = format_size(size) if size else ""
-    return Fixed("gds", "Global data share|GDS", bool(size or not gpu.is_vliw), weight, details, gauge="gds")
+    return Fixed("gds", "Global data share|GDS", bool(size or not gpu.is_vliw), 1, details, gauge="gds")
 
 
 def periphery(gpu: Gpu, weight: float = 1) -> list[Fixed]:

@@ -33,9 +33,9 @@ class Pen(Sheet):
     def box(self, rect: Rect, fill: str, stroke: str = "") -> None:
         self.add(Box(rect, fill, stroke, min(self.px(3), rect.h // 5, rect.w // 5), self.metrics.hairline))
 
-    def pill(self, forms: str | Sequence[str], rect: Rect, fill: str, bold: bool = False) -> None:
+    def pill(self, forms: str | Sequence[str], rect: Rect, fill: str) -> None:
         self.box(rect, fill)
-        self.say(forms, rect.inset(self.pad, 0), self.palette.ink_on(fill), bold=bold)
+        self.say(forms, rect.inset(self.pad, 0), self.palette.ink_on(fill))
 
     def wave(self, number: int, row: Rect) -> Rect:
         """A wave's number at the start of a row; that of the selected one is inverted. Returns the rest."""
