@@ -46,7 +46,7 @@ def is_access(instruction: Instruction) -> bool:
 
 
 def accesses_on(program: Program, line: int) -> tuple[int, ...]:
-    """Their indices. Scalar loads count only on a line with no other access: most fetch the arguments."""
+    """Instructions' indices. Scalar loads, which mostly fetch arguments, count only if there is no other."""
     own = [(pc, each) for pc, each in enumerate(program.instructions) if each.source_line == line]
     by_lane = tuple(pc for pc, each in own if _has(each, *_BY_LANE))
     return by_lane or tuple(pc for pc, each in own if is_access(each))
@@ -132,7 +132,7 @@ def shown_by(finding: Finding) -> OnLine | None:
 
 
 def most_telling(run: Finished, findings: Iterable[Finding]) -> Choice:
-    """That of the first finding about memory. Else the instruction that wastes most, or that moves most."""
+    """The access of the first finding about memory; else the instruction that wastes or moves most."""
     if found := next(filter(None, map(shown_by, findings)), None):
         return found
 

@@ -23,7 +23,7 @@ _BIT_LENGTHS = np.array([value.bit_length() for value in range(256)], np.uint8)
 
 
 def draws_into(workload: Workload, target: str) -> dict[int, Draw]:
-    """By the number of the vertex shader's dispatch."""
+    """The draws into this target, keyed by the index of their vertex shader's dispatch."""
     draws = ((number, each.draw) for number, each in enumerate(workload.dispatches) if each.draw)
     return {number: draw for number, draw in draws if (draw.state.colour or draw.state.depth) == target}
 

@@ -66,7 +66,7 @@ class Row:
 
     @cached_property
     def lanes_beside(self) -> dict[int, int]:
-        """By command. Draws may pile up in hundreds, so there each pile has only the lanes that it needs."""
+        """Each command's count of lanes. Hundreds of draws may overlap, so each pile is counted apart."""
         piles: list[list[Span]] = []
         reached, has_draws = 0, any(span.context is not None for span in self.spans)
         for span in self.spans:

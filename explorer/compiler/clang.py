@@ -107,7 +107,7 @@ def _run(command: list[str], given: IO[bytes], output: IO[bytes], folder: Path |
             process.kill()
     if process.returncode and (b"bad_alloc" in messages or b"LLVM ERROR: out of memory" in messages):
         raise _over_limit(f"{MAX_MEMORY_BYTES >> 20} MiB of memory")
-    # Neither is the fault of the source. Taken for a crash, each would have a slower retry cached.
+    # A stopped compiler or a full disk must not pass for a crash, or a slower retry would be cached.
     if process.returncode in _STOPPED:
         raise ExplorerError("The compiler was stopped before it had finished.")
     if failure := re.search(rb"(?m)^(?:fatal )?error: .*IO failure on output stream: (.*)", messages):

@@ -45,7 +45,7 @@ def _undefined_calls(module: Module, function: Function, is_shader: bool) -> dic
     for call in CALL.finditer(function.body):
         symbol = unescape(call[1])
         if symbol.startswith("__shader_"):
-            if not is_shader:
+            if not is_shader:  # a shader beside kernels, or one that `check_is_kernel` cannot see
                 message = "this is a shader, so it needs an experiment with a [[draw]] that names it"
                 errors.setdefault("shader", module.diagnostic(message, function, call[0]))
         elif symbol not in defined and not symbol.startswith("llvm.") and " asm " not in call[0]:

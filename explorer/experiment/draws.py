@@ -25,7 +25,7 @@ _MOST = (1 << 31) - 1
 
 
 def declare_targets(drawing: Drawing, memory: Memory) -> None:
-    """Before a shader's argument gives one of them another type."""
+    """Makes the targets and indices first, or a shader's argument could give them another type."""
     for key, element in (("colour", _COLOUR), ("depth", FLOAT), ("indices", UINT)):
         if name := getattr(drawing, key):
             with located(key):
@@ -179,7 +179,7 @@ def with_generator(vertex: Dispatch, gpu: Gpu, memory: Memory) -> tuple[Dispatch
     kernels = Kernels(Source.from_file(RESOURCES / "graphics" / "generate.cl"), gpu, ())
     generator = kernels.dispatch(memory, None, -(-parts // 64) * 64, 64, None, [None, None, parts, None], 0)
     vertices = vertex.arguments[signature.arguments.index(signature.vertex_buffer)]
-    # Its lines are not the user's.
+    # Drop the generator's line numbers, or its costs would show on the user's source.
     instructions = tuple(replace(each, source_line=0) for each in generator.program.instructions)
     generator = replace(
         generator,

@@ -29,7 +29,7 @@ def buffer_at(place: str) -> str:
 
 
 class Memory(Binder):
-    """To it a text is an expression, or the name of a declared buffer."""
+    """A binder that reads a text as an expression, or as the name of a declared buffer."""
 
     def __init__(self, declared: Mapping[str, Buffer], parameters: Parameters) -> None:
         super().__init__(reserved=declared)

@@ -76,7 +76,7 @@ class Command:
 
 
 def latest(*moments: Moment) -> Moment:
-    """The last of them, in few commands: one of those that are timed, and one of each stream's others."""
+    """When all of them have passed. It keeps the last timed command, and each stream's last untimed one."""
     if len(commands := frozenset().union(*moments)) < 2:
         return commands
     last: dict[Stream | None, Command] = {}

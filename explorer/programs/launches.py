@@ -75,7 +75,7 @@ class Row:
         return str(self.number), self.kernel, *sizes, f"{self.count:,}", time, self.bound, remark
 
     def add(self, result: Result) -> None:
-        """Nothing is measured. Even suspects cost more than a small launch, so they are seldom renewed."""
+        """Finding suspects costs more than a small launch, so only a much longer launch renews them."""
         seconds = result.seconds if result.timed else 0.0
         self.seconds = (self.seconds or 0.0) + seconds if result.timed else None
         if seconds > 1.25 * self.described or (result.hazards and not self.finding):

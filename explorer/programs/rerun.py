@@ -62,7 +62,7 @@ class Journal:
             self.written_bytes += len(values)
 
     def date_writes(self, moment: Moment) -> None:
-        """The latest ones take effect then."""
+        """Gives this moment to the host's writes that have none yet."""
         if self._undated:
             self.writes += [(moment, each) for each in self._undated]
             self._undated = []
@@ -126,7 +126,7 @@ class Rerunner:
         return [(seconds(int(start)), seconds(int(end))) for start, end in cycles]
 
     def _stand_ins(self, commands: Sequence[Command], space: AddressSpace) -> dict[str, Allocation]:
-        """Copies move these, which lie where the real ends do. The journal has the real bytes."""
+        """Dummy buffers for timing the copies, placed as the real ends are. The journal has the data."""
         sizes: dict[tuple[str, int], int] = {}
         for transfer in (each.work for each in commands if isinstance(each.work, Transfer)):
             for end in (("from", transfer.source), ("to", transfer.to)):

@@ -136,7 +136,7 @@ def _start(command: Sequence[str], variables: Mapping[str, str], is_ours: bool) 
         environment["LD_LIBRARY_PATH"] = environment.pop("LD_LIBRARY_PATH_ORIG", "")
     prctl = ctypes.CDLL(None).prctl
     prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # so that a process whose parent has ended can still be found
-    # Ours watches the socket from its start, and says why it ends. Another may never connect.
+    # A program that we built watches the socket, and says why it ends. Another may never connect.
     tie = None if is_ours else partial(prctl, _SET_PARENT_DEATH_SIGNAL, int(signal.SIGTERM), 0, 0, 0)
     try:
         return subprocess.Popen(command, env=environment, preexec_fn=tie, close_fds=False)

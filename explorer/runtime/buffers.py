@@ -104,7 +104,7 @@ class ImageView:
 
 
 class DeviceBinder(Binder):
-    """To it a pointer may also be one of a device's buffers, or an address in one."""
+    """A binder that also takes a device's buffer, or an address in one, for a pointer."""
 
     def __init__(self, runtime: "Runtime") -> None:
         super().__init__()

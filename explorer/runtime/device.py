@@ -33,7 +33,7 @@ from explorer.sanitizing import Verdict
 
 
 class Listener(Protocol):
-    """It hears of the host's changes to a device's memory."""
+    """Is told of the host's changes to a device's memory."""
 
     def before_write(self, allocation: Allocation, offset: int, values: NDArray[np.uint8]) -> None: ...
 
@@ -72,7 +72,7 @@ class Runtime:
         self.number = 0  # in its hive
 
     def into_hive(self, count: int) -> list[Self]:
-        """Of a device that has not been used: so many like it, in one simulation."""
+        """`count` devices like this one, in one simulation. It must not have been used yet."""
         with self._using() as device:
             shared = _Shared(
                 SimulatedDevice(self.gpu, timed=device.timed, check_lds=device.check_lds, hive=count)
@@ -219,7 +219,7 @@ class Runtime:
 
     @property
     def timed(self) -> bool:
-        """Whether the next launch is. A change empties the caches."""
+        """Whether the next launch is timed. A change empties the caches."""
         with self._using() as device:
             return device.timed
 

@@ -36,7 +36,7 @@ class Verdict:
     is_whole: bool = True  # the check ran to the end
 
     def added_to(self, finished: Finished) -> Finished:
-        """Its hazards say all that the LDS check's do, and more."""
+        """The sanitiser's hazards replace the LDS check's, which they include."""
         kept = [each for each in finished.warnings if each.kind != LDS_CHECK or not self.is_whole]
         return replace(finished, warnings=[*self.hazards, *kept])
 

@@ -51,7 +51,7 @@ class Bench:
 
     @cached_property
     def _baseline(self) -> tuple[Trial, bool] | None:
-        """With whether the caches must be warmed first, to be as the run found them."""
+        """The trial with no remedy, and whether it needed warm caches to behave like the run."""
         cold = self._time(Remedy(), False)
         if not cold or not self._is_like_the_run(cold):
             return None

@@ -64,7 +64,7 @@ class Code:
 
     @cached_property
     def is_load(self) -> Mask:
-        """From a buffer."""
+        """Loads from a buffer, not from scratch memory."""
         return self.is_kind(Kind.LOAD) & ~self.is_scratch
 
     @cached_property
@@ -106,7 +106,7 @@ class Code:
         return found
 
     def _can_run_ahead(self, loop: range) -> bool:
-        """Not if a load needs its own last value, as in a linked list, or if one decides where to go."""
+        """False if a load needs its own last value, as in a linked list, or decides a branch."""
         if self.is_atomic[loop].any() or any(self.instructions[pc].action == Action.BARRIER for pc in loop):
             return False
         for load in (pc for pc in loop if self.is_load[pc]):

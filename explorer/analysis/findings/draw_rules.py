@@ -42,7 +42,7 @@ class DrawCase:
 
 
 class DrawBench:
-    """The run itself is the time before."""
+    """Repeats the whole run with a remedy, and compares that with the run itself."""
 
     def __init__(self, run: Finished, step: Callable[[], None]) -> None:
         self._run, self._step = run, step

@@ -90,7 +90,7 @@ class Debugger(QObject):
         return indices
 
     def _of_the_wave(self, direction: int) -> NDArray[np.void]:
-        """With none selected, the wave that issues next in this direction."""
+        """The selected wave's issues, or else those of the wave that issues next in this direction."""
         issues, wave = self._issues, self._selection.wave
         if wave is None and (nearest := self._next(issues, direction)) is not None:
             wave = nearest["wave"]

@@ -111,7 +111,7 @@ class Replay(QObject):
         recording = run.latest.recording
         if not recording:
             return follower.frame(request, keep_going)
-        # Going back for the span's start would cost a follower that races the run its chance to keep up.
+        # While the run goes on, seeking back to the span's start would make the follower fall behind.
         is_racing = run.active and request.span >= recording.bucket_cycles
         frame = follower.frame(replace(request, span=0) if is_racing else request, keep_going)
         if is_racing or frame.cycle < request.cycle:  # one that fell short has counted nothing

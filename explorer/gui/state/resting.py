@@ -46,7 +46,7 @@ class Resting(QObject):
         self.changed.emit()
 
     def when_found(self, then: Callable[[Moment], object]) -> None:
-        """It is forgotten if the place or the run changes first."""
+        """Calls `then` with the typical moment, unless the place or the run changes first."""
         if self._lane.busy:
             self._then = then
         elif self.moment:

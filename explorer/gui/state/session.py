@@ -54,7 +54,7 @@ def _gpu_of_assembly(source: Source, current: Gpu) -> str | None:
 
 
 def _written_seat(experiment: Experiment) -> Seat:
-    """Before there is a build, which reports a bad value."""
+    """The seat that the file names, for use before a build. A bad value is left for the build to report."""
     try:
         values = resolve_parameters(experiment.parameters, {})
         gpu, hive = (

@@ -34,7 +34,7 @@ _C_FLAGS = (
     "-nostdinc",
     *(f"-isystem{zig_folder() / 'lib' / each}" for each in STANDARD_HEADERS[1:]),
 )
-# Homework is mostly built with no optimisation, and so gets away with what the last three forgive.
+# Homework is mostly built with no optimisation, so the last three flags tolerate its undefined behaviour.
 _HOST_FLAGS = (
     "-c",
     "-O2",

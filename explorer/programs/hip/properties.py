@@ -52,7 +52,7 @@ def properties(gpu: Gpu, is_cuda: bool) -> dict[str, int]:
 
 
 def largest_group(gpu: Gpu, program: Program) -> int:
-    """That the kernel allows, and that its registers leave room for."""
+    """The most threads in a block that the kernel allows and that its registers leave room for."""
     most = min(gpu.cu.max_group_size, program.signature.max_group_size)
     return next((size for size in range(most, 0, -32) if active_groups(gpu, program, size, 0)), 0)
 

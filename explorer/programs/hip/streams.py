@@ -112,7 +112,7 @@ class Streams:
             self._host.wait_for(self._entered.tail)
 
     def follow_gpus(self, *gpus: int) -> None:
-        """The call's stream waits as their null streams would."""
+        """Makes the call's stream wait for these GPUs' blocking streams, as their null streams do."""
         assert self._entered
         self._entered.wait_for(*(self._cards[each].blocking_work for each in gpus))
 

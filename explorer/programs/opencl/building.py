@@ -188,7 +188,7 @@ def link(
 
 @entry("clUnloadPlatformCompiler")
 def unload_compiler(driver: Driver, platform: Platform) -> None:
-    """It is a process of its own, which has ended."""
+    """Nothing to do: the compiler is a process of its own, which has ended."""
 
 
 @entry("clGetProgramInfo")

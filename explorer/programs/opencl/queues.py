@@ -67,7 +67,7 @@ class Queue(Object):
         self.driver.queues.remove(self)
 
     def stream_for(self, event: "Event") -> Stream:
-        """It waits for all that this command must follow."""
+        """The stream to put this command in, made to wait for all that the command must follow."""
         stream = self.stream
         if self.is_out_of_order and event.command != Command.BARRIER:
             stream = Stream(priority=stream.priority, tail=stream.tail)
@@ -218,7 +218,7 @@ def queue_info(driver: Driver, queue: Queue, query: Uint, room: int, value: int,
 
 @entry("clFlush")
 def flush(driver: Driver, queue: Queue) -> None:
-    """No command waits for it."""
+    """Nothing to do: commands start without a flush."""
 
 
 @entry("clFinish")
