@@ -25,6 +25,10 @@ _FLAGS = (
     "-Wno-error=int-conversion",
     "-Wno-error=implicit-int",
 )
+# How the names of the builtins start that need more of resources/include/math/ than basic.h.
+NEEDS_ALL_MATH = re.compile(
+    r"(half_)?(a?(sin|cos|tan)|exp|log|pow|rootn|cbrt|hypot|erf|[lt]gamma|fmod|rem)|read_image|sample_image"
+)
 
 
 def translate_opencl(job: Job) -> Translation:
@@ -57,8 +61,10 @@ def _translate(job: Job) -> Translation:
     flags = [*_FLAGS, *job.target.flags]
     names = _names_used(job, flags)
     names |= {name.removesuffix("_explicit") for name in names}
+    if any(name.startswith("convert_") for name in names):
+        names.add("convert_")
     macros = [
-        "__ONLY_USED",
+        *["__ONLY_BASIC_MATH"] * (not any(map(NEEDS_ALL_MATH.match, names))),
         f"__WAVE_SIZE {job.wave_size}",
         *["__HAS_GLOBAL_OFFSET"] * job.global_offset,
         *["__CHECKED"] * job.checked,

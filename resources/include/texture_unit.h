@@ -88,6 +88,7 @@ __MATH __int4 __in_rows(__header image, int index) {
     return at;
 }
 
+#ifndef __ONLY_BASIC_MATH
 // The level at which the longer of two steps, in normalised coordinates, is one texel.
 __MATH float __level_for(__header image, __float4 across, __float4 down) {
     const __float4 size = {(float)image[__WIDTH], (float)image[__HEIGHT], (float)image[__SLICES], 0};
@@ -95,3 +96,4 @@ __MATH float __level_for(__header image, __float4 across, __float4 down) {
     across *= across, down *= down;
     return 0.5f * __math_log2(__builtin_fmaxf(across.x + across.y + across.z, down.x + down.y + down.z));
 }
+#endif

@@ -7,6 +7,7 @@ import pytest
 from explorer.compiler import Source, compile_source
 from explorer.compiler.clang import run_clang
 from explorer.compiler.diagnostics import HEADERS
+from explorer.compiler.opencl import NEEDS_ALL_MATH
 from explorer.errors import CompileError, CompilerLimitError, InputError
 from explorer.hardware.processors import Target
 
@@ -86,7 +87,7 @@ PROMISES = {
 @pytest.mark.parametrize("processor", ["cypress", "gfx600", "gfx908", "gfx1100"])
 def test_every_defined_macro_has_its_functions(build, processor, version):
     standard = f"-cl-std=CL{version}"
-    flags = [*Target(processor).flags, "-x", "cl", standard, "-cl-no-stdinc", "-E", "-dM", "-D__ONLY_USED"]
+    flags = [*Target(processor).flags, "-x", "cl", standard, "-cl-no-stdinc", "-E", "-dM"]
     macros = run_clang([*flags, "-include", str(HEADERS / "opencl" / "builtins.h")], "").output
     defined = re.findall(r"#define (cl_\w+|__opencl_c_\w+|__IMAGE_SUPPORT__)", macros)
     assert "__opencl_c_int64" in defined and set(defined) <= set(PROMISES)
@@ -187,3 +188,13 @@ def test_another_version_is_refused_with_the_choices(build, version):
 def test_options_as_other_compilers_take_them(build):
     text = "kernel void k(global int *p) { *p = ctz(*p); }"
     assert build(text, options=["-cl-std=cl2.0 -cl-no-subgroup-ifp"]).kernel("k")
+
+
+def test_the_other_builtins_need_only_the_basic_math(build):
+    """Naming a builtin, even in a comment, has it defined. One that needs what is left out would not build."""
+    words = set(re.findall(r"\w+", " ".join(each.read_text() for each in (HEADERS / "opencl").glob("*.h"))))
+    words |= {f"{speed}_{word}" for speed in ("half", "native") for word in words}
+    apart = ("convert_", "mad_sat", "amd_pack")
+    names = sorted(word for word in words if not NEEDS_ALL_MATH.match(word) and not word.startswith(apart))
+    assert {"sqrt", "normalize", "native_sin", "half_sqrt", "__pixel"} <= set(names)
+    assert build(f"// {' '.join(names)}\nkernel void k() {{}}", "gfx908", ["-cl-std=CL2.0"]).kernel("k")

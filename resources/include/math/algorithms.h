@@ -12,6 +12,7 @@
 
 // The order matters: each part builds on those above it.
 #include "basic.h"
+#ifndef __ONLY_BASIC_MATH  // the rest is slow to parse, so a kernel that names none of it goes without
 #include "pairs.h"
 #include "remainders.h"
 #include "exponentials.h"
@@ -21,6 +22,7 @@
 #include "inverse_trigonometric.h"
 #include "hyperbolic.h"
 #include "special.h"
+#endif
 
 #undef real
 #undef word

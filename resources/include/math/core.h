@@ -30,7 +30,9 @@
 #define __BY_TYPE(for_float, for_double) for_float
 #define __REAL(constant) constant##f
 #include "float_primitives.h"
+#ifndef __ONLY_BASIC_MATH
 #include "float_tables.h"
+#endif
 #include "algorithms.h"
 
 #ifndef __R600__
@@ -40,6 +42,8 @@
 #define __BY_TYPE(for_float, for_double) for_double
 #define __REAL(constant) ((double)constant##L)  // the suffix withstands -cl-single-precision-constant
 #include "double_primitives.h"
+#ifndef __ONLY_BASIC_MATH
 #include "double_tables.h"
+#endif
 #include "algorithms.h"
 #endif

@@ -25,7 +25,9 @@
 #include "work_items.h"
 #include "synchronization.h"
 #include "atomics.h"
+#if defined __USES_convert_ || defined __USES_mad_sat || defined __USES_amd_pack  // it is slow to parse
 #include "conversions.h"
+#endif
 #include "memory.h"
 #include "integer.h"
 #include "relational.h"

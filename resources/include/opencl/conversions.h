@@ -1,8 +1,6 @@
 // convert_<type><n>[_sat][_rte|_rtz|_rtp|_rtn], from every type.
 #pragma once
 
-enum { __to_default, __to_nearest, __to_zero, __to_positive, __to_negative };
-
 // ---- To integers: round, then saturate or wrap.
 
 #define __INTEGER_IS_WHOLE(T, S, U, ...) __BUILTIN T __whole(T x, int mode) { return x; }
@@ -41,14 +39,6 @@ __SATURATIONS(int) __SATURATIONS(uint) __SATURATIONS(long) __SATURATIONS(ulong)
 #define __TO_SATURATED(D, x, mode) __saturate_##D(__whole(x, mode))
 
 // ---- To floating point: round to nearest, then move to the neighbour if that went the wrong way.
-
-// What to add to the bits of a rounded number, which lies above or below the exact one, or neither.
-__BUILTIN int __rounding_step(int mode, bool negative, bool above, bool below) {
-    if (mode == __to_zero) return -(negative ? below : above);
-    if (mode == __to_positive) return negative ? -below : below;
-    if (mode == __to_negative) return negative ? above : -above;
-    return 0;
-}
 
 #define __ROUND_INTEGER(T, S, U, D, Bits)                                                       \
     __BUILTIN D __round_to_##D(T x, int mode) {                                                 \

@@ -1,12 +1,14 @@
 // The integer functions. min, max and clamp are in common.h.
 #pragma once
 
-#define __NARROW_PRODUCTS(T, S, U, ...)                                                             \
-    __BUILTIN T __high_product(T x, T y) { return (ulong)x * (ulong)y >> __BITS(T); }               \
+#define __NARROW_HIGH_PRODUCT(T, S, U, ...) \
+    __BUILTIN T __high_product(T x, T y) { return (ulong)x * (ulong)y >> __BITS(T); }
+#define __NARROW_SATURATED_MAD(T, S, U, ...)                                                        \
     __BUILTIN T __saturated_mad(T x, T y, T z) {                                                    \
         return __IS_SIGNED(T) ? __saturate_##T((long)x * y + z) : __saturate_##T((ulong)x * y + z); \
     }
-__NARROW_INTEGERS(__NARROW_PRODUCTS)
+__NARROW_INTEGERS(__NARROW_HIGH_PRODUCT)
+__IF_USED(mad_sat, __NARROW_INTEGERS)(__NARROW_SATURATED_MAD)
 
 __BUILTIN ulong __high_product(ulong x, ulong y) { return __math_high_product(x, y); }
 __BUILTIN long __high_product(long x, long y) {

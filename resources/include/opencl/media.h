@@ -77,11 +77,13 @@ __DEFINE(amd_unpack1, __UINT, __UNPACK, 1)
 __DEFINE(amd_unpack2, __UINT, __UNPACK, 2)
 __DEFINE(amd_unpack3, __UINT, __UNPACK, 3)
 
+#ifdef __USES_amd_pack
 __BUILTIN uint amd_pack(float4 x) {
     uchar4 bytes;
     __EACH_LANE(4) bytes[i] = __saturate_uchar(__math_rint(x[i]));
     return as_uint(bytes);
 }
+#endif
 
 __BUILTIN uint amd_sad4(uint4 x, uint4 y, uint sum) {
     __EACH_LANE(4) sum = __sad_bytes(x[i], y[i], sum);

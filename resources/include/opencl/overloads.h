@@ -4,17 +4,13 @@
 // Without debug information of its own, a builtin's instructions take the line of its caller.
 #define __BUILTIN static inline __attribute__((overloadable, always_inline, nodebug))
 
-// Parsing every overload takes seconds. So the compiler defines __ONLY_USED, and __USES_name as a comma for
-// each name in the source; `__IF_USED(name, macro)` is then `macro` only if the name is among them.
+// Parsing every overload takes seconds. So the compiler defines __USES_name as a comma for each name in the
+// source; `__IF_USED(name, macro)` is then `macro` only if the name is among them.
 // A builtin that is defined this way cannot be called by another.
-#ifdef __ONLY_USED
 #define __SKIP(...)
 #define __SECOND(first, second, ...) second
 #define __PICK(...) __SECOND(__VA_ARGS__)
 #define __IF_USED(name, macro) __PICK(__USES_##name macro, __SKIP, )
-#else
-#define __IF_USED(name, macro) macro
-#endif
 
 // Defines the builtin `name` by calling `macro(T, S, U, name, ...)` for each type in the list `types`.
 #define __DEFINE(name, types, macro, ...) __IF_USED(name, types)(macro, name, __VA_ARGS__)

@@ -28,6 +28,17 @@ __BUILTIN double __wide(double x) { return x; }
 __BUILTIN float __wide(half x) { return x; }
 #endif
 
+// The rounding modes of conversions and of vstore_half.
+enum { __to_default, __to_nearest, __to_zero, __to_positive, __to_negative };
+
+// What to add to the bits of a rounded number, which lies above or below the exact one, or neither.
+__BUILTIN int __rounding_step(int mode, bool negative, bool above, bool below) {
+    if (mode == __to_zero) return -(negative ? below : above);
+    if (mode == __to_positive) return negative ? -below : below;
+    if (mode == __to_negative) return negative ? above : -above;
+    return 0;
+}
+
 // These are macros because a function would convert an argument of the wrong size instead of refusing it.
 #define as_char(...) __builtin_astype((__VA_ARGS__), char)
 #define as_char2(...) __builtin_astype((__VA_ARGS__), char2)
