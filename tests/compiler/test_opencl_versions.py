@@ -191,7 +191,7 @@ def test_options_as_other_compilers_take_them(build):
 
 
 def test_the_other_builtins_need_only_the_basic_math(build):
-    """Naming a builtin, even in a comment, has it defined. One that needs what is left out would not build."""
+    """A name in a comment gets its builtin defined, which fails if that needs the math that is left out."""
     words = set(re.findall(r"\w+", " ".join(each.read_text() for each in (HEADERS / "opencl").glob("*.h"))))
     words |= {f"{speed}_{word}" for speed in ("half", "native") for word in words}
     apart = ("convert_", "mad_sat", "amd_pack")

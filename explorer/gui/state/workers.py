@@ -46,9 +46,8 @@ class Task:
         """Like `check`, and true a few times a second: when progress is worth posting."""
         self.check()
         now = time.monotonic()
-        if (
-            self._reporting_since is not None
-        ):  # on a slow machine, report less often, to leave time for the work
+        # On a slow machine, report less often, to leave time for the work.
+        if self._reporting_since is not None:
             self._due = now + max(REPORT_SECONDS, 5 * (now - self._reporting_since))
         self._reporting_since = now if now >= self._due else None
         return now >= self._due
