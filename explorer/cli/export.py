@@ -154,8 +154,7 @@ def export(
         note += seat_of(workload).words(" · {}")
         files.save_picture(slide(draw, PALETTES[theme], page, note), output, scale)
     else:
-        experiment = configure(file, gpu, changes)
-        workload = prepare(experiment, gpu).workload
+        workload = prepare(configure(file, gpu, changes), gpu).workload
         place = parse_place(zoom, workload.gpu, seat_of(workload))
         poster, name = Poster(workload.gpu, place, PALETTES[theme], page), Path(file).stem
         with progress_bar() as on_progress:

@@ -56,16 +56,17 @@ class Prepared:
 
 def choose_gpu(experiment: Experiment, gpu: GpuChoice, overrides: Mapping[str, object] | None = None) -> Gpu:
     """The GPU with the experiment's overrides, and the caller's on top."""
-    chosen = (experiment.gpu or _default_gpu(experiment.source)) if gpu is None else gpu
+    chosen = (experiment.gpu or gpu_of_assembly(experiment.source) or DEFAULT_GPU) if gpu is None else gpu
     with located(experiment.origin if gpu is None and experiment.gpu else ""):
         return load_gpu(chosen, {**experiment.overrides, **(overrides or {})})
 
 
-def _default_gpu(source: Source) -> str:
-    """Assembly runs only on the chip that it names."""
-    names = bundled_gpus() if source.language == "assembly" else []
-    named = re.findall(r"-(?:unknown)?-(\w+)", source.text) if names else []
-    return next((name for name in names if load_gpu(name).chip.processor in named), DEFAULT_GPU)
+def gpu_of_assembly(source: Source, current: Gpu | None = None) -> str | None:
+    """The bundled GPU whose processor it names. None for another language, or if `current` will do."""
+    named = re.findall(r"-(?:unknown)?-(\w+)", source.text) if source.language == "assembly" else []
+    if not named or (current and current.chip.processor in named):
+        return None
+    return next((name for name in bundled_gpus() if load_gpu(name).chip.processor in named), None)
 
 
 def compile_experiment(experiment: Experiment, gpu: GpuChoice = None, dispatch: int = 0) -> Listing:

@@ -1,6 +1,5 @@
 """The one object that views are given. It ties the document to its build, its run and the cursor."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -12,11 +11,11 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from explorer.analysis.accesses import is_access
 from explorer.analysis.findings.bound import launch_cycles
 from explorer.analysis.hive import ALONE, Seat
-from explorer.compiler import Source
 from explorer.drawing.moment import Moment
 from explorer.errors import ExplorerError
 from explorer.experiment import DEFAULT_GPU, Experiment, Prepared
 from explorer.experiment.expressions import evaluate_integer, resolve_parameters
+from explorer.experiment.prepare import gpu_of_assembly
 from explorer.gui.state.accesses import Accesses
 from explorer.gui.state.baseline import Baseline
 from explorer.gui.state.building import Build, build
@@ -33,7 +32,7 @@ from explorer.gui.state.selection import Selection
 from explorer.gui.state.slow_motion import SlowMotion
 from explorer.gui.state.watcher import Watcher
 from explorer.gui.state.workers import Lane, Workers
-from explorer.hardware import Gpu, bundled_gpus, load_gpu
+from explorer.hardware import Gpu, load_gpu
 from explorer.limits import MAX_HIVE
 from explorer.textfiles import is_file
 
@@ -43,14 +42,6 @@ TYPING_PAUSE_MS = 450
 def _canonical(choice: str | Path, gpu: Gpu) -> str:
     """A model file's full path, or a bundled GPU's key, however its name was spelt."""
     return str(Path(choice).absolute()) if is_file(choice) else gpu.key
-
-
-def _gpu_of_assembly(source: Source, current: Gpu) -> str | None:
-    """Assembly runs only on the processor that it names."""
-    named = re.search(r"-amd-amdhsa-\S*-(gfx\w+)", source.text) if source.language == "assembly" else None
-    if not named or named[1] == current.chip.processor:
-        return None
-    return next((name for name in bundled_gpus() if load_gpu(name).chip.processor == named[1]), None)
 
 
 def _written_seat(experiment: Experiment) -> Seat:
@@ -105,9 +96,7 @@ class Session(QObject):
         self._wants_run = False
         self._chosen_gpu: int | None = None  # of a hive, in place of the experiment's `shown_gpu`
         self._owed_cycle: int | None = None  # where the cursor was before the run was repeated
-        self._overrides: dict[
-            str, Mapping[str, object]
-        ] = {}  # the what-if changes of each GPU that was chosen
+        self._overrides: dict[str, Mapping[str, object]] = {}  # each chosen GPU's what-if changes
         self._builds = Lane(self.workers, "build")
         self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
         self._pause.timeout.connect(self.rebuild)
@@ -171,7 +160,7 @@ class Session(QObject):
 
     def open(self, experiment: Experiment) -> None:
         """Raises before anything has changed if the experiment's GPU is bad."""
-        choice = experiment.gpu or _gpu_of_assembly(experiment.source, self.gpu) or self.gpu_choice
+        choice = experiment.gpu or gpu_of_assembly(experiment.source, self.gpu) or self.gpu_choice
         stock = load_gpu(choice)
         load_gpu(stock, experiment.overrides)
         self._set_run(None)
