@@ -9,9 +9,8 @@ import numpy as np
 from explorer.errors import CompilerLimitError, Diagnostic, InputError, did_you_mean
 from explorer.hardware.processors import Target
 
-ArgumentKind = Literal[
-    "buffer", "local", "value", "image", "sampler", "texture"
-]  # the last is HIP's: both in one
+# A texture is HIP's image and sampler in one.
+ArgumentKind = Literal["buffer", "local", "value", "image", "sampler", "texture"]
 
 
 def dtype_of(element: str) -> np.dtype[Any]:

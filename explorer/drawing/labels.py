@@ -135,9 +135,8 @@ def _fits(
             extents = [_extent(blocks, form, wrapped) for wrapped in (False, True)[: 2 - caption]]
             for size in sizes:
                 for wrapped, widest, count in extents:
-                    if (
-                        turned and widest < 2 and blocks[0].style is Style.UNIT
-                    ):  # a few letters read better upright, or not at all
+                    # A few letters read better upright, or not at all.
+                    if turned and widest < 2 and blocks[0].style is Style.UNIT:
                         continue
                     room = length - 2 * margin(size) * (1 if widest < 2 or caption else 2)
                     spare = depth - size * (_INK_HEIGHT + (count - 1) * LINE_SPACING)

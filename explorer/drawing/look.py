@@ -36,9 +36,8 @@ class Look:
     def __init__(self, palette: Palette, metrics: Metrics) -> None:
         self.palette = palette
         self.metrics = metrics
-        self._plate = mix(
-            palette.surface, palette.text, 0.8
-        )  # behind a die's name, so that dies can be counted
+        # It lies behind a die's name, so that dies can be counted.
+        self._plate = mix(palette.surface, palette.text, 0.8)
         self._hues = {name: palette.units[topic.unit] for name, topic in topics().items()}
 
     def scene(self, scene: Scene, readings: Mapping[Block, Reading]) -> Iterator[Shape]:

@@ -8,9 +8,8 @@ from explorer.isa.program import Action, Instruction, Program
 
 _LDS = Place(Space.CONSTANT, -1)  # stands for all of it
 _LAUNCH_POINTERS = ("kernarg_segment_ptr", "dispatch_ptr", "queue_ptr")
-_Marks = tuple[
-    frozenset[Place], frozenset[Place]
-]  # registers with loaded data; those that point to arguments
+# The registers with loaded data, and those that point to arguments.
+_Marks = tuple[frozenset[Place], frozenset[Place]]
 
 
 def steered_by_data(program: Program, atomics_only: bool = False) -> int | None:

@@ -35,9 +35,8 @@ class Part:
     profile: NDArray[np.void]
     simulated: int  # wave-instructions that were timed
     warnings: list[Diagnostic]
-    doubts: dict[str, float] = field(
-        default_factory=dict
-    )  # a reason: the share of the time that it puts in doubt
+    # For each reason, the share of the time that it puts in doubt.
+    doubts: dict[str, float] = field(default_factory=dict)
     unsettled: float = 0.0  # the part of that doubt which a longer window would lessen
     is_exact: bool = False
 

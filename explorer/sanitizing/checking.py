@@ -114,9 +114,8 @@ class Sanitizer:
     def _build(self, kernel: Signature, group_size: int, has_offset: bool) -> tuple[Program, Checks]:
         build = partial(compile_source, self._source, self._gpu.chip.processor, self._options, group_size)
         listing, name = build(global_offset=has_offset, checked=True), kernel.symbol
-        if all(
-            each.symbol != name for each in listing.kernels
-        ):  # a template, there only when it is asked for
+        # A template is in the listing only when it is asked for.
+        if all(each.symbol != name for each in listing.kernels):
             listing, name = build(kernel.name, has_offset, checked=True), kernel.name
         return read_program(listing, name), read_checks(listing.text)
 

@@ -69,9 +69,8 @@ def _positions(axis: Axis) -> list[float] | None:
     ends = [min(numbers), max(numbers)]
     options = [Scale(ends, False), *[Scale(ends, True)] * (ends[0] > 0)]
     placed = ([scale.place(each) for each in numbers] for scale in options)
-    return max(
-        placed, key=lambda places: min(b - a for a, b in pairwise(sorted(places)))
-    )  # the most evenly spread
+    # The most evenly spread.
+    return max(placed, key=lambda places: min(b - a for a, b in pairwise(sorted(places))))
 
 
 class Plot:
@@ -85,9 +84,8 @@ class Plot:
         self._axis, self._places = axes[along], _positions(axes[along])
         gpus = next((axis for axis in axes if axis.key == GPU), Axis(GPU, (), ()))
         own = {gpus.text(at): palette.gpu(gpu.key) for at, gpu in enumerate(gpus.values)}
-        self._gpu_colours = (
-            own if len(set(own.values())) == len(own) else {}
-        )  # two users' models may share one
+        # Two users' models may share one.
+        self._gpu_colours = own if len(set(own.values())) == len(own) else {}
         self._series: dict[str, Series] = {}
         for point in plan.points:
             others = [(axis, at) for axis, at in zip(axes, point, strict=True) if axis is not self._axis]

@@ -57,11 +57,8 @@ def add_run_settings(form: Form) -> None:
 
     def set_options(text: str) -> None:
         lexer = shlex.shlex(text, posix=True)
-        lexer.whitespace_split, lexer.escape, lexer.commenters = (
-            True,
-            "",
-            "",
-        )  # Windows paths hold backslashes
+        # No escapes, since Windows paths hold backslashes.
+        lexer.whitespace_split, lexer.escape, lexer.commenters = True, "", ""
         try:
             form.change(options=tuple(lexer))
         except ValueError as error:

@@ -127,9 +127,8 @@ class Accesses(QObject):
         if (access := self.shown) and self._run:
             self._walk.stop()
             workload = access.workload
-            if (
-                workload.dispatches[access.dispatch].gpu == workload.shown_gpu
-            ):  # the panes have no other's waves
+            # The panes have only the shown GPU's waves.
+            if workload.dispatches[access.dispatch].gpu == workload.shown_gpu:
                 self._selection.select_cu(access.cu)
                 self._selection.select_wave(access.serial)
             self._selection.select_dispatch(self._run.prepared.launches[access.dispatch])

@@ -46,9 +46,8 @@ class Chart(QWidget):
             if self._sweep:
                 text = self._sweep.to_svg(self._column, palette, (self.width(), self.height()))
                 renderer = QSvgRenderer(text.replace(svg.FAMILY, typeface.FAMILY).encode())
-                renderer.setAspectRatioMode(
-                    Qt.AspectRatioMode.KeepAspectRatio
-                )  # a ranking has its own height
+                # A ranking has its own height.
+                renderer.setAspectRatioMode(Qt.AspectRatioMode.KeepAspectRatio)
                 renderer.render(painter)
             else:
                 painter.setPen(QColor(palette.muted))
