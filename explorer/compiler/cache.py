@@ -1,4 +1,4 @@
-"""Listings kept on disk. A cache that is damaged, full or read-only only makes compiles slower."""
+"""Listings and precompiled headers kept on disk. A damaged, full or read-only cache only slows compiles."""
 
 import hashlib
 import json
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 MOST_ENTRIES = 1000
+MOST_HEADERS = 32  # of about 3 MB each
 
 
 def cache_key(*request: object) -> str:
@@ -25,10 +26,7 @@ def cache_key(*request: object) -> str:
 
 def load_listing(key: str) -> Listing | None:
     try:
-        checksum, entry = (cache_folder("listings") / key).read_bytes().split(b"\n", 1)
-        if checksum.decode() != _digest(entry):
-            return None
-        files, listing = entry.split(b"\n", 1)
+        files, listing = _load("listings", key).split(b"\n", 1)
         if any(_file_digest(Path(name)) != digest for name, digest in json.loads(files).items()):
             return None
         return _listing_format().validate_json(listing)
@@ -37,15 +35,37 @@ def load_listing(key: str) -> Listing | None:
 
 
 def store_listing(key: str, listing: Listing, included: Iterable[Path]) -> None:
-    folder = cache_folder("listings")
     with suppress(OSError, ValueError):
         files = json.dumps({str(path): _file_digest(path) for path in included})
-        entry = files.encode() + b"\n" + _listing_format().dump_json(listing)
-        write_atomically(folder / key, _digest(entry).encode() + b"\n" + entry)
-        entries = list(folder.glob("[0-9a-f]*"))
-        if len(entries) > MOST_ENTRIES:
-            for old in sorted(entries, key=lambda path: path.stat().st_mtime)[: len(entries) // 2]:
-                old.unlink()
+        _store("listings", key, files.encode() + b"\n" + _listing_format().dump_json(listing), MOST_ENTRIES)
+
+
+def load_header(key: str) -> bytes | None:
+    try:
+        return _load("headers", key)
+    except (OSError, ValueError):
+        return None
+
+
+def store_header(key: str, header: bytes) -> None:
+    with suppress(OSError):
+        _store("headers", key, header, MOST_HEADERS)
+
+
+def _load(kind: str, key: str) -> bytes:
+    checksum, entry = (cache_folder(kind) / key).read_bytes().split(b"\n", 1)
+    if checksum.decode() != _digest(entry):
+        raise ValueError("the entry is damaged")
+    return entry
+
+
+def _store(kind: str, key: str, entry: bytes, most: int) -> None:
+    folder = cache_folder(kind)
+    write_atomically(folder / key, _digest(entry).encode() + b"\n" + entry)
+    entries = list(folder.glob("[0-9a-f]*"))
+    if len(entries) > most:
+        for old in sorted(entries, key=lambda path: path.stat().st_mtime)[: len(entries) // 2]:
+            old.unlink()
 
 
 @cache

@@ -53,11 +53,14 @@ def zig_program() -> Path:
     return zig_folder() / ("zig.exe" if sys.platform == "win32" else "zig")
 
 
-def run_clang(arguments: Sequence[str], text: str, folder: Path | None = None) -> Outcome:
-    """Gives `text` to clang as its standard input, with `folder` as its working directory."""
+def run_clang(arguments: Sequence[str], text: str, folder: Path | None = None, output: str = "-") -> Outcome:
+    """Gives `text` to clang as its standard input, with `folder` as its working directory.
+
+    `output` names a file there, for a result that is not text.
+    """
     if arguments[0] == "-cc1as":
-        return _outcome([*arguments, "-", "-o", "-"], text, folder)
-    words = [*arguments, *_DRIVER_FLAGS, "-", "-o", "-"]
+        return _outcome([*arguments, "-", "-o", output], text, folder)
+    words = [*arguments, *_DRIVER_FLAGS, "-", "-o", output]
     if DRIVER_HANGS_ON_A_CRASH:
         plan = _outcome(["-###", *words], "", folder)
         command = re.search(r'"-cc1" .*', plan.messages)

@@ -12,6 +12,7 @@ from explorer.compiler.includes import Includes, find_headers, read_includes, wi
 from explorer.compiler.ir import Module
 from explorer.compiler.listing import Signature
 from explorer.compiler.options import Options
+from explorer.compiler.precompiled import precompiled_flags
 from explorer.compiler.source import Source
 from explorer.errors import Diagnostic
 from explorer.hardware.processors import Target
@@ -99,25 +100,28 @@ class Translation:
     unbuilt: dict[str, tuple[Diagnostic, ...]] = field(default_factory=dict)  # kernels left out, by name
 
 
-def translate(job: Job, flags: Sequence[str], prelude: str, edited: Mapping[str, str] = {}) -> Translation:
+def translate(
+    job: Job, flags: Sequence[str], prelude: str, edited: Mapping[str, str] = {}, precompile: bool = False
+) -> Translation:
     """`prelude` comes before the user's macros and text. `edited` stands in for files, by name.
 
+    `precompile` is for a prelude that many sources share.
     A missing header is skipped, and listed in the result.
     """
     source, options = job.source, job.options
     rule = job.write("includes.d", "")
     text = f'#line 1 "<command line>"\n{prelude}{options.directives}'
     arguments = [*flags, *job.target.front_end_flags, *_TO_IR, options.level, *options.front_end]
-    arguments += [
-        *job.header_flags(edited),
-        "-isystem",
-        str(HEADERS),
-        "-include",
-        job.write("prelude.h", text),
-    ]
+    ours, shortcut = ["-isystem", str(HEADERS)], []
+    if precompile and not options.include_folders:  # whose headers could stand in for the prelude's
+        shortcut = precompiled_flags([*arguments, *ours], prelude, job.scratch)
+    arguments += [*job.header_flags(edited), *ours, "-include", job.write("prelude.h", text)]
     for word in ("-dependency-file", rule, "-MT", "kernel", "-MG", "-sys-header-deps"):
         arguments += ["-Xclang", word]
-    outcome = run_clang(arguments, with_forward_slashes(edited.get(source.name, source.text)), job.folder)
+    code = with_forward_slashes(edited.get(source.name, source.text))
+    outcome = run_clang([*arguments, *shortcut], code, job.folder)
+    if shortcut and not outcome.succeeded:  # with a precompiled header, clang's "did you mean" is worse
+        outcome = run_clang(arguments, code, job.folder)
     rule_text = Path(rule).read_text(encoding="utf-8", errors="replace")
     includes = read_includes(rule_text, source, job.search_path, job.scratch)
     module = Module(outcome.output, source.name) if outcome.succeeded else None

@@ -74,7 +74,7 @@ def _translate(
     lacks_something = False  # a header or a feature; otherwise an error in device code stops the whole file
     for _ in range(_MOST_ROUNDS):
         texts = left_out.texts | {source.name: left_out.texts[source.name] + _instantiations(instances)}
-        translation = translate(job, flags, "#include <hip/hip_runtime.h>\n", texts)
+        translation = translate(job, flags, "#include <hip/hip_runtime.h>\n", texts, precompile=True)
         if translation.module:
             return _finished(job, dialect, translation, instance, left_out), left_out.host_errors
         errors = [found for found in translation.diagnostics if found.severity == "error"]

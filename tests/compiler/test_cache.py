@@ -3,6 +3,9 @@ import subprocess
 import pytest
 
 from explorer.compiler import cache as cache_module
+from explorer.compiler import front_end, precompiled
+from explorer.compiler.clang import run_clang
+from explorer.errors import CompileError
 
 TEXT = '#include "value.h"\nkernel void k(global int* p) { *p = VALUE + EXTRA; }'
 
@@ -53,3 +56,41 @@ def test_old_entries_are_dropped(project, cache, monkeypatch):
     for extra in range(3):
         project[1](extra)
     assert len(list(cache.iterdir())) == 2
+
+
+HIP = "__global__ void k(float4* p) { p[threadIdx.x] += make_float4(sinf(p->x), 1, 2, EXTRA); }"
+
+
+@pytest.fixture
+def build_hip(build):
+    """As a new process would."""
+
+    def build_hip(extra, *options):
+        precompiled._header.cache_clear()
+        return build(HIP, options=[f"-DEXTRA={extra}", *options])
+
+    return build_hip
+
+
+def test_hips_header_is_precompiled_once_and_changes_no_listing(build_hip, cache, monkeypatch):
+    build_hip(1)
+    runs = []
+    monkeypatch.delattr(precompiled, "run_clang")
+    monkeypatch.setattr(front_end, "run_clang", lambda *given: runs.append(given[0]) or run_clang(*given))
+    quick = build_hip(2)
+    plain = build_hip(2, "-Inowhere")
+    assert ["-include-pch" in arguments for arguments in runs] == [True, False]
+    assert quick == plain
+
+
+def test_a_damaged_header_is_precompiled_again(build_hip, cache):
+    build_hip(1)
+    (entry,) = cache.with_name("headers").iterdir()
+    entry.write_bytes(damaged := entry.read_bytes().replace(b"sinf", b"cosf"))
+    assert build_hip(2).kernel().name == "k"
+    assert entry.read_bytes() != damaged
+
+
+def test_a_precompiled_header_adds_no_false_hint(build):
+    with pytest.raises(CompileError, match=r"undeclared identifier 'z'$"):
+        build("__global__ void k(float* y) { *y = z; }")
