@@ -15,6 +15,7 @@ from explorer.compiler.diagnostics import warnings_in
 from explorer.compiler.front_end import Job, Translation
 from explorer.compiler.halves import with_halves_rounded
 from explorer.compiler.hip import translate_hip
+from explorer.compiler.includes import is_self_contained
 from explorer.compiler.listing import Listing
 from explorer.compiler.opencl import translate_opencl, with_r600_global_offsets
 from explorer.compiler.options import parse_options
@@ -66,8 +67,11 @@ def compile_source(
     global_offset = global_offset and source.language == "opencl"
     if stage and source.language != "opencl":
         raise CompileError(Diagnostic("shaders are written in OpenCL C", source.name))
+    # Copies of such a source in other folders share one entry.
+    stands_alone = is_self_contained(parsed.directives + source.text) and not parsed.include_folders
+    keyed = replace(source, folder=None) if stands_alone else source
     key = cache_key(
-        source, target, parsed, instance, most_threads, global_offset, checked, stage and (stage, kernel)
+        keyed, target, parsed, instance, most_threads, global_offset, checked, stage and (stage, kernel)
     )
     if listing := load_listing(key):
         return listing

@@ -17,12 +17,19 @@ _CODE_EXTENSIONS = frozenset(
     ".h .hh .hpp .hxx .inc .inl .ipp .tpp .def .c .cc .cpp .cxx .cl .clh .ocl .cu .cuh .hip".split()  # noqa: SIM905
 )
 _INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]')
+# A word that reads a file, or a way to spell one in pieces: pasted tokens and spliced lines.
+_MAY_READ = re.compile(r"include|import|embed|##|%:|\\\s*\n|\?\?[/=]")
 
 
 @dataclass(frozen=True)
 class Includes:
     watched: tuple[Path, ...] = ()  # files whose change, or arrival, would change the listing
     missing: tuple[str, ...] = ()
+
+
+def is_self_contained(text: str) -> bool:
+    """Whether it surely reads no other file, and builds no name out of pieces."""
+    return not _MAY_READ.search(text)
 
 
 def find_headers(text: str, search: Sequence[Path], home: Path | None) -> dict[Path, str]:

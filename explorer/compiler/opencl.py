@@ -6,7 +6,7 @@ from dataclasses import replace
 from explorer.compiler.clang import run_clang
 from explorer.compiler.diagnostics import HEADERS, errors_in
 from explorer.compiler.front_end import Job, Translation, identifiers, translate
-from explorer.compiler.includes import not_found, with_forward_slashes
+from explorer.compiler.includes import is_self_contained, not_found, with_forward_slashes
 from explorer.compiler.ir import Module
 from explorer.compiler.listing import Signature
 from explorer.compiler.opencl_features import check_supported, missing_features, with_version_advice
@@ -88,7 +88,7 @@ def _with_work_group_memory(module: Module, job: Job) -> Module:
 def _names_used(job: Job, flags: list[str]) -> set[str]:
     """The library defines only the builtins that are named, as all of them take seconds to parse."""
     text = job.options.directives + with_forward_slashes(job.source.text)
-    if "include" not in text and "##" not in text and "\\\n" not in text:
+    if is_self_contained(text):
         return identifiers(text)
     arguments = [*flags, *job.options.front_end, *job.header_flags(), "-E", "-P", "-dD"]
     return identifiers(text) | identifiers(run_clang(arguments, text, job.folder).output)

@@ -25,6 +25,20 @@ def test_a_hit_starts_no_process(project, monkeypatch):
     assert build() == first
 
 
+def test_a_source_with_no_headers_is_compiled_once_for_all_folders(build, tmp_path, monkeypatch):
+    first = build("kernel void k() {}", folder=tmp_path / "one")
+    monkeypatch.delattr(subprocess, "Popen")
+    assert build("kernel void k() {}", folder=tmp_path / "two") == first
+
+
+@pytest.mark.parametrize("directive", ["#include", "#import", "#incl\\\nude"])
+def test_each_folder_has_its_own_headers(build, tmp_path, directive):
+    for value in ("0x1000", "0x2000"):
+        (folder := tmp_path / value).mkdir()
+        (folder / "value.h").write_text(f"#define VALUE {value}")
+        assert value in build(TEXT.replace("#include", directive), options=["-DEXTRA=0"], folder=folder).text
+
+
 def test_options_and_included_files_are_part_of_the_key(project):
     folder, build = project
     assert "0x1000" in build().text
