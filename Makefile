@@ -11,7 +11,9 @@ run: $(INSTALLED)
 	@if $(BIN)/python -c "import sys, explorer.gui.display as d; sys.exit(d.display_problem())"; \
 	then $(BIN)/gpu-explorer $(FILE); else $(BIN)/gpu-explorer run $(or $(FILE),$(DEFAULT_EXAMPLE)); fi
 
+# Many tests start Python, which would compile the package each time under PYTHONDONTWRITEBYTECODE.
 test: $(DEV_INSTALLED)
+	$(BIN)/python -m compileall -q explorer
 	$(BIN)/python -c "import explorer.engine; explorer.engine.build()"
 	$(BIN)/python -m pytest -q -n auto
 
