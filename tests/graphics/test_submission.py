@@ -188,6 +188,12 @@ def test_what_cannot_draw_says_so(tmp_path):
         explorer.run(tmp_path / "shaders.cl", kernel="plain", global_size=64, args=[])
 
 
+def test_a_shader_that_a_macro_marks_is_no_kernel_either():
+    text = "#define SHADER __pixel\nkernel void k() {}\nSHADER void red(void) { set_colour((float4)1); }"
+    with pytest.raises(CompileError, match=r":3.*this is a shader"):
+        explorer.run(explorer.Source(text, "opencl"), kernel="red", global_size=64, args=[])
+
+
 def test_a_kernel_may_use_the_shaders_names_for_its_own():
     text = "float ddx(float a) { return a; } kernel void k(global float *x) { *x = ddx(2); }"
     assert explorer.run(explorer.Source(text), global_size=1, args=[np.zeros(1, np.float32)]).outputs[0] == 2
