@@ -39,7 +39,7 @@ class Meters:
         return span.stop <= self.activity.layout.blocks[block][1]
 
     def rate(self, block: str, counter: str, span: range) -> float:
-        """Counts a cycle."""
+        """Counts per cycle."""
         return self._sum((block, counter), span, self.activity.per_cycle, block, counter)
 
     def busy(self, unit: str, span: range) -> float:

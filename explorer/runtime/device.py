@@ -33,7 +33,7 @@ from explorer.sanitizing import Verdict
 
 
 class Listener(Protocol):
-    """Is told of the host's changes to a device's memory."""
+    """What is told of the host's changes to a device's memory."""
 
     def before_write(self, allocation: Allocation, offset: int, values: NDArray[np.uint8]) -> None: ...
 
@@ -92,12 +92,8 @@ class Runtime:
         """Gives the memory back, of a whole hive. Results stay as they are."""
         with self._shared.lock:
             self._keep_outputs()
-            self._shared.device, self._shared.buffers, self._modules, self._shared.written = (
-                None,
-                set(),
-                {},
-                {},
-            )
+            self._shared.device, self._modules = None, {}
+            self._shared.buffers, self._shared.written = set(), {}
 
     @contextmanager
     def _using(self) -> Iterator[SimulatedDevice]:

@@ -109,7 +109,7 @@ class ChipMap:
             self._draw_requests(sheet, cycle)
 
     def _name_the_stops(self, is_roomy: bool) -> list[Callout]:
-        """The wave's, and then one for each hop of the chosen trip."""
+        """A label for the wave, and then one for each hop of the chosen trip."""
         access, gpu = self._access, self._access.workload.gpu
         callouts = [Callout(self._ways.home, f"Wave {access.wave:,}", f"on {cu_word(gpu)} {access.cu}")]
         for hop in self._trip:
@@ -161,7 +161,7 @@ class ChipMap:
             sheet.write(forms, rect.inset(1, 0), ink, 0.5, size, bold=True)
 
     def _draw_banks(self, sheet: Sheet, frame: Rect) -> None:
-        """Those that it uses, in red where lanes queue."""
+        """The banks that the access uses, in red where lanes queue."""
         palette, hue = sheet.palette, sheet.palette.levels["lds"]
         sheet.add(Box(frame, mix(palette.surface, hue, 0.1), hue, sheet.px(3)))
         heading = frame._replace(h=self._banks[0].y - frame.y).inset(sheet.px(5), 0)

@@ -19,7 +19,7 @@ def stop_of(hop: Hop) -> Stop:
 
 
 def dram_of(hop: Hop) -> Stop | None:
-    """Beyond its channel, for a request that waits for the DRAM itself."""
+    """The stop beyond its channel, for a request that waits for the DRAM itself."""
     return Stop("dram", hop.instance) if hop.outcome in (Outcome.ROW_OPEN, Outcome.ROW_MISS) else None
 
 

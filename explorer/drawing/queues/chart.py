@@ -224,7 +224,7 @@ class QueueChart:
         return slots, next((top for top in (1, 2, 4, 8, 16) if 1.25 * most <= top <= slots / 2), slots)
 
     def _edges(self, gpu: int) -> Sequence[float]:
-        """Among crowded commands the steps are theirs, since even ones would beat against them."""
+        """Where commands are crowded, steps follow their edges: even steps would make a moiré pattern."""
         plot, crowded = self.axis.plot, self._painter.crowd_edges.get(gpu, [])
         even = np.array([self.axis.cycle_at(x) for x in (*range(plot.x, plot.right, 2), plot.right)])
         is_free = np.searchsorted(crowded, even, "right") % 2 == 0

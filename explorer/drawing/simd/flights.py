@@ -127,11 +127,8 @@ class Pipeline:
 
     def _flight(self, issue: dict[str, int], answer: int | None) -> Flight:
         code, pc, cycle = _code(self.gpu, self._programs[issue["dispatch"]]), issue["pc"], issue["cycle"]
-        instruction, cost, lanes = (
-            code.program.instructions[pc],
-            code.costs[pc],
-            code.program.resources.wave_size,
-        )
+        instruction, cost = code.program.instructions[pc], code.costs[pc]
+        lanes = code.program.resources.wave_size
         text, result = code.words(pc)
         ends = cycle + (cost.unit_cycles or cost.hold)
         if instruction.tally is not None:
