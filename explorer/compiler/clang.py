@@ -53,11 +53,14 @@ def zig_program() -> Path:
     return zig_folder() / ("zig.exe" if sys.platform == "win32" else "zig")
 
 
-def run_clang(arguments: Sequence[str], text: str, folder: Path | None = None) -> Outcome:
-    """Gives `text` to clang as its standard input, with `folder` as its working directory."""
+def run_clang(arguments: Sequence[str], text: str, folder: Path | None = None, output: str = "-") -> Outcome:
+    """Gives `text` to clang as its standard input, with `folder` as its working directory.
+
+    `output` names a file there, for a result that is not text.
+    """
     if arguments[0] == "-cc1as":
-        return _outcome([*arguments, "-", "-o", "-"], text, folder)
-    words = [*arguments, *_DRIVER_FLAGS, "-", "-o", "-"]
+        return _outcome([*arguments, "-", "-o", output], text, folder)
+    words = [*arguments, *_DRIVER_FLAGS, "-", "-o", output]
     if DRIVER_HANGS_ON_A_CRASH:
         plan = _outcome(["-###", *words], "", folder)
         command = re.search(r'"-cc1" .*', plan.messages)
@@ -107,7 +110,7 @@ def _run(command: list[str], given: IO[bytes], output: IO[bytes], folder: Path |
             process.kill()
     if process.returncode and (b"bad_alloc" in messages or b"LLVM ERROR: out of memory" in messages):
         raise _over_limit(f"{MAX_MEMORY_BYTES >> 20} MiB of memory")
-    # Neither is the fault of the source. Taken for a crash, each would have a slower retry cached.
+    # A stopped compiler or a full disk must not pass for a crash, or a slower retry would be cached.
     if process.returncode in _STOPPED:
         raise ExplorerError("The compiler was stopped before it had finished.")
     if failure := re.search(rb"(?m)^(?:fatal )?error: .*IO failure on output stream: (.*)", messages):

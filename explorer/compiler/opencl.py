@@ -6,7 +6,7 @@ from dataclasses import replace
 from explorer.compiler.clang import run_clang
 from explorer.compiler.diagnostics import HEADERS, errors_in
 from explorer.compiler.front_end import Job, Translation, identifiers, translate
-from explorer.compiler.includes import not_found, with_forward_slashes
+from explorer.compiler.includes import is_self_contained, not_found, with_forward_slashes
 from explorer.compiler.ir import Module
 from explorer.compiler.listing import Signature
 from explorer.compiler.opencl_features import check_supported, missing_features, with_version_advice
@@ -24,6 +24,10 @@ _FLAGS = (
     "-Wno-error=incompatible-pointer-types",
     "-Wno-error=int-conversion",
     "-Wno-error=implicit-int",
+)
+# How the names of the builtins start that need more of resources/include/math/ than basic.h.
+NEEDS_ALL_MATH = re.compile(
+    r"(half_)?(a?(sin|cos|tan)|exp|log|pow|rootn|cbrt|hypot|erf|[lt]gamma|fmod|rem)|read_image|sample_image"
 )
 
 
@@ -57,8 +61,10 @@ def _translate(job: Job) -> Translation:
     flags = [*_FLAGS, *job.target.flags]
     names = _names_used(job, flags)
     names |= {name.removesuffix("_explicit") for name in names}
+    if any(name.startswith("convert_") for name in names):
+        names.add("convert_")
     macros = [
-        "__ONLY_USED",
+        *["__ONLY_BASIC_MATH"] * (not any(map(NEEDS_ALL_MATH.match, names))),
         f"__WAVE_SIZE {job.wave_size}",
         *["__HAS_GLOBAL_OFFSET"] * job.global_offset,
         *["__CHECKED"] * job.checked,
@@ -82,7 +88,7 @@ def _with_work_group_memory(module: Module, job: Job) -> Module:
 def _names_used(job: Job, flags: list[str]) -> set[str]:
     """The library defines only the builtins that are named, as all of them take seconds to parse."""
     text = job.options.directives + with_forward_slashes(job.source.text)
-    if "include" not in text and "##" not in text and "\\\n" not in text:
+    if is_self_contained(text):
         return identifiers(text)
     arguments = [*flags, *job.options.front_end, *job.header_flags(), "-E", "-P", "-dD"]
     return identifiers(text) | identifiers(run_clang(arguments, text, job.folder).output)

@@ -36,7 +36,7 @@ class Verdict:
     is_whole: bool = True  # the check ran to the end
 
     def added_to(self, finished: Finished) -> Finished:
-        """Its hazards say all that the LDS check's do, and more."""
+        """The sanitiser's hazards replace the LDS check's, which they include."""
         kept = [each for each in finished.warnings if each.kind != LDS_CHECK or not self.is_whole]
         return replace(finished, warnings=[*self.hazards, *kept])
 
@@ -114,9 +114,8 @@ class Sanitizer:
     def _build(self, kernel: Signature, group_size: int, has_offset: bool) -> tuple[Program, Checks]:
         build = partial(compile_source, self._source, self._gpu.chip.processor, self._options, group_size)
         listing, name = build(global_offset=has_offset, checked=True), kernel.symbol
-        if all(
-            each.symbol != name for each in listing.kernels
-        ):  # a template, there only when it is asked for
+        # A template is in the listing only when it is asked for.
+        if all(each.symbol != name for each in listing.kernels):
             listing, name = build(kernel.name, has_offset, checked=True), kernel.name
         return read_program(listing, name), read_checks(listing.text)
 
