@@ -7,9 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from explorer.engine.setup.storage import Storage, address, addresses, assign
+from explorer.engine.native.records import Shape
+from explorer.engine.setup.storage import Storage, address, assign
 from explorer.engine.state.code import PATTERNS, Pattern
-from explorer.engine.state.system import Crew, Worker
+from explorer.engine.state.system import TEMPORARY_BYTES, Crew, Worker
 from explorer.engine.workload import Workload
 
 _FIRST_WORK, _MOST_GROWTH = 20_000, 16  # instructions; and times as many in the next call
@@ -35,8 +36,13 @@ class Sharing:
         size = min(cores, workload.gpu.chip.compute_units, max(each.groups for each in dispatches) or 1)
         words = max(len(each.program.instructions) for each in dispatches) + _APART_WORDS
         self._workers, self.table = storage.allocate(Worker, size), storage.allocate(Crew, 1)
-        self._workers["entries"] = address(storage.allocate(np.int64, size * words), np.arange(size) * words)
-        self._workers["patterns"] = addresses(storage.allocate(Pattern, size * PATTERNS))[::PATTERNS]
+        shares: dict[str, tuple[Shape, int]] = {
+            "entries": (np.int64, words),
+            "patterns": (Pattern, PATTERNS),
+            "temporaries": (np.uint8, TEMPORARY_BYTES),
+        }
+        for name, (shape, count) in shares.items():
+            self._workers[name] = address(storage.allocate(shape, size * count), np.arange(size) * count)
         self.record = self.table[0]
         assign(self.record, system=system, workers=address(self._workers), size=size)
         self._work = _FIRST_WORK

@@ -12,10 +12,18 @@ from explorer.engine.core.requests import answer, new_request, route, scramble
 from explorer.engine.core.schedule import post
 from explorer.engine.core.stale import empty
 from explorer.engine.core.translation import translate
-from explorer.engine.native.bindings import routine
-from explorer.engine.native.primitives import lowest_bit, quotient
+from explorer.engine.native.bindings import inline, routine
+from explorer.engine.native.primitives import lowest_bit, move_records, quotient
 from explorer.engine.native.records import Span
-from explorer.engine.native.vectors import LONG_LANES, choose, lane_numbers, put_vector, set_lanes, vector_at
+from explorer.engine.native.vectors import (
+    LONG_LANES,
+    Longs,
+    choose,
+    lane_numbers,
+    put_vector,
+    set_lanes,
+    vector_at,
+)
 from explorer.engine.state.counters import TICK_BITS
 from explorer.engine.state.memory import (
     TAG_DIRTY,
@@ -34,7 +42,6 @@ from explorer.engine.state.memory import (
 from explorer.engine.state.system import Chip
 
 _PAGE_LINES_SHIFT = 6
-_WAYS_AT_ONCE = 16
 
 
 @routine
@@ -52,19 +59,23 @@ def _way_of(cache: Cache, tags: Span[int], address: int) -> int:
     """`cache.ways` if the line is absent."""
     wanted, ways = (address >> cache.line_shift) + 1 << TAG_LINE_SHIFT, cache.ways
     if ways <= LONG_LANES:
-        return min(lowest_bit(_matches(tags, wanted)), ways)
-    for first in range(0, ways, _WAYS_AT_ONCE):
-        found = 0
-        for way in range(0, _WAYS_AT_ONCE, LONG_LANES):
-            found |= _matches(tags + (first + way), wanted) << way
-        if found:
+        return min(lowest_bit(set_lanes(_matches(tags, wanted))), ways)
+    first = 0
+    while first < ways:
+        some = tags + first
+        one, two = _matches(some, wanted), _matches(some + LONG_LANES, wanted)
+        three, four = _matches(some + 2 * LONG_LANES, wanted), _matches(some + 3 * LONG_LANES, wanted)
+        if set_lanes(one | two | three | four):
+            found = set_lanes(one) | set_lanes(two) << 4 | set_lanes(three) << 8 | set_lanes(four) << 12
             return min(first + lowest_bit(found), ways)
+        first += 4 * LONG_LANES
     return ways
 
 
 @routine
-def _matches(tags: Span[int], wanted: int) -> int:
-    return set_lanes(vector_at(tags) & -(1 << TAG_LINE_SHIFT) == wanted)
+@inline
+def _matches(tags: Span[int], wanted: int) -> Longs:
+    return vector_at(tags) & -(1 << TAG_LINE_SHIFT) == wanted
 
 
 @routine
@@ -73,6 +84,9 @@ def _put_first(tags: Span[int], way: int, tag: int) -> None:
     first = way & -LONG_LANES
     kept = vector_at(tags + first)
     put_vector(tags + first, choose(lane_numbers(kept) > way - first, kept, vector_at(tags + (first - 1))))
+    if first > 4 * LONG_LANES:
+        move_records(tags + 1, tags, first - 1)
+        first = 0
     while first:
         first -= LONG_LANES
         put_vector(tags + first, vector_at(tags + (first - 1)))

@@ -2,10 +2,10 @@
 
 from explorer.engine.core.prefetch import prefetch_request
 from explorer.engine.core.probe import arrive, latest_hop
-from explorer.engine.core.requests import answer, route, scramble
+from explorer.engine.core.requests import answer, divide, route, scramble
 from explorer.engine.core.schedule import wake
 from explorer.engine.native.bindings import routine
-from explorer.engine.native.primitives import move_records, null_like, quotient
+from explorer.engine.native.primitives import move_records, null_like
 from explorer.engine.state.counters import TICK_BITS
 from explorer.engine.state.memory import Channel, ChannelMap, Dram, Queued, Request, RequestKind
 from explorer.engine.state.system import Chip
@@ -33,12 +33,12 @@ def send_to_memory(chip: Chip, request: Request) -> None:
 def _admit(chip: Chip, channel: Channel, request: Request) -> None:
     dram, entry = chip.dram, channel.window[channel.queued]
     channel.queued += 1
-    row = quotient(request.local_address, dram.row_bytes)
+    row = divide(request.local_address, dram.row_bytes)
     bank = request.local_address >> dram.bank_shift
     if dram.channel_map != ChannelMap.LINEAR:
         bank += scramble(row)
     entry.request, entry.size, entry.is_write = request, request.size, request.kind != RequestKind.READ
-    bank -= quotient(bank, dram.banks) * dram.banks
+    bank -= divide(bank, dram.banks) * dram.banks
     entry.bank, entry.row = channel.banks[bank], row + 1
     if request.journey:
         hop = latest_hop(request)

@@ -8,7 +8,7 @@ from explorer.engine.core.operands import locate, long_scalar, raise_fault, row
 from explorer.engine.core.rays import execute_ray
 from explorer.engine.core.sanitizer import execute_check
 from explorer.engine.core.texture import execute_image
-from explorer.engine.native.bindings import apart, routine
+from explorer.engine.native.bindings import apart, inline, routine
 from explorer.engine.native.primitives import as_dwords, as_longs, call_formula, call_fused, is_below
 from explorer.engine.native.vectors import LANES, put_vector
 from explorer.engine.state.code import MicroCode, Step
@@ -21,6 +21,7 @@ _MODE = MODE.index
 
 
 @routine
+@apart
 def execute(chip: Chip, wave: Wave, step: Step) -> None:
     """Plain arithmetic that follows the step is done with it, while the host has the registers cached.
 
@@ -39,6 +40,7 @@ def execute_block(chip: Chip, wave: Wave, first: Step) -> None:
 
 
 @routine
+@inline
 def _run(chip: Chip, wave: Wave, code: MicroCode, count: int, moves_wave: bool) -> None:
     frame, formulas, size = chip.scratch.frame, chip.system.formulas, wave.launch.wave_size
     frame[Space.VECTOR], frame[Space.SCALAR] = wave.vectors, wave.scalars

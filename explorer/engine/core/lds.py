@@ -26,11 +26,12 @@ _DWORD = 0xFFFF_FFFF
 @apart
 def execute_lds(chip: Chip, wave: Wave, code: MicroCode) -> None:
     bases, lanes = row(chip, code, 3), enabled_lanes(chip, wave, code)
-    if code.addressing != Addressing.GDS and lanes and may_use_pattern(chip, wave):
-        pattern, first = (
-            pattern_of(chip, wave, code, bases, lanes),
-            bases[lowest_bit(lanes)] + code.offset & _DWORD,
-        )
+    if code.addressing != Addressing.GDS and may_use_pattern(chip, wave):
+        if not lanes:
+            _pass_emptily(chip, wave, code)
+            return
+        pattern = pattern_of(chip, wave, code, bases, lanes)
+        first = bases[lowest_bit(lanes)] + code.offset & _DWORD
         is_inside = (
             first + pattern.lowest >= 0 and first + pattern.highest + code.size <= wave.launch.lds_bytes
         )
@@ -44,6 +45,13 @@ def execute_lds(chip: Chip, wave: Wave, code: MicroCode) -> None:
         access_gds(chip, wave, code)
     else:
         access_lds(chip, wave, code, lanes)
+
+
+@routine
+def _pass_emptily(chip: Chip, wave: Wave, code: MicroCode) -> None:
+    if chip.system.is_timed:
+        chip.scratch.pattern.conflicts = chip.scratch.pattern.crowded_banks = 0
+        time_passes(chip, wave, code, chip.scratch.pattern, 0, 0)
 
 
 @routine

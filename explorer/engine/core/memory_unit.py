@@ -8,11 +8,11 @@ from explorer.engine.core.dram import send_to_memory
 from explorer.engine.core.links import cross_link, send_back
 from explorer.engine.core.prefetch import prefetch_request
 from explorer.engine.core.probe import begin_journey, latest_hop
-from explorer.engine.core.requests import answer, new_request, release
+from explorer.engine.core.requests import answer, divide, new_request, release
 from explorer.engine.core.schedule import post, wake, wake_simd
 from explorer.engine.core.waiting import complete, open_entry, resume, stall
 from explorer.engine.native.bindings import apart, routine
-from explorer.engine.native.primitives import null_like, quotient
+from explorer.engine.native.primitives import null_like
 from explorer.engine.state.code import Step, Unit
 from explorer.engine.state.counters import TICK_BITS
 from explorer.engine.state.memory import Cache, Request, RequestKind, Returning, Role, Waiting, WritePolicy
@@ -115,10 +115,11 @@ def start_vector_access(chip: Chip, wave: Wave, step: Step) -> None:
         line_bytes = lines << cache.line_shift >> chip.scratch.gather_shift
         data_ticks = max(line_bytes, chip.scratch.moved_bytes) * cache.line_ticks >> cache.line_shift
         ticks = max(max(data_ticks, wave.launch.wave_size * lane_ticks), chip.scratch.unit_ticks)
-        useful = 0
+        useful = shared_out = 0
         for position in range(lines):
             request = _line_request(chip, wave, step, position, slot, cache)
-            request.ticks = quotient(ticks * (position + 1), lines) - quotient(ticks * position, lines)
+            before, shared_out = shared_out, divide(ticks * (position + 1), lines)
+            request.ticks = shared_out - before
             request.ends_instruction = position == lines - 1
             request.starts_turn = position & (1 << chip.scratch.gather_shift) - 1 == 0
             useful += min(chip.scratch.lines[position].size, 1 << cache.line_shift)

@@ -2,7 +2,7 @@
 
 from explorer.engine.core.schedule import post
 from explorer.engine.native.bindings import routine
-from explorer.engine.native.primitives import null_like, quotient
+from explorer.engine.native.primitives import lowest_bit, null_like, quotient
 from explorer.engine.state.memory import ChannelMap, Request
 from explorer.engine.state.system import Chip, Fault
 
@@ -51,6 +51,12 @@ def scramble(number: int) -> int:
 
 
 @routine
+def divide(number: int, parts: int) -> int:
+    """Most counts of parts are powers of two, by which the host divides far sooner."""
+    return quotient(number, parts) if parts & parts - 1 else number >> lowest_bit(parts)
+
+
+@routine
 def route(chip: Chip, request: Request, parts: int) -> int:
     """Which of so many slices or channels has its address. Also sets its address within that one."""
     shift = chip.dram.interleave_shift
@@ -64,9 +70,9 @@ def route(chip: Chip, request: Request, parts: int) -> int:
         part = 3 * ((block >> 1) - pair * quadrants) + (1 if third == 1 else 2 * (block & 1))
         local = 2 * trio + (block & 1 if third == 1 else third >> 1)
     else:
-        local = quotient(block, parts)
+        local = divide(block, parts)
         if chip.dram.channel_map == ChannelMap.HASHED:
             block += scramble(local)
-        part = block - quotient(block, parts) * parts
+        part = block - divide(block, parts) * parts
     request.local_address = local << shift | request.address & (1 << shift) - 1
     return part

@@ -10,6 +10,9 @@ def translate(chip: Chip, request: Request) -> None:
     """A miss adds the walk of the page table to its latency, and replaces the oldest entry."""
     dram = chip.dram
     page, found = (request.address >> dram.tlb_page_shift) + 1, 0
+    if page == dram.tlb_latest:
+        return
+    dram.tlb_latest = page
     for entry in range(dram.tlb_entries):
         found |= dram.tlb[entry] == page
     if not found:

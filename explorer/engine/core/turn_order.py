@@ -44,9 +44,10 @@ def take_turns(chip: Chip, due: Span[I32], count: int) -> None:
     _issue_quick(chip, Path.PLAIN)
     _issue_quick(chip, Path.LINKED)
     _issue_others(chip)
-    for position in range(count):
-        simd = chip.simds[due[position]]
-        _wake_at(chip, due[position], soonest_ready(simd, chip.bench_count))
+    if chip.bench_count == 1:
+        _wake_again(chip, due, count, 1)
+    else:
+        _wake_again(chip, due, count, chip.bench_count)
 
 
 @routine
@@ -101,6 +102,13 @@ def _issue_others(chip: Chip) -> None:
         issue(chip, waves[position])
         if chip.system.fault:
             return
+
+
+@routine
+@inline
+def _wake_again(chip: Chip, due: Span[I32], count: int, benches: int) -> None:
+    for position in range(count):
+        _wake_at(chip, due[position], soonest_ready(chip.simds[due[position]], benches))
 
 
 @routine

@@ -11,6 +11,7 @@ import llvmlite.binding as llvm
 from explorer.engine.native import host
 from explorer.engine.native.child import CODE, PROGRESS
 
+_INLINE_THRESHOLD = 1000  # four times the usual: the routines that should stay calls are marked
 _ROUTINES_SHARE = 0.8  # of the core's time; LLVM takes the rest
 
 
@@ -68,6 +69,7 @@ def compile_part(part: str) -> None:
     # Most loops whose count is not known are too short to repay the set-up.
     tuning.loop_interleaving = False
     llvm.set_option("", "-unroll-runtime=false")
+    llvm.set_option("", f"-inline-threshold={_INLINE_THRESHOLD}")
     passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
     print(CODE, base64.b64encode(machine.emit_object(module)).decode(), flush=True)

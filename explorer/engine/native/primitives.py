@@ -11,7 +11,7 @@ from numba.extending import lower_builtin
 from explorer.engine.native.bindings import BYTES, INT, declare, type_calls
 from explorer.engine.native.records import I8, I16, I32, U8, U16, U32, Function, Record, Span, dtype_of
 
-Pointed = TypeVar("Pointed", bound=Record)
+Pointed = TypeVar("Pointed", bound=Record | Span[int])
 _INT32, _FLOAT, _DOUBLE = ir.IntType(32), ir.FloatType(), ir.DoubleType()
 ONLY_COMPILED = NotImplementedError("primitives exist only in compiled code")
 

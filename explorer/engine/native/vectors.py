@@ -33,7 +33,9 @@ class Vector(Protocol):
     def __eq__(self, other: "Vector | int") -> "Vector": ...  # type: ignore[override]
 
 
-Shorts = Annotated[Vector, 16]  # for a routine that returns them
+# For a routine that returns one.
+Shorts = Annotated[Vector, 16]
+Longs = Annotated[Vector, 64]
 
 
 class _VectorType(types.Type):  # type: ignore[misc]
@@ -48,7 +50,7 @@ class _Model(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, type_, type_.llvm)
 
 
-SIMPLE_TYPES[Shorts] = _VectorType(16)
+SIMPLE_TYPES.update({Shorts: _VectorType(16), Longs: _VectorType(64)})
 
 
 def _kind(given: Any) -> _VectorType:

@@ -71,7 +71,7 @@ class SystemTables:
         for wire, ends in zip(self.wires, self._ends, strict=True):
             link = models[HOST not in ends]
             cycles = 32 * mhz * 1e6 / link.bytes_per_second
-            wire["sector_ticks"] = ticks(32 * mhz * 1e6 / (link.bytes_per_second * link.payload_share))
+            wire["sector_ticks"] = ticks(cycles / link.payload_share)
             wire["return_ticks"] = ticks(cycles * link.return_share) if link.return_share else 0
         for kind, link in enumerate(models, Home.HOST):
             self._links["latency"][self._links["kind"] == kind] = round(self.chips[0].cycles(link.latency_ns))

@@ -223,6 +223,7 @@ class Dram(Record):
     tlb: Span[int]  # 1 + each entry's page
     tlb_entries: int
     tlb_oldest: int
+    tlb_latest: int  # the entry that was last asked for
     tlb_page_shift: int
     tlb_miss: int  # in cycles
     tlb_counters: TlbCounters

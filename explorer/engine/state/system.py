@@ -23,7 +23,7 @@ LINE_TABLE = 2 * MAX_LINES
 MAX_SURFACE_BLOCKS = 5 * MAX_LANES
 MAX_ACCESS_DWORDS = 4  # of one lane
 MAX_MATRIX_OUTPUTS = 2048
-TEMPORARY_BYTES = 4 * MAX_LANES * (TEMPORARY_ROWS + 1)  # a vector may be read from the last row on
+TEMPORARY_BYTES = 4 * MAX_LANES * TEMPORARY_ROWS
 
 
 class Fault(IntEnum):
@@ -261,7 +261,7 @@ class Chip(Record):
 class Worker(Record):
     """What one host core needs to run groups. See `core/workers.py`."""
 
-    temporaries: Annotated[Span[U8], Inline(TEMPORARY_BYTES)]
+    temporaries: Span[U8]
     patterns: Span[Pattern]
     entries: Span[int]  # how often a block began at each instruction
     simd: Simd
@@ -278,7 +278,7 @@ class Worker(Record):
     ended_groups: int
     system: Annotated[System, Embedded]
     chip: Annotated[Chip, Embedded]
-    padding: Annotated[Span[int], Inline(7)]  # to a multiple of 64 bytes
+    padding: Annotated[Span[int], Inline(8)]  # parts it from the next in the host's cache
 
 
 class Crew(Record):
