@@ -45,8 +45,8 @@ def _run_cycle(chip: Chip) -> None:
     prefetch_ticks(chip)
     if tick.first:
         _deliver_all(chip, tick)
-    if tick.has_actors:
-        tick.has_actors = 0
+    if chip.has_actors[number]:
+        chip.has_actors[number] = 0
         _run_actors(chip, number)
 
 

@@ -29,13 +29,11 @@ def prefetch_set(tags: Span[int]) -> None:
 @routine
 def prefetch_ticks(chip: Chip) -> None:
     now = chip.system.cycle
-    prefetch(chip.wheel[now + 8 & WHEEL - 1], 0)
     prefetch(chip.actor_bits + (now + 8 & WHEEL - 1) * chip.actor_words, 0)
-    prefetch(chip.wheel[now + 2 & WHEEL - 1].first, 0)
-    soon = chip.wheel[now + 1 & WHEEL - 1].first
-    if soon:
-        for position in range(3):
-            prefetch_request(chip.requests[soon.requests[position]])
+    prefetch(chip.parcels[chip.wheel[now + 2 & WHEEL - 1].first], 0)
+    soon = chip.parcels[chip.wheel[now + 1 & WHEEL - 1].first]
+    for position in range(3):
+        prefetch_request(chip.requests[soon.requests[position]])
 
 
 @routine
@@ -74,6 +72,7 @@ def prefetch_operands(wave: Wave) -> None:
     prefetch(wave.simd_counters, 0)
     prefetch(wave.issued_at + (step.index & DEPENDENCY_WINDOW - 1), 0)
     prefetch(wave.cu, 0)
+    prefetch(step, _LINE)
     prefetch(wave.counters, 0)
     prefetch(wave.entries, 0)
     if step.index >= wave.executed_to:

@@ -1,7 +1,7 @@
 """The wheel of coming cycles. An actor may be woken for nothing; it then says when it next has work."""
 
 from explorer.engine.native.bindings import routine
-from explorer.engine.native.primitives import null_like
+from explorer.engine.native.primitives import is_below
 from explorer.engine.state.memory import Request
 from explorer.engine.state.system import PARCEL_REQUESTS, WHEEL, Chip, Tick
 
@@ -20,7 +20,7 @@ def wake(chip: Chip, actor: int, cycle: int) -> None:
 @routine
 def _mark(chip: Chip, actor: int, tick_number: int, is_wanted: bool) -> None:
     chip.actor_bits[tick_number * chip.actor_words + (actor >> 6)] |= is_wanted << (actor & 63)
-    chip.wheel[tick_number].has_actors |= is_wanted
+    chip.has_actors[tick_number] |= is_wanted
 
 
 @routine
@@ -46,32 +46,31 @@ def wake_simd_if(chip: Chip, is_wanted: bool, actor: int, phase: int, cycle: int
 def post(chip: Chip, request: Request) -> None:
     """For its `due` cycle, in the order of posting."""
     tick = chip.wheel[_tick_number(chip, request.due)]
-    if not tick.first or tick.count == PARCEL_REQUESTS:
-        parcel = chip.free_parcel
-        if parcel:
-            chip.free_parcel = parcel.next
+    end = tick.end
+    if not is_below((end & 15) - 1, PARCEL_REQUESTS - 1):  # it has no parcel, or a full one
+        number = chip.free_parcel
+        if number:
+            chip.free_parcel = chip.parcels[number].next
         else:
-            parcel = chip.fresh_parcel
-            chip.fresh_parcel = parcel + 1
-        if tick.first:
-            tick.last.next = parcel
-        else:
-            tick.first = parcel
-        tick.last, tick.count = parcel, 0
-    tick.last.requests[tick.count] = request.number
-    tick.count += 1
+            number = chip.fresh_parcels = chip.fresh_parcels + 1
+        chip.parcels[end >> 4].next = number  # number 0 takes it, if there is none
+        tick.first, end = tick.first or number, number << 4
+    chip.parcels[end >> 4].requests[end & 15] = request.number
+    tick.end = end + 1
 
 
 @routine
 def take_arrivals(chip: Chip, tick: Tick) -> int:
     """Moves its requests to `chip.arrivals`, and returns how many there are."""
-    parcel, count = tick.first, 0
+    number, last, count = tick.first, tick.end >> 4, 0
     while True:
-        for position in range(tick.count if parcel is tick.last else PARCEL_REQUESTS):
+        parcel = chip.parcels[number]
+        for position in range(tick.end & 15 if number == last else PARCEL_REQUESTS):
             chip.arrivals[count] = chip.requests[parcel.requests[position]]
             count += 1
-        if parcel is tick.last:
+        if number == last:
             break
-        parcel = parcel.next
-    parcel.next, chip.free_parcel, tick.first = chip.free_parcel, tick.first, null_like(parcel)
+        number = parcel.next
+    parcel.next, chip.free_parcel = chip.free_parcel, tick.first
+    tick.first = tick.end = 0
     return count

@@ -69,6 +69,10 @@ def compile_part(part: str) -> None:
     # Most loops whose count is not known are too short to repay the set-up.
     tuning.loop_interleaving = False
     llvm.set_option("", "-unroll-runtime=false")
+    if machine.triple.startswith(
+        "x86"
+    ):  # it would turn choices that the core makes without a branch into one
+        llvm.set_option("", "-x86-cmov-converter=false")
     llvm.set_option("", f"-inline-threshold={_INLINE_THRESHOLD}")
     passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)

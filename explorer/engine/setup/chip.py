@@ -63,7 +63,7 @@ class ChipTables:
 
     def wake_dispatcher(self, cycle: int) -> None:
         word, bit = divmod(int(self.record["dispatcher_actor"][0]), 64)
-        self._wheel["has_actors"][cycle % WHEEL] = 1
+        self._has_actors[cycle % WHEEL] = 1
         self._actor_bits[cycle % WHEEL, word] |= np.uint64(1 << bit)
 
     def cycles(self, nanoseconds: float) -> float:
@@ -110,11 +110,12 @@ class ChipTables:
         self.record["chosen"]["waves"] = addresses(self.storage.allocate(np.int64, len(Path) * slots))[
             ::slots
         ]
-        self._wheel = self.storage.allocate(Tick, WHEEL)
+        self._has_actors = self.storage.allocate(np.uint8, WHEEL)
         self._actor_bits = self.storage.allocate(np.uint64, WHEEL * words).reshape(WHEEL, words)
         assign(
             self.record,
-            wheel=address(self._wheel),
+            wheel=address(self.storage.allocate(Tick, WHEEL)),
+            has_actors=address(self._has_actors),
             actor_bits=address(self._actor_bits),
             actor_words=words,
             due_actors=address(self.storage.allocate(np.int32, 64 * words + 16)),
@@ -360,7 +361,7 @@ class ChipTables:
             wave_start_cycles=gpu.dispatch.wave_start_cycles,
             engines_free_at=address(storage.allocate(np.int64, gpu.chip.engines)),
             requests=address(storage.allocate(Request, capacity + 1)),
-            fresh_parcel=address(storage.allocate(Parcel, capacity // PARCEL_REQUESTS + WHEEL + 1)),
+            parcels=address(storage.allocate(Parcel, capacity // PARCEL_REQUESTS + WHEEL + 2)),
             arrivals=address(storage.allocate(np.int64, capacity + 16)),
             request_capacity=capacity,
         )

@@ -129,52 +129,57 @@ class MicroCode(Record):
 
 
 class Step(Record):
-    """One instruction: what it does, how it is timed, and its totals over the run."""
+    """One instruction: what it does, how it is timed, and its totals over the run.
 
-    micro_code: Span[MicroCode]
-    micro_ops: I16
-    run_micro_ops: I16  # with those of the plain instructions that follow it
-    run_end: I32
+    What every issue needs comes first.
+    """
+
     action: I8
-    is_jump: I8
-    is_watched: I8
     kind: I8
     unit: I8
     port: I8  # a second unit that it needs
+    needs: I16  # a bit for each of the two
     extras: I8
-    tally: I8
+    path: I8
     has_waits: I8
-    waits: Annotated[Span[I8], Inline(len(Tally))]  # -1: none
-    needs: I16  # a bit for its unit, and one for its port
     queue_cause: I8
     pause_cause: I8
-    request_kind: I8
-    skips_first_cache: I8
-    starts_atomic_loop: I8
-    condition_dwords: I8
+    is_jump: I8
+    is_watched: I8
     relief: I8
-    path: I8
     dependency_distances: Annotated[Span[I8], Inline(DEPENDENCIES)]  # 0: none
     dependency_cycles: Annotated[Span[I32], Inline(DEPENDENCIES)]
     hold: I32  # cycles until the wave's next issue; 0: it takes no turn
     pause: I32  # further cycles, for `pause_cause`
     unit_cycles: I32
     port_cycles: I32
+    vector_busy: I32
+    matrix_busy: I32
+    scalar_busy: I32
     code_line: I32
     index: I32
-    first_rows: Annotated[Span[I32], Inline(FIRST_ROWS)]  # byte offsets of registers that its run uses, or -1
-    condition: I32
-    address: I32
-    block_steps: I32  # from here to the next with an action, both included
-    block_micro_ops: I32
-    target: "Step"
+    waits: Annotated[Span[I8], Inline(len(Tally))]  # -1: none
 
-    vector_busy: int
-    matrix_busy: int
-    scalar_busy: int
     executions: int
     active_lanes: int
     stalls: Annotated[Span[int], Inline(len(Cause))]
+
+    tally: I8
+    request_kind: I8
+    skips_first_cache: I8
+    starts_atomic_loop: I8
+    condition_dwords: I8
+    micro_ops: I16
+    run_micro_ops: I16  # with those of the plain instructions that follow it
+    run_end: I32
+    micro_code: Span[MicroCode]
+    first_rows: Annotated[Span[I32], Inline(FIRST_ROWS)]  # byte offsets of registers that its run uses, or -1
+    block_steps: I32  # from here to the next with an action, both included
+    block_micro_ops: I32
+    condition: I32
+    address: I32
+    target: "Step"
+
     lines: int
     ideal_lines: int
     hits: int
@@ -185,4 +190,4 @@ class Step(Record):
     race: Annotated[Note, Embedded]  # an address in LDS, and the instruction that it raced with there
     unwritten: Annotated[Note, Embedded]  # an address in LDS that it read before any write
     notice: Annotated[Note, Embedded]  # its kind is a `Notice`
-    padding: Annotated[Span[int], Inline(5)]  # to an odd multiple of 64 bytes
+    padding: Annotated[Span[int], Inline(7)]  # to an odd multiple of 64 bytes

@@ -57,17 +57,15 @@ class Line(Record):
 class Parcel(Record):
     """Requests that are due in one cycle. In a list of them, the host could not fetch several at once."""
 
-    next: "Parcel"
+    next: int
     requests: Annotated[Span[I32], Inline(PARCEL_REQUESTS)]
 
 
 class Tick(Record):
-    """What is due in one cycle of the wheel."""
+    """The requests that are due in one cycle of the wheel."""
 
-    first: Parcel
-    last: Parcel
-    count: int  # in the last parcel
-    has_actors: int
+    first: I32  # the number of a parcel; 0: none
+    end: I32  # 16 times the number of the last, and how many it holds
 
 
 class Chosen(Record):
@@ -160,8 +158,10 @@ class Chip(Record):
 
     # Channels, CUs, SIMDs and the dispatcher are actors, numbered in that order, with a bit in each tick.
     wheel: Span[Tick]
-    fresh_parcel: Parcel
-    free_parcel: Parcel
+    parcels: Span[Parcel]
+    fresh_parcels: int
+    free_parcel: int
+    has_actors: Span[U8]  # by tick
     arrivals: Span[Span[Request]]  # of this cycle
     actor_bits: Span[int]
     actor_words: int
