@@ -199,7 +199,7 @@ class SimulatedDevice:
             queue_count=len(batch.queues[number]),
             pipeline=address(batch.graphics[number].record) if number in batch.graphics else 0,
             waves=address(batch.pool.waves),
-            **dict.fromkeys(("free_group", "fresh_groups"), 0),
+            **dict.fromkeys(("free_group", "fresh_groups", "counted"), 0),
             **dict.fromkeys(("next_queue", "next_simd", "started_waves", "ended_waves"), 0),
             **dict.fromkeys(("instructions", "instructions_at_last_end"), 0),
         )

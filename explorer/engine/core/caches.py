@@ -223,7 +223,7 @@ def forget(chip: Chip, start: int, end: int) -> None:
         for line in range(first, last + 1):
             probe.address = probe.local_address = line << cache.line_shift
             if cache.slices > 1:
-                route(chip, probe, cache.slices)
+                route(chip, probe, cache.slices, True)
             _drop_lines(_set_of(cache, probe.local_address), cache.ways, line, line)
 
 
@@ -271,7 +271,7 @@ def _leaves_after(chip: Chip, cache: Cache, request: Request) -> bool:
 @routine
 def send_into(chip: Chip, level: Span[Cache], slices: int, request: Request) -> None:
     request.local_address = request.address
-    cache = level[route(chip, request, slices) if slices > 1 else 0]
+    cache = level[route(chip, request, slices, True) if slices > 1 else 0]
     if request.journey:
         arrive_at_cache(chip, request, cache)
     is_atomic_here = request.kind == RequestKind.ATOMIC and cache.does_atomics

@@ -1,13 +1,12 @@
 """Runs the chips, one cycle after another."""
 
 from explorer.engine.core.arbiter import OLDEST_ORIGIN, move_origin
-from explorer.engine.core.commands import count_work
-from explorer.engine.core.dispatcher import count_residency
 from explorer.engine.core.dram import serve_channel
 from explorer.engine.core.memory_unit import deliver, serve_port
 from explorer.engine.core.prefetch import prefetch_request, prefetch_ticks, prefetch_waiter
 from explorer.engine.core.queues import dispatch
 from explorer.engine.core.schedule import take_arrivals
+from explorer.engine.core.totals import count_instructions, count_time
 from explorer.engine.core.turn_order import take_turns
 from explorer.engine.core.untimed import run_untimed
 from explorer.engine.native.bindings import routine
@@ -26,6 +25,7 @@ def advance(chip: Chip, until: int, work: int) -> None:
     if not system.is_timed:
         system.untimed_chip = system.untimed_chip + 1 if system.untimed_chip + 1 < system.chip_count else 0
         run_untimed(system.chips[system.untimed_chip], until)
+        count_instructions(system.chips[system.untimed_chip])
         return
     until = min(until, system.cycle + work * _CYCLES_PER_WORK)
     while system.cycle < until and system.work > 0 and not system.is_finished and not system.fault:
@@ -33,7 +33,8 @@ def advance(chip: Chip, until: int, work: int) -> None:
             _run_cycle(system.chips[number])
         system.cycle += 1
     for number in range(system.chip_count):
-        _settle_counters(system.chips[number])
+        count_time(system.chips[number])
+        count_instructions(system.chips[number])
 
 
 @routine
@@ -48,16 +49,6 @@ def _run_cycle(chip: Chip) -> None:
     if chip.has_actors[number]:
         chip.has_actors[number] = 0
         _run_actors(chip, number)
-
-
-@routine
-def _settle_counters(chip: Chip) -> None:
-    for simd in range(chip.simd_count):
-        count_residency(chip, chip.simds[simd])
-    for number in range(chip.queue_engine_count):
-        count_work(chip, chip.queue_engines[number], 0)
-    for number in range(chip.dma_count):
-        count_work(chip, chip.dma_engines[number], 0)
 
 
 @routine

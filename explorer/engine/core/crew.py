@@ -1,6 +1,7 @@
 """Hands a dispatch to the workers of `workers.py`, and gathers what they have done."""
 
 from explorer.engine.core.dispatcher import end_launch, resident_groups
+from explorer.engine.core.totals import keep_counting
 from explorer.engine.native.bindings import apart, routine
 from explorer.engine.native.primitives import move_records, null_like, quotient
 from explorer.engine.state.system import Chip, Crew, Worker
@@ -36,6 +37,7 @@ def hand_over(chip: Chip, crew: Crew, launch: DispatchRecord) -> None:
 def gather_shares(chip: Chip, crew: Crew) -> None:
     """For the sake of the budget, a cycle is an instruction of every wave that the chip would hold."""
     launch, is_busy = crew.launch, crew.claimed < crew.end
+    keep_counting(chip, launch)
     for number in range(crew.enlisted):
         worker = crew.workers[number]
         crew.uncounted += worker.instructions
@@ -64,7 +66,6 @@ def _take_totals(chip: Chip, launch: DispatchRecord, worker: Worker) -> None:
         step = launch.steps[index]
         executions += worker.entries[index]
         step.executions += executions
-        chip.kind_counts[step.kind] += executions
         worker.entries[index] = 0
         executions *= not step.action
     chip.instructions += worker.instructions

@@ -5,6 +5,7 @@ from explorer.engine.core.arbiter import seat, unseat
 from explorer.engine.core.commands import end_command
 from explorer.engine.core.pool import begin_group, free_group
 from explorer.engine.core.schedule import wake
+from explorer.engine.core.totals import count_residency, keep_counting
 from explorer.engine.core.turns import join_line
 from explorer.engine.core.waiting import resume
 from explorer.engine.native.bindings import routine
@@ -15,15 +16,6 @@ from explorer.engine.state.waves import NEVER, DispatchRecord, Group, Host, Simd
 from explorer.isa.program import Tally
 
 _TALLIES = len(Tally)
-
-
-@routine
-def count_residency(chip: Chip, simd: Simd) -> None:
-    simd.counters.wave_cycles += simd.wave_count * (chip.system.cycle - simd.counted_to)
-    simd.counted_to = chip.system.cycle
-    cu = simd.cu
-    cu.counters.occupied += chip.system.cycle - cu.counted_to if cu.wave_count else 0
-    cu.counted_to = chip.system.cycle
 
 
 @routine
@@ -115,6 +107,7 @@ def resident_groups(chip: Chip, launch: DispatchRecord) -> int:
 def _start_group(chip: Chip, launch: DispatchRecord, host: Host) -> None:
     group, now = chip.free_group, chip.system.cycle << TICK_BITS
     chip.free_group, group.host = group.next_free, host
+    keep_counting(chip, launch)
     begin_group(chip, group, launch, launch.started_groups)
     host.free_lds -= launch.allocated_lds
     host.free_groups -= launch.takes_group_slot

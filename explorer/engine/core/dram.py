@@ -14,7 +14,7 @@ from explorer.engine.state.waves import NEVER
 
 @routine
 def send_to_memory(chip: Chip, request: Request) -> None:
-    channel = chip.dram.channels[route(chip, request, chip.dram.channel_count)]
+    channel = chip.dram.channels[route(chip, request, chip.dram.channel_count, False)]
     if request.journey:
         arrive(chip, request).channel = channel.actor + 1
     if channel.queued < chip.dram.window:

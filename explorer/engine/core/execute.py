@@ -21,7 +21,7 @@ _MODE = MODE.index
 
 
 @routine
-@apart
+@inline
 def execute(chip: Chip, wave: Wave, step: Step) -> None:
     """Plain arithmetic that follows the step is done with it, while the host has the registers cached.
 
@@ -29,13 +29,21 @@ def execute(chip: Chip, wave: Wave, step: Step) -> None:
     The caller passes over the steps before `wave.executed_to`.
     """
     wave.executed_to = step.index + 1 if chip.system.is_tracing else step.run_end
-    _run(chip, wave, step.micro_code, step.micro_ops if chip.system.is_tracing else step.run_micro_ops, False)
+    count = step.micro_ops if chip.system.is_tracing else step.run_micro_ops
+    if count or step.is_jump:  # which finds its condition through the frame
+        _run_ahead(chip, wave, step.micro_code[0], count)
+
+
+@routine
+@apart
+def _run_ahead(chip: Chip, wave: Wave, code: MicroCode, count: int) -> None:
+    _run(chip, wave, code, count, False)
 
 
 @routine
 def execute_block(chip: Chip, wave: Wave, first: Step) -> None:
     """With no timing: every instruction up to the next with an action, at which the wave is left."""
-    _run(chip, wave, first.micro_code, first.block_micro_ops, True)
+    _run(chip, wave, first.micro_code[0], first.block_micro_ops, True)
     wave.step = first + (first.block_steps - 1)
 
 

@@ -20,8 +20,8 @@ from explorer.engine.state.waves import TRACE_LENGTH, Simd, Wave
 @inline
 def _take_unit(chip: Chip, wave: Wave, step: Step) -> None:
     simd, now, counters = wave.simd, chip.system.cycle, wave.simd_counters
-    charge(chip, wave, now - wave.accounted, step.queue_cause)
-    charge(chip, wave, step.hold, Cause.ISSUED)
+    charge(wave, now - wave.accounted, step.queue_cause)
+    charge(wave, step.hold, Cause.ISSUED)
     wave.issue_end, wave.last_pc, wave.cause = now + step.hold, step.index, Cause.ISSUED
     count_issue(chip, wave, step, 1)
     step.active_lanes += count_bits(exec_mask(wave))

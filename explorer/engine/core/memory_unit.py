@@ -2,7 +2,7 @@
 
 from explorer.engine.causes import Cause
 from explorer.engine.core.arbiter import close_unit, free_unit_at
-from explorer.engine.core.caches import mark_filled, pass_through, read, send_into, serve, write
+from explorer.engine.core.caches import is_resident, mark_filled, pass_through, read, send_into, serve, write
 from explorer.engine.core.dma import go_on_copying
 from explorer.engine.core.dram import send_to_memory
 from explorer.engine.core.links import cross_link, send_back
@@ -10,7 +10,7 @@ from explorer.engine.core.prefetch import prefetch_request
 from explorer.engine.core.probe import begin_journey, latest_hop
 from explorer.engine.core.requests import answer, divide, new_request, release
 from explorer.engine.core.schedule import post, wake, wake_simd
-from explorer.engine.core.waiting import complete, open_entry, resume, stall
+from explorer.engine.core.waiting import complete, count_known, ends_no_sooner, open_entry, resume, stall
 from explorer.engine.native.bindings import apart, routine
 from explorer.engine.native.primitives import null_like
 from explorer.engine.state.code import Step, Unit
@@ -44,7 +44,7 @@ def start_lds(chip: Chip, wave: Wave, step: Step) -> None:
             max(chip.gds_free_at, chip.system.cycle) + chip.scratch.gds_cycles,
             0,
         )
-        complete(chip, wave, step.tally, open_entry(wave, step.tally, 1), chip.gds_free_at + chip.gds_latency)
+        count_known(wave, step.tally, chip.gds_free_at + chip.gds_latency)
     elif chip.lds_stalls_alu:
         free_unit_at(chip, simd, Unit.VECTOR, free_at + chip.scratch.lds_conflict_cycles)
         stall(chip, wave, wave.accounted + chip.scratch.lds_conflict_cycles, Cause.LDS)
@@ -52,7 +52,7 @@ def start_lds(chip: Chip, wave: Wave, step: Step) -> None:
         cycles = chip.scratch.lds_cycles or wave.launch.wave_size >> 5  # a permute only crosses the crossbar
         _occupy_lds(chip, wave, cycles)
         free_unit_at(chip, simd, Unit.LDS, max(free_at, cu.lds_free_at - _LDS_QUEUE_CYCLES))
-        complete(chip, wave, step.tally, open_entry(wave, step.tally, 1), cu.lds_free_at + chip.lds_latency)
+        count_known(wave, step.tally, cu.lds_free_at + chip.lds_latency)
     chip.scratch.lds_cycles = chip.scratch.lds_conflict_cycles = 0
 
 
@@ -82,20 +82,25 @@ def _note_cost(chip: Chip, wave: Wave, step: Step, cost: int) -> None:
 @routine
 def start_scalar_load(chip: Chip, wave: Wave, step: Step) -> None:
     cache, lines = wave.cu.scalar_cache, chip.scratch.line_count
-    slot = open_entry(wave, step.tally, lines + 1)
     cache.free_at = max(cache.free_at, chip.system.cycle << TICK_BITS) + lines * cache.line_ticks
     cache.counters.busy_ticks += lines * cache.line_ticks
     cache.counters.read_bytes += lines << cache.line_shift
     done = (cache.free_at >> TICK_BITS) + cache.latency
+    step.lines += lines
+    step.ideal_lines += lines
+    _note_cost(chip, wave, step, 0)
+    chip.scratch.line_count = 0
+    first = chip.scratch.lines[0].number << cache.line_shift
+    if lines == 1 and not chip.scratch.probe and is_resident(cache, first):  # as arguments mostly are
+        step.hits += 1
+        count_known(wave, step.tally, done)
+        return
+    slot = open_entry(wave, step.tally, lines + 1)
     for position in range(lines):
         request = _line_request(chip, wave, step, position, slot, cache)
         if read(chip, cache, request):
             step.hits += 1
             _end_access(chip, request, done)
-    step.lines += lines
-    step.ideal_lines += lines
-    _note_cost(chip, wave, step, 0)
-    chip.scratch.line_count = 0
     complete(chip, wave, step.tally, slot, done)
 
 
@@ -103,7 +108,7 @@ def start_scalar_load(chip: Chip, wave: Wave, step: Step) -> None:
 def start_vector_access(chip: Chip, wave: Wave, step: Step) -> None:
     simd, cu, lines = wave.simd, wave.cu, chip.scratch.line_count
     cache = cu.vector_cache
-    slot = open_entry(wave, step.tally, lines + 1)
+    slot = open_entry(wave, step.tally, lines or 1)
     done = chip.system.cycle
     if chip.scratch.lds_cycles:  # a flat access that reached LDS
         _occupy_lds(chip, wave, chip.scratch.lds_cycles)
@@ -111,6 +116,7 @@ def start_vector_access(chip: Chip, wave: Wave, step: Step) -> None:
         _note_cost(chip, wave, step, chip.scratch.lds_conflict_cycles)
         step.conflict_cycles += chip.scratch.lds_conflict_cycles
     if lines:
+        ends_no_sooner(wave, step.tally, slot, done)
         lane_ticks = chip.lane_ticks[2 * (step.request_kind != RequestKind.READ) + chip.scratch.is_coalesced]
         line_bytes = lines << cache.line_shift >> chip.scratch.gather_shift
         data_ticks = max(line_bytes, chip.scratch.moved_bytes) * cache.line_ticks >> cache.line_shift
@@ -140,7 +146,8 @@ def start_vector_access(chip: Chip, wave: Wave, step: Step) -> None:
         chip.scratch.lds_conflict_cycles
     ) = 0
     chip.scratch.unit_ticks = chip.scratch.unit_latency = chip.scratch.gather_shift = 0
-    complete(chip, wave, step.tally, slot, done)
+    if not lines:
+        complete(chip, wave, step.tally, slot, done)
 
 
 @routine

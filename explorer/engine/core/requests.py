@@ -6,6 +6,7 @@ from explorer.engine.native.primitives import lowest_bit, null_like, quotient
 from explorer.engine.state.memory import ChannelMap, Request
 from explorer.engine.state.system import Chip, Fault
 
+_SLICE_BITS = (1 << 35) - 1
 SPARE_REQUESTS = 1024  # enough to finish the instruction or event in which the pool ran low
 
 
@@ -46,8 +47,13 @@ def answer(chip: Chip, request: Request, latency: int) -> None:
 
 @routine
 def scramble(number: int) -> int:
+    return _hash(number, -1)
+
+
+@routine
+def _hash(number: int, folded_bits: int) -> int:
     mixed = number * 0x1E3779B97F4A7C15
-    return (mixed ^ mixed >> 29) * 0x3F58476D1CE4E5B9 >> 36 & 0xFF_FFFF
+    return (mixed ^ mixed >> 29 & folded_bits) * 0x3F58476D1CE4E5B9 >> 36 & 0xFF_FFFF
 
 
 @routine
@@ -57,8 +63,11 @@ def divide(number: int, parts: int) -> int:
 
 
 @routine
-def route(chip: Chip, request: Request, parts: int) -> int:
-    """Which of so many slices or channels has its address. Also sets its address within that one."""
+def route(chip: Chip, request: Request, parts: int, are_slices: bool) -> int:
+    """Which of so many slices or channels has its address. Also sets its address within that one.
+
+    Slices have a hash of their own, so a hashed slice may feed any channel.
+    """
     shift = chip.dram.interleave_shift
     block = request.address >> shift
     if chip.dram.channel_map == ChannelMap.THIRDS and parts == 3 * quotient(parts, 3):
@@ -72,7 +81,7 @@ def route(chip: Chip, request: Request, parts: int) -> int:
     else:
         local = divide(block, parts)
         if chip.dram.channel_map == ChannelMap.HASHED:
-            block += scramble(local)
+            block += _hash(local, _SLICE_BITS) if are_slices else scramble(local)
         part = block - divide(block, parts) * parts
     request.local_address = local << shift | request.address & (1 << shift) - 1
     return part

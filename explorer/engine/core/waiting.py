@@ -30,10 +30,9 @@ _LINES = (1 << TALLY_LINE_BITS) - 1
 
 
 @routine
-def charge(chip: Chip, wave: Wave, cycles: int, cause: int) -> None:
+def charge(wave: Wave, cycles: int, cause: int) -> None:
     """Give the wave's next cycles their cause, at its current instruction."""
     wave.step.stalls[cause] += cycles
-    chip.cause_cycles[cause] += cycles
     wave.accounted += cycles
 
 
@@ -41,7 +40,7 @@ def charge(chip: Chip, wave: Wave, cycles: int, cause: int) -> None:
 def stall(chip: Chip, wave: Wave, until: int, cause: int) -> None:
     is_later = until > wave.accounted  # the host would often guess a branch on this wrongly
     wave.cause += is_later * (cause - wave.cause)
-    charge(chip, wave, is_later * (next_turn(chip, wave.phase, until) - wave.accounted), cause)
+    charge(wave, is_later * (next_turn(chip, wave.phase, until) - wave.accounted), cause)
 
 
 @routine
@@ -64,7 +63,6 @@ def resume(chip: Chip, wave: Wave, cycle: int) -> None:
 def count_issue(chip: Chip, wave: Wave, step: Step, times: int) -> None:
     step.executions += times
     chip.instructions += times
-    chip.kind_counts[step.kind] += times
     wave.simd_counters.instructions += times
 
 
@@ -181,6 +179,23 @@ def open_entry(wave: Wave, tally: int, lines: int) -> int:
     counter.issued += 1
     _entry(wave, tally, slot)[0] = lines
     return slot
+
+
+@routine
+def ends_no_sooner(wave: Wave, tally: int, slot: int, cycle: int) -> None:
+    """Of an operation that has only just been opened."""
+    _entry(wave, tally, slot)[0] |= cycle << TALLY_LINE_BITS
+
+
+@routine
+def count_known(wave: Wave, tally: int, cycle: int) -> None:
+    """Count an operation whose end is known as it issues."""
+    counter = wave.counters[tally]
+    is_next = counter.retired == counter.issued
+    before = _entry(wave, tally, counter.issued - 1)[0] if is_next and counter.issued else 0
+    _entry(wave, tally, counter.issued)[0] = max(cycle << TALLY_LINE_BITS, before)
+    counter.issued += 1
+    counter.retired += is_next
 
 
 @routine

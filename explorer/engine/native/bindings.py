@@ -105,9 +105,7 @@ def _field(builder: Any, pointer: Any, record: type[Record], name: str) -> tuple
 
 
 def _element(builder: Any, pointer: Any, shape: Shape, index: Any) -> Any:
-    return builder.gep(
-        pointer, [builder.mul(index, INT(dtype_of(shape).itemsize), flags=["nsw"])], inbounds=True
-    )
+    return builder.gep(pointer, [builder.mul(index, INT(dtype_of(shape).itemsize))], inbounds=True)
 
 
 @infer_getattr

@@ -42,7 +42,8 @@ def _core() -> Any:
         compiled = numba.njit(signature, **options)(function)
         text = compiled.inspect_llvm(signature.args)
         name = compiled.overloads[signature.args].fndesc.llvm_func_name
-        module = llvm.parse_assembly(text)
+        # Hashes and atomics wrap round. numba would let LLVM assume that nothing does.
+        module = llvm.parse_assembly(text.replace(" nsw ", " "))
         for declared in module.functions:
             if declared.name == symbol:  # it calls itself
                 raise NotImplementedError(f"{symbol} must recurse through another routine")

@@ -31,6 +31,7 @@ _SOURCES = {
         "engine/core/graphics",
         "engine/causes.py",
         "engine/relief.py",
+        "isa/kinds.py",
         "isa/microcode.py",
         "isa/program.py",
     ),

@@ -32,6 +32,12 @@ class Span(Protocol[T]):
     def __add__(self, elements: int) -> "Span[T]": ...
 
 
+class Pointers(Span[T], Protocol[T]):
+    """A span of pointers to records, rather than of the records themselves."""
+
+    def __add__(self, elements: int) -> "Pointers[T]": ...
+
+
 @dataclass(frozen=True)
 class Inline:
     length: int
@@ -77,6 +83,8 @@ def shape_of(annotation: Any, as_element: bool = False) -> Shape:
         return shape
     if get_origin(annotation) is Span:
         return Pointer(shape_of(get_args(annotation)[0], as_element=True))
+    if get_origin(annotation) is Pointers:
+        return Pointer(shape_of(get_args(annotation)[0]))
     if annotation is int:
         return np.int64
     record: type[Record] = annotation

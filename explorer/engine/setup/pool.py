@@ -88,4 +88,5 @@ class Pool:
         return entries.reshape(TALLY_RING, -1).T
 
     def live_waves(self) -> Table:
-        return self.waves[(self.waves["launch"] != 0) & (self.waves["blocked_on"] != ENDED)]
+        waves: Table = self.waves[(self.waves["launch"] != 0) & (self.waves["blocked_on"] != ENDED)]
+        return waves

@@ -1,6 +1,5 @@
 """The arrays that hold a device's state, and how all of them are saved and restored."""
 
-import ctypes
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -60,7 +59,7 @@ class Storage:
         alignment = _ALIGNMENT if size < _LARGE else _HUGE_PAGE
         room = size + alignment + 2 * _MARGIN
         raw = np.zeros(room if size < _LARGE else max(room, _FRESH), np.uint8)
-        start = _MARGIN + -(ctypes.addressof(ctypes.c_char.from_buffer(raw)) + _MARGIN) % alignment
+        start = _MARGIN + -(address(raw) + _MARGIN) % alignment
         self.tables.append(np.ndarray(max(count, 1), dtype, raw, start))
         return self.tables[-1]
 

@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import Annotated
 
-from explorer.engine.native.records import I16, I32, U8, U32, Embedded, Inline, Record, Span
+from explorer.engine.native.records import I16, I32, U8, U32, Embedded, Inline, Pointers, Record, Span
 from explorer.engine.state.code import MicroCode, Path, Pattern
 from explorer.engine.state.commands import Command, Engine, Queue
 from explorer.engine.state.counters import CompressionCounters, PortCounters
@@ -71,7 +71,7 @@ class Tick(Record):
 class Chosen(Record):
     """Waves that issue in this cycle."""
 
-    waves: Span[Span[Wave]]
+    waves: Pointers[Wave]
     count: int
 
 
@@ -155,6 +155,7 @@ class Chip(Record):
     instructions: int
     cause_cycles: Span[int]
     kind_counts: Span[int]
+    counted: DispatchRecord  # those that may have more to add to the two
 
     # Channels, CUs, SIMDs and the dispatcher are actors, numbered in that order, with a bit in each tick.
     wheel: Span[Tick]
@@ -162,7 +163,7 @@ class Chip(Record):
     fresh_parcels: int
     free_parcel: int
     has_actors: Span[U8]  # by tick
-    arrivals: Span[Span[Request]]  # of this cycle
+    arrivals: Pointers[Request]  # of this cycle
     actor_bits: Span[int]
     actor_words: int
     due_actors: Span[I32]  # of this cycle, counted from the first SIMD

@@ -3,6 +3,7 @@
 from enum import IntEnum
 from typing import Annotated
 
+from explorer.engine.causes import Cause
 from explorer.engine.native.records import I8, I16, I32, U8, U32, Inline, Record, Span
 from explorer.engine.state.code import DEPENDENCY_WINDOW, Step, Unit
 from explorer.engine.state.commands import Patch
@@ -10,6 +11,7 @@ from explorer.engine.state.counters import CuCounters, LdsCounters, SimdCounters
 from explorer.engine.state.memory import Cache, Copies, Request
 from explorer.engine.state.probe import GroupStay
 from explorer.engine.state.rays import RayTests, Visit
+from explorer.isa.kinds import Kind
 from explorer.isa.microcode import SCALAR_DWORDS
 from explorer.isa.program import Tally
 
@@ -175,6 +177,11 @@ class DispatchRecord(Record):
     stays: Span[GroupStay]
     stay_count: int
     stay_stride: int  # one group in so many is logged
+
+    is_counted: int  # it is in its chip's list: see `core/totals.py`
+    next_counted: "DispatchRecord"
+    cause_cycles: Annotated[Span[int], Inline(len(Cause))]  # as far as the chip's counters have them
+    kind_counts: Annotated[Span[int], Inline(len(Kind))]
 
 
 class Group(Record):
