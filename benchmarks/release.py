@@ -3,7 +3,8 @@
     python benchmarks/release.py [COMMIT]
 
 Each commit runs in a process of its own. The two take turns, on the same core. A time runs from laying out
-the chip to the run's end. Needs Linux, git and Debian's `pocl-opencl-icd`. Exits with 1 if a target is missed.
+the chip to the run's end. Needs Linux, git and Debian's `pocl-opencl-icd`.
+Exits with 1 if a target is missed.
 """
 
 import io

@@ -17,7 +17,7 @@ from explorer.engine.setup.storage import Table
 from explorer.isa.microcode import MODE, Space, Special
 
 HOT_EXECUTIONS = 150_000
-LOOK_INSTRUCTIONS = 100_000  # between two looks at what has run
+_LOOK_INSTRUCTIONS = 100_000  # between two looks at what has run
 _LONGEST = 64  # micro-ops, after which a stretch ends with its instruction
 _MOST_AT_ONCE = 128  # micro-ops, so that a run can still be stopped at once
 _MOST_KNOWN = 20_000  # stretches. Their code is kept, because a checkpoint may point to it
@@ -32,67 +32,71 @@ class _Heat:
     executions: int = 0
     address: int = 0
 
+    @property
+    def is_due(self) -> bool:
+        return self.executions >= HOT_EXECUTIONS and not self.address
+
 
 _known: dict[Stretch, _Heat] = {}
 _lock = threading.Lock()
 
 
-class _Stretches:
+class Stretches:
     """One program's."""
 
     def __init__(self, loaded: Loaded) -> None:
         code, program = loaded.micro_code, loaded.program
-        starts_instruction = np.diff(code["step_index"], prepend=-1, append=-1) != 0
-        columns = (
-            code["operation"].tolist(),
-            map(tuple, code["operands"].tolist()),
-            starts_instruction.tolist(),
-        )
-        ops = list(map(Op, *columns))
-        self.spans = [each for each in _spans(loaded, starts_instruction) if len(each) > 1]
-        self.pcs = code["step_index"][[each.start for each in self.spans]]
-        self.stretches = [
-            Stretch(
-                tuple(ops[each.start : each.stop]),
-                program.resources.wave_size,
-                program.entry.mode,
-                not starts_instruction[each.stop],
-            )
-            for each in self.spans
+        is_first = np.diff(code["step_index"], prepend=-1, append=-1) != 0  # of its instruction
+        operands = map(tuple, code["operands"].tolist())
+        ops = tuple(map(Op, code["operation"].tolist(), operands, is_first.tolist()))
+        size, mode = program.resources.wave_size, program.entry.mode
+        self._spans = [each for each in _spans(loaded, is_first) if len(each) > 1]
+        self._stretches = [
+            Stretch(ops[each.start : each.stop], size, mode, not is_first[each.stop]) for each in self._spans
         ]
-        self.heats: dict[int, _Heat] = {}  # of those that have run
+        self._heats: dict[int, _Heat] = {}  # of those that have run
+        self.pcs = code["step_index"][[each.start for each in self._spans]]
 
     def warm(self, executions: Table) -> None:
         for number in np.flatnonzero(executions > 0).tolist():
-            if number not in self.heats and len(_known) < _MOST_KNOWN:
-                self.heats[number] = _known.setdefault(self.stretches[number], _Heat(self.stretches[number]))
-            if heat := self.heats.get(number):
+            stretch = self._stretches[number]
+            if number not in self._heats and len(_known) < _MOST_KNOWN:
+                self._heats[number] = _known.setdefault(stretch, _Heat(stretch))
+            if heat := self._heats.get(number):
                 heat.executions += int(executions[number])
 
+    def compile_some(self) -> bool:
+        """False if none that is hot was left."""
+        hot = [each for each in dict.fromkeys(self._heats.values()) if each.is_due]
+        if hot:
+            from explorer.engine.native.fused import compile_stretches  # most processes never need it
+
+            sizes = np.cumsum([len(each.stretch.ops) for each in hot])
+            taken = hot[: np.searchsorted(sizes, _MOST_AT_ONCE) + 1]
+            for heat, address in zip(taken, compile_stretches([each.stretch for each in taken]), strict=True):
+                heat.address = address
+        return bool(hot)
+
     def install(self, micro_code: Table) -> None:
-        for number, heat in self.heats.items():
+        for number, heat in self._heats.items():
             if heat.address:
-                span = self.spans[number]
+                span = self._spans[number]
                 micro_code["fused_ops"][span.start], micro_code["fused"][span.start] = len(span), heat.address
 
 
-def _spans(loaded: Loaded, starts_instruction: Table) -> list[range]:
+def _spans(loaded: Loaded, is_first: Table) -> list[range]:
     """Of micro-ops that are only arithmetic, and that a wave always executes together."""
-    code, steps = loaded.micro_code, loaded.steps
+    code, steps, program = loaded.micro_code, loaded.steps, loaded.program
     is_special = (code["operation"] < 0) & (code["operation"] != -Special.SPLAT)
+    sets_mode = code["operands"][:, 1] == _MODE_OPERAND  # a stretch is compiled for one
     starts_run = np.roll(steps["run_end"], 1) <= steps["index"]
-    starts_run[[loaded.program.entry.instruction, *(each.target for each in loaded.program.instructions)]] = (
-        True
-    )
-    # A stretch is compiled for one MODE, so it ends where that may change.
-    is_cut = np.append(is_special, True) | np.append(
-        True, is_special | (code["operands"][:, 1] == _MODE_OPERAND)
-    )
+    starts_run[[program.entry.instruction, *(each.target for each in program.instructions)]] = True
+    is_cut = np.append(is_special, True) | np.append(True, is_special | sets_mode)
     is_cut[:-1] |= np.diff(starts_run.cumsum()[code["step_index"]], prepend=0) > 0
     spans = []
     for start, end in pairwise(np.flatnonzero(is_cut).tolist()):
         for position in range(start + 1, end + 1) if not is_special[start] else ():
-            if position == end or (position - start >= _LONGEST and starts_instruction[position]):
+            if position == end or (position - start >= _LONGEST and is_first[position]):
                 spans.append(range(start, position))
                 start = position
     return spans
@@ -108,7 +112,7 @@ class Fuser:
 
     def look(self, instructions: int) -> None:
         """While the core is at rest, when the batch has run so many."""
-        if abs(instructions - self._looked_at) < LOOK_INSTRUCTIONS:
+        if abs(instructions - self._looked_at) < _LOOK_INSTRUCTIONS:
             return
         self._looked_at, batch = instructions, self._batch
         with _lock:
@@ -119,19 +123,9 @@ class Fuser:
     def _look_at(self, dispatch: int) -> None:
         loaded = self._batch.module.load(self._batch.workload.dispatches[dispatch].program)
         prepared = loaded.program.prepared
-        own = prepared[_Stretches] = prepared.get(_Stretches) or _Stretches(loaded)
+        own = prepared[Stretches] = prepared.get(Stretches) or Stretches(loaded)
         executions = self._batch.steps[dispatch]["executions"][own.pcs]
         own.warm(executions - self._counted.get(dispatch, 0))
         self._counted[dispatch] = executions
-        hot = [each for each in own.heats.values() if each.executions >= HOT_EXECUTIONS and not each.address]
-        if hot:
-            _compile(list(dict.fromkeys(hot)))
+        own.compile_some()
         own.install(loaded.micro_code)
-
-
-def _compile(hot: list[_Heat]) -> None:
-    from explorer.engine.native.fused import compile_stretches  # most processes never need it
-
-    count = int(np.searchsorted(np.cumsum([len(each.stretch.ops) for each in hot]), _MOST_AT_ONCE)) + 1
-    for heat, address in zip(hot, compile_stretches([each.stretch for each in hot[:count]]), strict=False):
-        heat.address = address

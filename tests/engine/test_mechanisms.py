@@ -191,3 +191,19 @@ def test_a_wave64_takes_one_pass_only_where_mesa_says_so(run, instruction, passe
     text = f'__kernel void k() {{ __asm volatile("{instruction}" ::: "v3", "v8"); }}'
     result = run(text, "rx7900xtx", 64, 64, [], options=["-mwavefrontsize64"])
     assert result.counters["SQ_ACTIVE_INST_VALU"] == passes
+
+
+@pytest.mark.parametrize("slots", [10, 40])
+def test_a_wait_of_many_cycles_is_kept_whole(run, slots):
+    """The arbiter counts in 16 bits. One wave waits once for LDS, so the run grows by the added latency."""
+    text = """__kernel void k(__global int *out) {
+        __local volatile int word;
+        word = 1;
+        out[0] = word;
+    }"""
+
+    def cycles(latency):
+        overrides = {"lds.latency": latency, "cu.wave_slots": slots}
+        return run(text, "hd7970", 1, 1, [np.zeros(1, np.int32)], overrides=overrides).cycles
+
+    assert cycles(90_000) - cycles(10_000) == 80_000
