@@ -51,8 +51,9 @@ class Stretches:
         ops = tuple(map(Op, code["operation"].tolist(), operands, is_first.tolist()))
         size, mode = program.resources.wave_size, program.entry.mode
         self._spans = [each for each in _spans(loaded, is_first) if len(each) > 1]
+        goes_on = (~is_first[1:] | (loaded.steps["is_jump"][code["step_index"]] != 0)).tolist()
         self._stretches = [
-            Stretch(ops[each.start : each.stop], size, mode, not is_first[each.stop]) for each in self._spans
+            Stretch(ops[each.start : each.stop], size, mode, goes_on[each[-1]]) for each in self._spans
         ]
         self._heats: dict[int, _Heat] = {}  # of those that have run
         self.pcs = code["step_index"][[each.start for each in self._spans]]

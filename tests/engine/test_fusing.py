@@ -85,3 +85,17 @@ def test_a_change_of_mode_is_followed(all_fused):
     keeping = f"s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 3\n{twice}"
     harness.check("mi100", {flushing: {"v2": np.zeros_like(tiny)}, keeping: {"v2": 4 * tiny}}, v0=tiny)
     assert all_fused[0]
+
+
+def test_a_call_finds_its_address(all_fused):
+    """It is in a temporary, which other instructions leave in the host's registers."""
+    a = np.arange(5, dtype=np.uint32)
+    code = """s_branch 1f
+      triple: v_mul_u32_u24 v8, 3, v0
+              s_setpc_b64 s[30:31]
+           1: s_getpc_b64 s[4:5]
+              s_add_u32 s4, s4, triple@rel32@lo+4
+              s_addc_u32 s5, s5, triple@rel32@hi+12
+              s_swappc_b64 s[30:31], s[4:5]"""
+    harness.check("mi100", {code: 3 * a}, v0=a)
+    assert all_fused[0]

@@ -15,7 +15,7 @@ class Stretch(NamedTuple):
     ops: tuple[Op, ...]
     wave_size: int
     mode: int
-    ends_within: bool  # an instruction, whose other micro-ops may read its temporaries
+    ends_within: bool  # an instruction, whose other micro-ops, or whose jump, may read its temporaries
 
     @property
     def starts_within(self) -> bool:
