@@ -30,6 +30,7 @@ lint: $(DEV_INSTALLED)
 benchmark: $(DEV_INSTALLED)
 	$(BIN)/python -m compileall -q explorer
 	$(BIN)/python benchmarks/engine.py
+	$(BIN)/python benchmarks/release.py
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/estimates.py
 	$(BIN)/python benchmarks/window.py

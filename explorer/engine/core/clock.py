@@ -43,8 +43,8 @@ def _run_cycle(chip: Chip) -> None:
         move_origin(chip)
     number = chip.system.cycle & WHEEL - 1
     tick = chip.wheel[number]
-    prefetch_ticks(chip)
     if tick.first:
+        prefetch_ticks(chip)
         _deliver_all(chip, tick)
     if chip.has_actors[number]:
         chip.has_actors[number] = 0
