@@ -27,7 +27,7 @@ from explorer.errors import InputError
 from explorer.hardware import Gpu, format_apart
 from explorer.hardware.processors import Target
 
-_WORK_PER_CALL = 50_000
+_WORK_PER_CALL = 30_000  # an estimate's windows open and close between calls, so this moves them
 
 
 @dataclass(frozen=True)

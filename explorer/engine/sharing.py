@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from explorer.engine.state.system import TEMPORARY_BYTES, Crew, Worker
 from explorer.engine.workload import Workload
 
 _FIRST_WORK, _MOST_GROWTH = 20_000, 16  # instructions; and times as many in the next call
-_CALL_SECONDS = 0.02
+_CALL_SECONDS = 0.03
 _APART_WORDS = 16  # between two workers' counts, so that they share no line of the host's cache
 
 
@@ -27,7 +27,8 @@ def can_share(workload: Workload) -> bool:
     """Only a dispatch that has the GPU to itself is shared, and only if nothing depends on a group's CU."""
     runs_in_order = len(workload.queues) == 1 and all(each.barrier for each in workload.commands)
     is_plain = workload.hive == 1 and not workload.gpu.vector_memory.stale_reads
-    return runs_in_order and is_plain and not any(each.reliefs for each in workload.dispatches)
+    # A sample's groups are compared by their lengths, which only the resident waves' rounds measure.
+    return runs_in_order and is_plain and not any(each.reliefs or each.sample for each in workload.dispatches)
 
 
 class Sharing:
@@ -46,17 +47,21 @@ class Sharing:
         self.record = self.table[0]
         assign(self.record, system=system, workers=address(self._workers), size=size)
         self._work = _FIRST_WORK
+        self._threads = ThreadPoolExecutor(size)  # they start when needed, and end with this object
 
     def work(self, run_share: Callable[[int, int, int], None], until: int) -> None:
         """For some milliseconds. A dispatch's first call starts no thread, since most end within it."""
-        start, first = time.perf_counter(), address(self._workers)
+        start = time.perf_counter()
         if not self.record["claimed"]:
             self._work = _FIRST_WORK
         others = range(1, self.record["enlisted"] if self.record["claimed"] else 0)
-        # New threads each time cost little, and leave none behind for a forked process to wait for.
-        with ThreadPoolExecutor(len(others) or 1) as pool:
-            for number in others:
-                pool.submit(run_share, address(self._workers, number), until, self._work)
-            run_share(first, until, self._work)
+        shares = [self._threads.submit(self._run, run_share, number, until) for number in others]
+        try:
+            self._run(run_share, 0, until)
+        finally:
+            wait(shares)
         growth = min(_CALL_SECONDS / max(time.perf_counter() - start, 1e-6), _MOST_GROWTH)
         self._work = max(int(self._work * growth), _FIRST_WORK)
+
+    def _run(self, run_share: Callable[[int, int, int], None], number: int, until: int) -> None:
+        run_share(address(self._workers, number), until, self._work)

@@ -1,9 +1,10 @@
 """A functional run gives the same outputs, faults and warnings on any number of the host's cores."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-import explorer
 from explorer.engine import Simulation, sharing
 from explorer.errors import KernelFaultError
 from explorer.experiment import open_experiment, prepare
@@ -97,7 +98,7 @@ def test_they_wait_for_ever_if_the_chip_cannot_hold_them_all(run, cores):
         return run(MEETING, "hd7970", 64 * groups, 64, args, **limits)
 
     assert meet(200).outputs["seen"].all()
-    with pytest.raises(KernelFaultError, match="work-item 0 .* may never end"):
+    with pytest.raises(KernelFaultError, match=r"work-item 0 .* may never end"):
         meet(201)
 
 
@@ -118,3 +119,14 @@ def test_a_kernel_that_can_see_the_order_keeps_it(run, gpu, monkeypatch):
         orders.append(run(text, gpu, 64 * 20_000, 64, args, mode="functional").outputs["order"])
     np.testing.assert_array_equal(*orders)
     np.testing.assert_array_equal(np.sort(orders[0]), np.arange(20_000))
+
+
+def test_a_samples_groups_stay_for_as_long_as_they_are(gpu):
+    """An estimate finds its long groups so."""
+    workload = prepare(open_experiment("mandelbrot"), gpu, parameters={"max_steps": 4000}).workload
+    (dispatch,) = workload.dispatches
+    corner, middle = 0, dispatch.groups // 2 + dispatch.grid[0] // 2
+    sample = replace(workload, dispatches=(replace(dispatch, sample=(corner, middle)),))
+    log = Simulation(sample, timed=False).run().group_log()
+    quick, slow = log["end"] - log["start"]
+    assert quick < 1000 < 4000 < slow

@@ -62,7 +62,6 @@ def read_lane(chip: Chip, wave: Wave, code: MicroCode, first: bool) -> None:
 def multiply_matrices(chip: Chip, wave: Wave, code: MicroCode) -> None:
     a, b, c, table = row(chip, code, 1), row(chip, code, 2), row(chip, code, 3), row(chip, code, 4)
     outputs, depth, sums = code.size * wave.launch.wave_size, code.offset, chip.scratch.matrix_sums
-    chip.system.work -= outputs >> 4  # it takes the host as long as so many other instructions
     if code.generation == 11 and not _has_the_same_terms(a, b, depth, wave.launch.wave_size):
         _check_repeats(chip, wave, code, a, Notice.A_NOT_REPEATED)
         _check_repeats(chip, wave, code, b, Notice.B_NOT_REPEATED)
