@@ -1,5 +1,6 @@
 """The arrays that hold a device's state, and how all of them are saved and restored."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,8 +13,9 @@ from explorer.engine.native.records import POINTER, Shape, dtype_of
 Table = NDArray[Any]
 _ALIGNMENT = 64
 _MARGIN = 128  # the core's vectors may reach a little past either end of a table
-# A large table asks for so much that malloc maps fresh pages, and huge ones, and has no old ones to clear.
-_LARGE, _HUGE_PAGE, _FRESH = 1 << 19, 1 << 21, 33 << 20
+_LARGE, _HUGE_PAGE = 1 << 20, 1 << 21
+# A large table asks for so much that glibc maps fresh pages, and huge ones, and has no old ones to clear.
+_FRESH = 33 << 20 if sys.platform == "linux" else 0
 _PAGE = 1 << 16
 _ZEROS = bytes(_PAGE)
 
