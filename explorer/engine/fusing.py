@@ -10,18 +10,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from explorer.engine.native.stretch import Op, Stretch
+from explorer.engine.native.stretch import MODE_OPERAND, Op, Stretch
 from explorer.engine.setup.batch import Batch
 from explorer.engine.setup.linking import Loaded
 from explorer.engine.setup.storage import Table
-from explorer.isa.microcode import MODE, Space, Special
+from explorer.isa.microcode import Special
 
 HOT_EXECUTIONS = 150_000
 _LOOK_INSTRUCTIONS = 100_000  # between two looks at what has run
 _LONGEST = 64  # micro-ops, after which a stretch ends with its instruction
 _MOST_AT_ONCE = 128  # micro-ops, so that a run can still be stopped at once
 _MOST_KNOWN = 20_000  # stretches. Their code is kept, because a checkpoint may point to it
-_MODE_OPERAND = 4 * MODE.index | Space.SCALAR
 
 
 @dataclass(eq=False)
@@ -89,7 +88,7 @@ def _spans(loaded: Loaded, is_first: Table) -> list[range]:
     """Of micro-ops that are only arithmetic, and that a wave always executes together."""
     code, steps, program = loaded.micro_code, loaded.steps, loaded.program
     is_special = (code["operation"] < 0) & (code["operation"] != -Special.SPLAT)
-    sets_mode = code["operands"][:, 1] == _MODE_OPERAND  # a stretch is compiled for one
+    sets_mode = code["operands"][:, 1] == MODE_OPERAND  # a stretch is compiled for one
     starts_run = np.roll(steps["run_end"], 1) <= steps["index"]
     starts_run[[program.entry.instruction, *(each.target for each in program.instructions)]] = True
     is_cut = np.append(is_special, True) | np.append(True, is_special | sets_mode)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum, auto
 
+from explorer.isa.formula import F32
 from explorer.isa.operations import Operation
 
 
@@ -40,6 +41,11 @@ DX10_CLAMP, IEEE_MODE = 0x100, 0x200
 ROUNDING_BITS = 0xF
 # The high dwords that send a flat address to LDS or to private memory.
 SHARED_APERTURE, PRIVATE_APERTURE = 0x1_0000, 0x2_0000
+
+
+def denormal_bits(operation: Operation) -> int:
+    """Those of MODE that it follows."""
+    return KEEP_F32_DENORMALS if operation.float_type == F32 else KEEP_F16_F64_DENORMALS
 
 
 class Special(IntEnum):

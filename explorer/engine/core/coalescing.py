@@ -1,7 +1,8 @@
 """Merges an instruction's addresses into the cache lines that it touches."""
 
-from explorer.engine.native.bindings import routine
+from explorer.engine.native.bindings import apart, routine
 from explorer.engine.native.primitives import is_below, lowest_bit
+from explorer.engine.state.code import Pattern
 from explorer.engine.state.system import LINE_TABLE, MAX_LINES, Chip, Line
 
 
@@ -34,28 +35,44 @@ def touch(chip: Chip, address: int, size: int, line_shift: int) -> None:
 
 
 @routine
-def touch_lanes(chip: Chip, lanes: int, size: int, line_shift: int) -> None:
-    """At the physical addresses in `chip.scratch.addresses`.
+@apart
+def find_runs(chip: Chip, pattern: Pattern, lanes: int, size: int, together: int) -> None:
+    """The unbroken stretches of bytes at `chip.scratch.addresses`, counted from the first lane's.
 
-    The address unit has a quick path for accesses of up to a dword in which each four lanes are neighbours.
+    Each so many lanes are known to cover `size` bytes together.
     """
     addresses = chip.scratch.addresses
-    start = end = addresses[lowest_bit(lanes)]
+    first, count, start, end = addresses[lowest_bit(lanes) & 63], 0, 0, 0
     quad, quad_start, strays = -1, 0, 0
     while lanes:
         lane = lowest_bit(lanes)
-        lanes &= lanes - 1
-        address = addresses[lane]
+        lanes &= ~((1 << together) - 1 << lane)
+        address = addresses[lane] - first
         if lane >> 2 != quad:
             quad, quad_start = lane >> 2, address
         strays |= not is_below(address - quad_start + 12, 28)
         if start <= address <= end:
             end = max(end, address + size)
         else:
-            touch(chip, start, end - start, line_shift)
-            start, end = address, address + size
-    touch(chip, start, end - start, line_shift)
-    chip.scratch.is_coalesced = size <= 4 and not strays
+            pattern.runs[count].start, pattern.runs[count].length = start, end - start
+            count, start, end = count + 1, address, address + size
+    pattern.runs[count].start, pattern.runs[count].length = start, end - start
+    pattern.run_count, pattern.has_strays = count + 1, strays
+
+
+@routine
+def touch_runs(chip: Chip, pattern: Pattern, first: int, size: int, line_shift: int) -> None:
+    """The address unit has a quick path for up to a dword a lane, if each four lanes are neighbours."""
+    for number in range(pattern.run_count):
+        touch(chip, first + pattern.runs[number].start, pattern.runs[number].length, line_shift)
+    chip.scratch.is_coalesced = size <= 4 and not pattern.has_strays
+
+
+@routine
+def touch_lanes(chip: Chip, lanes: int, size: int, line_shift: int) -> None:
+    """At the physical addresses in `chip.scratch.addresses`."""
+    find_runs(chip, chip.scratch.pattern, lanes, size, 1)
+    touch_runs(chip, chip.scratch.pattern, chip.scratch.addresses[lowest_bit(lanes) & 63], size, line_shift)
 
 
 @routine

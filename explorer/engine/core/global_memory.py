@@ -1,12 +1,12 @@
 """Scalar and vector accesses to buffers and scratch. Every address is checked here."""
 
-from explorer.engine.core.coalescing import touch, touch_atomics, touch_lanes
+from explorer.engine.core.coalescing import touch, touch_atomics, touch_lanes, touch_runs
 from explorer.engine.core.descriptors import ADDS_LANE_NUMBER, address_buffer, stride_of
 from explorer.engine.core.lds import access_lds
 from explorer.engine.core.locking import lock, unlock
 from explorer.engine.core.notices import give_notice
 from explorer.engine.core.operands import enabled_lanes, exec_mask, long_scalar, raise_fault, row
-from explorer.engine.core.patterns import is_same_in, may_use_pattern, move, pattern_of, touch_runs
+from explorer.engine.core.patterns import is_same_in, know_runs, may_use_pattern, move, pattern_of
 from explorer.engine.core.probe import note_part
 from explorer.engine.core.relief import touch_relieved
 from explorer.engine.core.sanitizer import watch_access
@@ -127,6 +127,7 @@ def _access_by_pattern(chip: Chip, wave: Wave, code: MicroCode, pattern: Pattern
     first += region.to_physical
     move(chip, wave, code, pattern, chip.system.memory, first)
     if chip.system.is_timed:
+        know_runs(chip, wave, pattern, code.size)
         touch_runs(chip, pattern, first, code.size, chip.line_shift)
     return True
 

@@ -57,7 +57,7 @@ def _pass_emptily(chip: Chip, wave: Wave, code: MicroCode) -> None:
 @routine
 @inline
 def _access_by_pattern(chip: Chip, wave: Wave, code: MicroCode, pattern: Pattern, first: int) -> None:
-    if chip.system.checks_lds and not check_pattern(wave, code, pattern, first):
+    if chip.system.checks_lds and not check_pattern(chip, wave, code, pattern, first):
         spell_out(chip, wave, pattern, first)
         check_lds(chip, wave, code, pattern.lanes)
     if chip.system.is_timed:

@@ -6,11 +6,11 @@ group's epoch, whether the access was atomic, the wave, and the instruction.
 
 from explorer.engine.core.notices import note
 from explorer.engine.core.operands import row
-from explorer.engine.core.patterns import find_runs
+from explorer.engine.core.patterns import know_runs
 from explorer.engine.native.bindings import apart, inline, routine
 from explorer.engine.native.primitives import lowest_bit
 from explorer.engine.native.vectors import LONG_LANES, choose, lane_numbers, put_vector, set_lanes, vector_at
-from explorer.engine.state.code import UNKNOWN, MicroCode, Pattern
+from explorer.engine.state.code import MicroCode, Pattern
 from explorer.engine.state.system import Chip
 from explorer.engine.state.waves import Wave
 from explorer.isa.microcode import Access
@@ -31,13 +31,13 @@ def _mark(wave: Wave, code: MicroCode) -> int:
 
 @routine
 @inline
-def check_pattern(wave: Wave, code: MicroCode, pattern: Pattern, first: int) -> bool:
+def check_pattern(chip: Chip, wave: Wave, code: MicroCode, pattern: Pattern, first: int) -> bool:
     """False if it needs `check_lds`, because it is atomic or scattered, or may have something to report."""
     if code.is_race_free:
         last = first + pattern.highest + code.size - 1 >> wave.launch.shadow_shift
         if last < wave.group.written_to or _is_written_to(wave, last):
             return True
-    return not code.is_atomic and _check_runs(wave, code, pattern, first)
+    return not code.is_atomic and _check_runs(chip, wave, code, pattern, first)
 
 
 @routine
@@ -56,9 +56,8 @@ def _is_written_to(wave: Wave, last: int) -> bool:
 
 @routine
 @apart
-def _check_runs(wave: Wave, code: MicroCode, pattern: Pattern, first: int) -> bool:
-    if pattern.run_count == UNKNOWN:
-        find_runs(pattern, code.size)
+def _check_runs(chip: Chip, wave: Wave, code: MicroCode, pattern: Pattern, first: int) -> bool:
+    know_runs(chip, wave, pattern, code.size)
     if code.is_race_free and pattern.run_count > _MOST_RUNS:
         return False
     group, shift, mark = wave.group, wave.launch.shadow_shift, _mark(wave, code)

@@ -4,11 +4,11 @@ Most instructions give every wave the same shape, shifted. A repeat needs no loo
 its lines or its banks, and often none for its data.
 """
 
-from explorer.engine.core.coalescing import touch
+from explorer.engine.core.coalescing import find_runs
 from explorer.engine.core.operands import row
 from explorer.engine.core.transfer import transfer
 from explorer.engine.native.bindings import apart, inline, routine
-from explorer.engine.native.primitives import as_dwords, as_signed_dwords, is_below, lowest_bit, prefetch
+from explorer.engine.native.primitives import as_dwords, as_signed_dwords, lowest_bit, prefetch
 from explorer.engine.native.records import U8, U32, Span
 from explorer.engine.native.vectors import (
     LANES,
@@ -124,38 +124,14 @@ def move(chip: Chip, wave: Wave, code: MicroCode, pattern: Pattern, memory: Span
 
 
 @routine
-@apart
-def find_runs(pattern: Pattern, size: int) -> None:
-    """The stretches of bytes that `touch_lanes` would find."""
-    lanes, offsets, count = pattern.lanes, as_signed_dwords(pattern.offsets), 0
-    start = end = 0
-    quad, quad_start, strays = -1, 0, 0
-    # In a row or a splat, sixteen lanes make one stretch.
-    together = 1 if pattern.spacing == Spacing.OTHER else LANES
-    size *= LANES if pattern.spacing == Spacing.ROWS else 1
-    while lanes:
-        lane = lowest_bit(lanes)
-        lanes &= ~((1 << together) - 1 << lane)
-        address = offsets[lane]
-        if lane >> 2 != quad:
-            quad, quad_start = lane >> 2, address
-        strays |= not is_below(address - quad_start + 12, 28)
-        if start <= address <= end:
-            end = max(end, address + size)
-        else:
-            count += 1
-            start, end = address, address + size
-        pattern.runs[count].start, pattern.runs[count].length = start, end - start
-    pattern.run_count, pattern.has_strays = count + 1, strays
-
-
-@routine
-def touch_runs(chip: Chip, pattern: Pattern, first: int, size: int, line_shift: int) -> None:
+@inline
+def know_runs(chip: Chip, wave: Wave, pattern: Pattern, size: int) -> None:
     if pattern.run_count == UNKNOWN:
-        find_runs(pattern, size)
-    for number in range(pattern.run_count):
-        touch(chip, first + pattern.runs[number].start, pattern.runs[number].length, line_shift)
-    chip.scratch.is_coalesced = size <= 4 and not pattern.has_strays
+        spell_out(chip, wave, pattern, 0)
+        together = 1 if pattern.spacing == Spacing.OTHER else LANES
+        find_runs(
+            chip, pattern, pattern.lanes, size * (LANES if pattern.spacing == Spacing.ROWS else 1), together
+        )
 
 
 @routine

@@ -14,9 +14,9 @@ from llvmlite import ir
 
 from explorer.engine.native import host
 from explorer.engine.native.lanes import I8, I32, I64, Lanes
-from explorer.engine.native.stretch import Op, Stretch
+from explorer.engine.native.stretch import MODE_OPERAND, Op, Stretch
 from explorer.isa.formula import BOOL, F32, U32
-from explorer.isa.microcode import KEEP_F16_F64_DENORMALS, KEEP_F32_DENORMALS, MODE, Space
+from explorer.isa.microcode import KEEP_F16_F64_DENORMALS, KEEP_F32_DENORMALS, Space, denormal_bits
 from explorer.isa.operations import OPERATIONS, Operation
 
 # It takes the start of each space. It returns 0, having done nothing, if MODE is not as it was compiled for.
@@ -128,7 +128,7 @@ class _Function:
 
     def _check_mode(self) -> None:
         entry, refusal = self._entry, ir.IRBuilder(self._function.append_basic_block())
-        mode = entry.load(self._address(entry, 4 * MODE.index | Space.SCALAR, I32))
+        mode = entry.load(self._address(entry, MODE_OPERAND, I32))
         changed = entry.and_(
             entry.xor(mode, I32(self._stretch.mode)), I32(KEEP_F32_DENORMALS | KEEP_F16_F64_DENORMALS)
         )
@@ -146,8 +146,7 @@ class _Function:
         return builder.bitcast(builder.gep(place, [offset]) if offset else place, type_.as_pointer())
 
     def _flushes(self, operation: Operation) -> bool:
-        keeps = KEEP_F32_DENORMALS if operation.float_type == F32 else KEEP_F16_F64_DENORMALS
-        by_mode = operation.denormals == "by mode" and not self._stretch.mode & keeps
+        by_mode = operation.denormals == "by mode" and not self._stretch.mode & denormal_bits(operation)
         return by_mode or operation.denormals == "flushed"
 
     def _dwords(self, operand: int, count: int) -> tuple[_Dword, ...]:

@@ -2,6 +2,10 @@
 
 from typing import NamedTuple
 
+from explorer.isa.microcode import MODE, Space
+
+MODE_OPERAND = 4 * MODE.index | Space.SCALAR
+
 
 class Op(NamedTuple):
     """As in `MicroCode`: a formula, or a splat."""

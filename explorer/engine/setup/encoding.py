@@ -16,8 +16,6 @@ from explorer.hardware import Gpu
 from explorer.isa.kinds import Kind
 from explorer.isa.microcode import (
     EXEC,
-    KEEP_F16_F64_DENORMALS,
-    KEEP_F32_DENORMALS,
     MAX_OPERANDS,
     MODE,
     TEMPORARY_ROWS,
@@ -26,6 +24,7 @@ from explorer.isa.microcode import (
     Place,
     Space,
     Special,
+    denormal_bits,
 )
 from explorer.isa.operations.rounding import DIRECTED
 from explorer.isa.program import Action, Instruction, Links, Program, Tally
@@ -215,12 +214,12 @@ def _operand(place: Place, lanes: int) -> int:
 
 def _micro_code(micro_op: MicroOp, pc: int, lanes: int) -> tuple[object, ...]:
     operands = [_operand(place, lanes) for place in (micro_op.mask, *micro_op.operands)]
-    operation, denormal_bits = micro_op.operation, 0
+    operation, mode_bits = micro_op.operation, 0
     if isinstance(operation, Special):
         number = -operation
     else:
         number = operation.number
-        denormal_bits = KEEP_F32_DENORMALS if str(operation.float_type) == "f32" else KEEP_F16_F64_DENORMALS
+        mode_bits = denormal_bits(operation)
     details = (micro_op.access, micro_op.addressing, micro_op.size, micro_op.offset, micro_op.limit)
     rules = (micro_op.generation, micro_op.has_index, micro_op.stops_at_m0)
     flags = (micro_op.access.is_load, micro_op.access.is_atomic, micro_op.addressing.has_descriptor)
@@ -229,7 +228,7 @@ def _micro_code(micro_op: MicroOp, pc: int, lanes: int) -> tuple[object, ...]:
         0,
         0,
         number,
-        denormal_bits,
+        mode_bits,
         *details,
         pc,
         *rules,

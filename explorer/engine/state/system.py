@@ -130,7 +130,7 @@ class Scratch(Record):
     unit_latency: int
     gather_shift: int  # 2 to this power of lines take the time of one
     line_count: int
-    pattern: Annotated[Pattern, Embedded]  # for the conflicts of an access that keeps none
+    pattern: Annotated[Pattern, Embedded]  # for an access that keeps none
     narrowed: Annotated[MicroCode, Embedded]  # for lanes of which only a part is within a buffer's range
     lines: Annotated[Span[Line], Inline(MAX_LINES)]
     line_table: Annotated[Span[I32], Inline(LINE_TABLE)]
